@@ -1,0 +1,45 @@
+//! Prints a shader as Microsoft's compiler lists it.
+//!
+//! Floats are the exception: they get as many digits as tell their bits, so a listing loses nothing.
+
+mod header;
+mod instruction;
+mod operand;
+
+use std::fmt;
+
+use shadelift_ir::Result;
+
+use crate::container::Container;
+use crate::decode::Program;
+use crate::isa::Opcode;
+use header::Header;
+
+/// Deeper nesting is not indented further, so that a listing grows linearly with the shader.
+const MAX_INDENT: usize = 32;
+
+/// The listing of a DXBC container: its bindings and signatures as comments, then its code.
+pub fn disassemble(bytes: &[u8]) -> Result<String> {
+    let container = Container::parse(bytes)?;
+    let mut program = Program::default();
+    program.decode(container.code)?;
+    Ok(format!("{}{program}", Header::read(&container, program.version)?))
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "{}", self.version)?;
+        let mut depth = 0_usize;
+        for instruction in self.instructions() {
+            use Opcode::{Else, EndIf, EndLoop, EndSwitch, If, Loop, Switch};
+            if matches!(instruction.opcode, Else | EndIf | EndLoop | EndSwitch) {
+                depth = depth.saturating_sub(1);
+            }
+            writeln!(formatter, "{:1$}{instruction}", "", 2 * depth.min(MAX_INDENT))?;
+            if matches!(instruction.opcode, If | Else | Loop | Switch) {
+                depth += 1;
+            }
+        }
+        Ok(())
+    }
+}
