@@ -1,0 +1,172 @@
+//! The `air.*` metadata that describes a module's entry points.
+//!
+//! Every description is a flat tuple of string keys, each followed by its values. [`Node`] looks
+//! keys up, so that their order, and keys that newer compilers add, do not matter.
+
+use shadelift_ir::{Error, Result};
+
+use crate::llvm::{Function, Metadata, MetadataId, Module, ValueId, ValueKind};
+
+/// What a function of a library is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FunctionKind {
+    /// A vertex or post-tessellation vertex function.
+    Vertex,
+    /// A fragment function.
+    Fragment,
+    /// A compute kernel.
+    Kernel,
+    /// A mesh function.
+    Mesh,
+    /// An object function, which launches mesh functions.
+    Object,
+    /// A ray-tracing intersection function.
+    Intersection,
+    /// A function that other functions call.
+    Callable,
+}
+
+impl FunctionKind {
+    /// Each kind of entry point, its name in the source, and its number in a `.metallib`.
+    const ENTRY_POINTS: [(Self, &'static str, u8); 6] = [
+        (Self::Vertex, "vertex", 0),
+        (Self::Fragment, "fragment", 1),
+        (Self::Kernel, "kernel", 2),
+        (Self::Intersection, "intersection", 6),
+        (Self::Mesh, "mesh", 7),
+        (Self::Object, "object", 8),
+    ];
+
+    pub(crate) fn from_library_number(number: u8) -> Self {
+        Self::ENTRY_POINTS.iter().find(|row| row.2 == number).map_or(Self::Callable, |row| row.0)
+    }
+
+    /// The word for this kind in Metal source.
+    pub fn name(self) -> &'static str {
+        Self::ENTRY_POINTS.iter().find(|row| row.0 == self).map_or("callable", |row| row.1)
+    }
+}
+
+/// A metadata tuple, or the part of one after a key.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    module: &'a Module,
+    members: &'a [Option<MetadataId>],
+}
+
+impl<'a> Node<'a> {
+    fn member(self, position: usize) -> Option<Metadata> {
+        Some(self.module.metadata[(*self.members.get(position)?)?.0 as usize])
+    }
+
+    pub fn len(self) -> usize {
+        self.members.len()
+    }
+
+    pub fn string(self, position: usize) -> Option<&'a str> {
+        let Metadata::String(string) = self.member(position)? else { return None };
+        Some(self.module.string(string))
+    }
+
+    pub fn value(self, position: usize) -> Option<ValueId> {
+        let Metadata::Value(value) = self.member(position)? else { return None };
+        Some(value)
+    }
+
+    pub fn number(self, position: usize) -> Option<u32> {
+        u32::try_from(self.module.constant_bits(self.value(position)?)?).ok()
+    }
+
+    pub fn node(self, position: usize) -> Option<Self> {
+        let Metadata::Node(members) = self.member(position)? else { return None };
+        Some(Self { members: &self.module.metadata_operands[members.range()], ..self })
+    }
+
+    /// The members that are tuples.
+    pub fn nodes(self) -> impl Iterator<Item = Self> {
+        (0..self.len()).filter_map(move |position| self.node(position))
+    }
+
+    /// The members that are strings.
+    pub fn strings(self) -> impl Iterator<Item = &'a str> {
+        (0..self.len()).filter_map(move |position| self.string(position))
+    }
+
+    pub fn skip(self, count: usize) -> Self {
+        Self { members: self.members.get(count..).unwrap_or_default(), ..self }
+    }
+
+    /// What follows a key.
+    pub fn after(self, key: &str) -> Option<Self> {
+        (0..self.len())
+            .find(|&position| self.string(position) == Some(key))
+            .map(|position| self.skip(position + 1))
+    }
+
+    pub fn has(self, key: &str) -> bool {
+        self.after(key).is_some()
+    }
+}
+
+/// One entry point. Each input and output is a [`Node`] whose first key is its role.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryPoint<'a> {
+    pub kind: FunctionKind,
+    pub name: &'a str,
+    pub function: &'a Function,
+    pub outputs: Node<'a>,
+    pub inputs: Node<'a>,
+    /// What follows the inputs, such as the largest workgroup.
+    pub extras: Node<'a>,
+}
+
+impl Module {
+    /// The tuples of a named list, which is empty if the module lacks it.
+    pub(crate) fn named_nodes(&self, name: &str) -> Node<'_> {
+        let list = self.named_metadata.iter().find(|list| self.string(list.name) == name);
+        Node {
+            module: self,
+            members: list.map_or(&[], |list| &self.metadata_operands[list.nodes.range()]),
+        }
+    }
+
+    pub(crate) fn entry_points(&self) -> Result<Vec<EntryPoint<'_>>> {
+        let mut entry_points = Vec::new();
+        for list in &self.named_metadata {
+            let name = self.string(list.name).strip_prefix("air.");
+            let Some(&(kind, ..)) =
+                FunctionKind::ENTRY_POINTS.iter().find(|row| Some(row.1) == name)
+            else {
+                continue;
+            };
+            for node in
+                (Node { module: self, members: &self.metadata_operands[list.nodes.range()] })
+                    .nodes()
+            {
+                entry_points.push(self.entry_point(kind, node).ok_or_else(|| {
+                    Error::malformed(format!(
+                        "air.{} needs a defined function, outputs and inputs",
+                        kind.name()
+                    ))
+                })?);
+            }
+        }
+        Ok(entry_points)
+    }
+
+    fn entry_point<'a>(&'a self, kind: FunctionKind, node: Node<'a>) -> Option<EntryPoint<'a>> {
+        let ValueKind::Function(index) = self.value(node.value(0)?).kind else { return None };
+        let function =
+            Some(&self.functions[index as usize]).filter(|function| function.blocks.len() > 0)?;
+        let name = self.string(function.name);
+        Some(EntryPoint {
+            kind,
+            name,
+            function,
+            outputs: node.node(1)?,
+            inputs: node.node(2)?,
+            extras: node.skip(3),
+        })
+    }
+}
