@@ -1,0 +1,145 @@
+//! Files to [`Program`]s: code, with whatever its container says of its state.
+
+mod agc;
+mod bytes;
+mod code_object;
+mod elf;
+mod metadata;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use shadelift_ir::{Error, Result};
+
+use crate::state::{Options, State};
+use bytes::Bytes;
+pub(crate) use code_object::KernelInputs;
+use elf::Elf;
+
+/// Whether `file` starts like one of the containers. Raw code cannot be recognised.
+pub fn is_container(file: &[u8]) -> bool {
+    file.starts_with(agc::MAGIC) || file.starts_with(elf::MAGIC)
+}
+
+/// The programs in a `.sb` file of either kind or a code object. Anything else is raw code.
+pub fn programs(file: &[u8]) -> Result<Vec<Program<'_>>> {
+    let bytes = Bytes::new(file);
+    if file.starts_with(agc::MAGIC) {
+        return Ok(vec![agc::read_flat_file(bytes)?]);
+    }
+    if !file.starts_with(elf::MAGIC) {
+        return Ok(vec![Program::raw(file)]);
+    }
+    let elf = Elf::read(bytes)?;
+    match (elf.named(".shader_header"), elf.named(".shader_text")) {
+        (Some(header), Some(code)) => {
+            Ok(vec![agc::read(header.contents, agc::Pointers::Relative, code.contents)?])
+        }
+        _ if elf.machine == code_object::MACHINE => code_object::read(&elf),
+        _ => {
+            Err(Error::malformed("the ELF file is neither an AMDGPU code object nor a `.sb` file"))
+        }
+    }
+}
+
+/// The hardware stage that a program is written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A compute shader or kernel.
+    Compute,
+    /// A pixel shader.
+    Pixel,
+    /// A merged vertex and geometry program. Plain vertex shaders are of this kind too.
+    Geometry,
+    /// A merged vertex and hull program.
+    Hull,
+    /// The first half of a geometry program.
+    GeometryFront,
+    /// The first half of a hull program.
+    HullFront,
+    /// The second half of a geometry program.
+    GeometryBack,
+    /// The second half of a hull program.
+    HullBack,
+    /// Code that other programs call.
+    Function,
+}
+
+/// Bytes of the file that a program may read, by adding to its own address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Segment<'a> {
+    /// From the address at which the program is loaded.
+    pub offset: u64,
+    /// The contents.
+    pub bytes: &'a [u8],
+}
+
+/// One entry point, with its code and the state that its file gives it.
+#[derive(Clone, Debug)]
+pub struct Program<'a> {
+    name: Option<Cow<'a, str>>,
+    pub(crate) kind: Kind,
+    pub(crate) code: Bytes<'a>,
+    /// In bytes, from the start of `code`.
+    pub(crate) entry: usize,
+    /// Of `code`, from the address at which the program is loaded.
+    pub(crate) code_offset: u64,
+    image: Option<Arc<[Segment<'a>]>>,
+    pub(crate) state: State,
+    pub(crate) kernel: Option<KernelInputs>,
+}
+
+impl<'a> Program<'a> {
+    /// Compute code that starts at its first byte. The options give its state.
+    pub fn raw(code: &'a [u8]) -> Self {
+        Self::from_code(Bytes::new(code))
+    }
+
+    /// Code with an AGC header, which has its lists after it.
+    ///
+    /// Once the console has loaded a header its pointers are absolute: give its guest address
+    /// then. With `None` each pointer is relative to its own field, as in a file.
+    pub fn with_header(code: &'a [u8], header: &'a [u8], address: Option<u64>) -> Result<Self> {
+        let pointers = address.map_or(agc::Pointers::Relative, agc::Pointers::Absolute);
+        agc::read(Bytes::new(header), pointers, Bytes::new(code))
+    }
+
+    fn from_code(code: Bytes<'a>) -> Self {
+        Self {
+            name: None,
+            kind: Kind::Compute,
+            code,
+            entry: 0,
+            code_offset: 0,
+            image: None,
+            state: State::default(),
+            kernel: None,
+        }
+    }
+
+    /// The symbol, in a code object.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The stage that it is written for.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The code and the constant data beside it.
+    pub fn segments(&self) -> Vec<Segment<'a>> {
+        match &self.image {
+            Some(image) => image.to_vec(),
+            None => vec![Segment { offset: 0, bytes: self.code.data }],
+        }
+    }
+
+    pub(crate) fn state_with(&self, options: &Options) -> State {
+        let mut state = self.state.clone();
+        state.apply(options);
+        state
+    }
+}

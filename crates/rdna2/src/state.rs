@@ -1,0 +1,193 @@
+//! The state that a program starts in: what the caller says of it, and what it comes to.
+
+use serde::{Deserialize, Serialize};
+use shadelift_ir::{Error, Result};
+
+use crate::decode::Word;
+use crate::{Target, WaveSize};
+
+const MAX_USER_SGPRS: u32 = 32;
+const MAX_LDS_BYTES: u32 = 64 << 10;
+const MAX_SCRATCH_BYTES: u32 = 256 << 10;
+const MAX_THREADS: u64 = 1024;
+const LDS_GRANULE_BYTES: u32 = 512;
+
+/// Shader registers of the compute stage, numbered as in an AGC header.
+pub(crate) mod compute_register {
+    pub(crate) const THREADS_X: u32 = 0x207;
+    pub(crate) const THREADS_Z: u32 = 0x209;
+    pub(crate) const RESOURCES_1: u32 = 0x212;
+    pub(crate) const RESOURCES_2: u32 = 0x213;
+}
+
+/// What machine code does not say about itself.
+///
+/// A field that is set wins over `shader_registers`, which win over the file's own header.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    /// The instruction set. The default is the console's.
+    pub target: Option<Target>,
+    /// The default is 64. The console takes it from the dispatch packet, so no header has it.
+    pub wave_size: Option<WaveSize>,
+    /// Raw `(offset, value)` pairs, as in the command stream.
+    pub shader_registers: Vec<(u32, u32)>,
+    /// LDS for each workgroup.
+    pub lds_bytes: Option<u32>,
+    /// Scratch memory for each thread.
+    pub scratch_bytes: Option<u32>,
+    /// The values of the user SGPRs, from s0.
+    pub user_sgprs: Vec<u32>,
+    /// How many user SGPRs there are. The default is the length of `user_sgprs`.
+    pub user_sgpr_count: Option<u32>,
+    /// The workgroup ids that follow the user SGPRs.
+    pub workgroup_id_sgprs: Option<Vec<Axis>>,
+    /// Whether a word with the wave's count and index follows the workgroup ids.
+    pub wave_info_sgpr: Option<bool>,
+    /// The eight bits of FLOAT_MODE. The default is 0xc0: nearest-even, f32 denormals flushed.
+    pub float_mode: Option<u8>,
+    /// Whether `clamp` turns NaN into zero. On by default.
+    pub dx10_clamp: Option<bool>,
+    /// The IEEE bit of the MODE register. Off by default.
+    pub ieee_mode: Option<bool>,
+}
+
+/// One of the three dimensions of a dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+/// The low bits of the MODE register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Mode(pub(crate) u32);
+
+impl Mode {
+    pub(crate) const FLOAT_MODE: u32 = 0xff;
+    pub(crate) const DX10_CLAMP: u32 = 1 << 8;
+    pub(crate) const IEEE: u32 = 1 << 9;
+    pub(crate) const HALF_OVERFLOW_CLAMPS: u32 = 1 << 23;
+    const CONSOLE: Self = Self(0xc0 | Self::DX10_CLAMP);
+
+    pub(crate) fn has(self, bits: u32) -> bool {
+        self.0 & bits != 0
+    }
+
+    pub(crate) fn set(&mut self, mask: u32, bits: u32) {
+        self.0 = self.0 & !mask | bits & mask;
+    }
+
+    fn switch(&mut self, bit: u32, on: bool) {
+        self.set(bit, if on { bit } else { 0 });
+    }
+}
+
+/// Everything about the start of a wave that changes its translation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub(crate) target: Target,
+    pub(crate) wave_size: WaveSize,
+    pub(crate) workgroup_size: [u32; 3],
+    pub(crate) lds_bytes: u32,
+    pub(crate) scratch_bytes: u32,
+    pub(crate) user_sgpr_count: u32,
+    pub(crate) workgroup_ids: [bool; 3],
+    pub(crate) wave_info: bool,
+    pub(crate) mode: Mode,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            target: Target::default(),
+            wave_size: WaveSize::default(),
+            workgroup_size: [64, 1, 1],
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            user_sgpr_count: 16,
+            workgroup_ids: [true; 3],
+            wave_info: false,
+            mode: Mode::CONSOLE,
+        }
+    }
+}
+
+impl State {
+    /// Takes in a shader register. Those that do not affect translation are passed over.
+    pub(crate) fn set_register(&mut self, offset: u32, value: u32) {
+        use compute_register::*;
+        let word = Word(value);
+        match offset {
+            THREADS_X..=THREADS_Z => {
+                self.workgroup_size[(offset - THREADS_X) as usize] = word.field(0, 16);
+            }
+            RESOURCES_1 => {
+                self.mode = Mode(word.field(12, 8));
+                self.mode.switch(Mode::DX10_CLAMP, word.flag(21));
+                self.mode.switch(Mode::IEEE, word.flag(23));
+                self.mode.switch(Mode::HALF_OVERFLOW_CLAMPS, word.flag(26));
+            }
+            RESOURCES_2 => {
+                self.user_sgpr_count = word.field(1, 5);
+                self.workgroup_ids = [word.flag(7), word.flag(8), word.flag(9)];
+                self.wave_info = word.flag(10);
+                self.lds_bytes = word.field(15, 9) * LDS_GRANULE_BYTES;
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn apply(&mut self, options: &Options) {
+        if !options.user_sgprs.is_empty() {
+            self.user_sgpr_count = u32::try_from(options.user_sgprs.len()).unwrap_or(u32::MAX);
+        }
+        for &(offset, value) in &options.shader_registers {
+            self.set_register(offset, value);
+        }
+        self.target = options.target.unwrap_or(self.target);
+        self.wave_size = options.wave_size.unwrap_or(self.wave_size);
+        self.lds_bytes = options.lds_bytes.unwrap_or(self.lds_bytes);
+        self.scratch_bytes = options.scratch_bytes.unwrap_or(self.scratch_bytes);
+        self.user_sgpr_count = options.user_sgpr_count.unwrap_or(self.user_sgpr_count);
+        self.wave_info = options.wave_info_sgpr.unwrap_or(self.wave_info);
+        if let Some(axes) = &options.workgroup_id_sgprs {
+            self.workgroup_ids = [Axis::X, Axis::Y, Axis::Z].map(|axis| axes.contains(&axis));
+        }
+        if let Some(bits) = options.float_mode {
+            self.mode.set(Mode::FLOAT_MODE, bits.into());
+        }
+        for (bit, choice) in
+            [(Mode::DX10_CLAMP, options.dx10_clamp), (Mode::IEEE, options.ieee_mode)]
+        {
+            self.mode.switch(bit, choice.unwrap_or(self.mode.has(bit)));
+        }
+    }
+
+    /// Refuses what the hardware could not start.
+    pub(crate) fn check(&self) -> Result<()> {
+        let threads =
+            self.workgroup_size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
+        if threads == 0 {
+            return Err(Error::malformed("the workgroup has no threads"));
+        }
+        let limits = [
+            ("threads in a workgroup", threads, MAX_THREADS),
+            ("user SGPRs", self.user_sgpr_count.into(), MAX_USER_SGPRS.into()),
+            ("bytes of LDS", self.lds_bytes.into(), MAX_LDS_BYTES.into()),
+            ("bytes of scratch memory", self.scratch_bytes.into(), MAX_SCRATCH_BYTES.into()),
+        ];
+        match limits.iter().find(|(_, count, limit)| count > limit) {
+            Some((what, count, limit)) => {
+                Err(Error::malformed(format!("{count} {what}, where the most is {limit}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
