@@ -1,5 +1,26 @@
 //! The intermediate representation that every front end lifts to and every writer reads.
+//!
+//! A [`Shader`] is an [`Interface`] (what the host sees) and [`Function`]s of structured, scalar SSA
+//! code. Code is only ever made by the [`Builder`], which folds and numbers values as it goes; a pass
+//! is a copy through the builder ([`rewrite`]).
+//!
+//! This crate is internal. Only what the `shadelift` crate exports again is a promise.
 
+mod build;
+mod code;
 mod error;
+pub mod interface;
+pub mod options;
+pub mod rewrite;
+pub mod structure;
+mod verify;
 
+pub use build::{Builder, Label, Place, Routine, Variable};
+pub use code::{
+    Access, AtomicOp, BarrierScope, Census, Class, Definition, Edge, Effect, Flags, Function,
+    Instruction, Op, Reduction, Shader, Signature, TextureOperands, Type, Value, evaluate, float,
+};
 pub use error::{Error, ErrorKind, Printable, Result};
+pub use interface::{Interface, ResourceId, VaryingId};
+pub use options::{Host, Options};
+pub use verify::verify;

@@ -1,0 +1,394 @@
+//! Identities that the builder applies to each new instruction.
+//!
+//! Every rule is exact on all inputs, NaN and denormals included, and gives something smaller than it
+//! took, so folding ends. Constants sit on the right of an operation that commutes.
+
+use super::Builder;
+use crate::{Flags, Instruction, Op, Signature, Type, Value, evaluate};
+
+/// How far a truncation is pushed into the arithmetic that feeds it.
+const NARROWING_DEPTH: u32 = 4;
+
+impl Builder {
+    pub(super) fn emit_arithmetic(
+        &mut self,
+        mut instruction: Instruction,
+        operands: &[Value],
+    ) -> Value {
+        let (op, ty) = (instruction.op, instruction.ty);
+        if let Some(bits) = self.evaluated(&instruction, operands) {
+            return self.constant(ty, bits);
+        }
+        if matches!(op, Op::FNeg | Op::FAbs) {
+            instruction.flags = Flags::NONE;
+        }
+        let folded = match *operands {
+            [operand] => self.fold_unary(op, ty, operand),
+            [mut left, mut right] => {
+                let commutes = op.signature() == Signature::Commutative
+                    || matches!(op, Op::Equal | Op::NotEqual);
+                if commutes && left > right {
+                    (left, right) = (right, left);
+                }
+                let folded = if op.is_float() { None } else { self.fold_binary(op, left, right) };
+                return folded.unwrap_or_else(|| self.merge(instruction, &[left, right]));
+            }
+            [condition, if_true, if_false] if op == Op::Select => {
+                self.fold_select(condition, if_true, if_false)
+            }
+            _ => None,
+        };
+        folded.unwrap_or_else(|| self.merge(instruction, operands))
+    }
+
+    #[inline]
+    fn evaluated(&self, instruction: &Instruction, operands: &[Value]) -> Option<u64> {
+        let mut bits = [0; 4];
+        for (bits, &operand) in bits.iter_mut().zip(operands) {
+            *bits = self.as_constant(operand)?;
+        }
+        // The C library's results differ between platforms, and equal input must give equal bytes.
+        if instruction.op.is_transcendental() && instruction.op != Op::FRsqrt {
+            return None;
+        }
+        evaluate(instruction.op, self.type_of(operands[0]), instruction.ty, instruction.flags, bits)
+    }
+
+    pub(super) fn fold_special(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Option<Value> {
+        match (instruction.op, operands) {
+            (Op::Extract, &[tuple]) => {
+                let bundle =
+                    self.function.definition(tuple).filter(|tuple| tuple.op == Op::Bundle)?;
+                self.function.operands(bundle).get(instruction.immediate as usize).copied()
+            }
+            (Op::Shuffle | Op::ReadFirstLane, &[value, ..]) => {
+                self.as_constant(value).map(|_| value)
+            }
+            (Op::Ballot, &[condition]) => {
+                (self.truth_of(condition) == Some(false)).then(|| self.u32(0))
+            }
+            (Op::LaneBit, &[low, ref high @ ..]) => {
+                let bits =
+                    self.as_constant(low).filter(|&bits| bits == 0 || bits == Type::B32.mask())?;
+                high.iter().all(|&high| high == low || high.is_none()).then(|| self.bool(bits != 0))
+            }
+            _ => None,
+        }
+    }
+
+    /// The operands of `value`, if it is `op` with a constant on the right.
+    #[inline]
+    fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u64)> {
+        let [left, right, _] = self.function.operands_of(value, op)?;
+        Some((left, self.as_constant(right)?))
+    }
+
+    /// The condition and the arms of `value`, if it selects between two constants.
+    #[inline]
+    fn choice(&self, value: Value) -> Option<(Value, u64, u64)> {
+        let [condition, if_true, if_false] = self.function.operands_of(value, Op::Select)?;
+        Some((condition, self.as_constant(if_true)?, self.as_constant(if_false)?))
+    }
+
+    fn choose(&mut self, ty: Type, condition: Value, if_true: u64, if_false: u64) -> Value {
+        let (if_true, if_false) = (self.constant(ty, if_true), self.constant(ty, if_false));
+        self.select(condition, if_true, if_false)
+    }
+
+    /// The condition of `value`, if it is all ones where that holds and else zero.
+    fn mask_condition(&self, value: Value) -> Option<Value> {
+        let (condition, if_true, if_false) = self.choice(value)?;
+        (if_true == self.type_of(value).mask() && if_false == 0).then_some(condition)
+    }
+
+    fn fold_unary(&mut self, op: Op, ty: Type, operand: Value) -> Option<Value> {
+        let source = self.type_of(operand);
+        let definition = *self.function.definition(operand)?;
+        let [inner, second, _] = definition.slots;
+        Some(match (op, definition.op) {
+            (Op::ZeroExtend | Op::SignExtend | Op::Truncate | Op::FConvert, _) if ty == source => {
+                operand
+            }
+            (Op::ZeroExtend, _) if source == Type::B1 => self.choose(ty, operand, 1, 0),
+            (Op::SignExtend, _) if source == Type::B1 => self.choose(ty, operand, u64::MAX, 0),
+            (Op::Truncate, _) if ty == Type::B1 => {
+                let bit = self.binary_with(Op::And, operand, 1);
+                self.is_not_zero(bit)
+            }
+            (Op::Not, _) if ty == Type::B1 && self.truth_of(operand).is_some() => {
+                self.bool(self.truth_of(operand) == Some(false))
+            }
+            (Op::Not, Op::Not) | (Op::FNeg, Op::FNeg) => inner,
+            (Op::Not, Op::Select) => {
+                let condition = self.mask_condition(operand)?;
+                let opposite = self.not(condition);
+                self.choose(ty, opposite, u64::MAX, 0)
+            }
+            (Op::FAbs, Op::FAbs | Op::FNeg) | (Op::ZeroExtend, Op::ZeroExtend) => {
+                self.convert(op, ty, inner)
+            }
+            (Op::SignExtend, Op::ZeroExtend | Op::SignExtend) => {
+                self.convert(definition.op, ty, inner)
+            }
+            (Op::ZeroExtend, Op::Truncate) if self.type_of(inner) == ty => {
+                self.binary_with(Op::And, inner, source.mask())
+            }
+            (Op::Truncate, _) => return self.narrowed(ty, operand, NARROWING_DEPTH),
+            (Op::High, Op::Pack) => second,
+            (Op::High, Op::ZeroExtend) => self.u32(0),
+            _ => return None,
+        })
+    }
+
+    /// The low bits of `wide`, if they can be had without computing the rest.
+    fn narrowed(&mut self, ty: Type, wide: Value, depth: u32) -> Option<Value> {
+        let definition = *self.function.definition(wide)?;
+        let [left, right, _] = definition.slots;
+        let narrow = |builder: &mut Self, value: Value| match builder.as_constant(value) {
+            Some(bits) => builder.constant(ty, bits),
+            None => builder
+                .narrowed(ty, value, depth - 1)
+                .unwrap_or_else(|| builder.merge(Instruction::new(Op::Truncate, ty), &[value])),
+        };
+        // Only 64-bit arithmetic is worth doing twice: it is mostly indices, whose upper half dies.
+        let is_index = depth > 0 && ty == Type::B32;
+        Some(match definition.op {
+            Op::ZeroExtend | Op::Truncate | Op::Pack => self.resize(ty, left),
+            Op::SignExtend => self.resize_signed(ty, left),
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor if is_index => {
+                let (left, right) = (narrow(self, left), narrow(self, right));
+                self.binary(definition.op, left, right)
+            }
+            Op::Shl if is_index && self.as_constant(right)? < 32 => {
+                let left = narrow(self, left);
+                self.binary(Op::Shl, left, right)
+            }
+            Op::UShr | Op::SShr if is_index && self.as_constant(right)? == 32 => {
+                self.unary(Op::High, left)
+            }
+            _ => return None,
+        })
+    }
+
+    fn fold_binary(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {
+        let ty = self.type_of(left);
+        if ty == Type::B1
+            && let Some(value) = self.fold_logic(op, left, right)
+        {
+            return Some(value);
+        }
+        if op == Op::Pack {
+            let [whole, ..] = self.function.operands_of(right, Op::High)?;
+            return (self.function.operands_of(left, Op::Truncate)?[0] == whole).then_some(whole);
+        }
+        if let Some(bits) = self.as_constant(right) {
+            return self.fold_with_constant(op, left, bits);
+        }
+        if left == right {
+            return match op {
+                Op::And | Op::Or | Op::UMin | Op::UMax | Op::SMin | Op::SMax => Some(left),
+                Op::Sub | Op::Xor => Some(self.constant(ty, 0)),
+                Op::Equal | Op::ULessEqual | Op::SLessEqual => Some(self.bool(true)),
+                Op::NotEqual | Op::ULess | Op::SLess => Some(self.bool(false)),
+                _ => None,
+            };
+        }
+        match (op, self.as_constant(left)) {
+            (Op::And | Op::Or | Op::Xor, _) => self.fold_masks(op, left, right),
+            (Op::Shl | Op::UShr | Op::SShr, Some(0)) => Some(left),
+            (Op::ULess, Some(bits)) => (self.upper_bound(right) <= bits).then(|| self.bool(false)),
+            (Op::ULessEqual, Some(0)) => Some(self.bool(true)),
+            (Op::ULessEqual, Some(bits)) => {
+                (self.upper_bound(right) < bits).then(|| self.bool(false))
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_logic(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {
+        if matches!(op, Op::Equal | Op::NotEqual) {
+            let differ = self.xor(left, right);
+            return Some(if op == Op::Equal { self.not(differ) } else { differ });
+        }
+        for (known, other) in [(left, right), (right, left)] {
+            if let Some(truth) = self.truth_of(known) {
+                return self.fold_with_constant(op, other, truth.into());
+            }
+            let Some(&Instruction { op: inner, slots: [first, second, _], .. }) =
+                self.function.definition(known)
+            else {
+                continue;
+            };
+            let contains_other = first == other || second == other;
+            match (op, inner) {
+                (_, Op::Not) if contains_other => return Some(self.bool(op != Op::And)),
+                (Op::And, Op::And) | (Op::Or, Op::Or) if contains_other => return Some(known),
+                (Op::And, Op::Or) | (Op::Or, Op::And) if contains_other => return Some(other),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Logic on all-ones masks goes back to the conditions that made them.
+    fn fold_masks(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {
+        Some(match (self.mask_condition(left), self.mask_condition(right)) {
+            (Some(first), Some(second)) => {
+                let condition = self.binary(op, first, second);
+                self.choose(self.type_of(left), condition, u64::MAX, 0)
+            }
+            (Some(condition), None) if op == Op::And => self.keep_if(condition, right),
+            (None, Some(condition)) if op == Op::And => self.keep_if(condition, left),
+            _ => return None,
+        })
+    }
+
+    fn fold_with_constant(&mut self, op: Op, left: Value, bits: u64) -> Option<Value> {
+        let ty = self.type_of(left);
+        if let Some((condition, if_true, if_false)) = self.choice(left) {
+            let result = if op.signature() == Signature::Compare { Type::B1 } else { ty };
+            let apply = |arm: u64| evaluate(op, ty, result, Flags::NONE, [arm, bits, 0, 0]);
+            return Some(self.choose(result, condition, apply(if_true)?, apply(if_false)?));
+        }
+        let is_all_ones = bits == ty.mask();
+        Some(match op {
+            Op::Shl | Op::UShr | Op::SShr => return self.fold_shift(op, left, bits),
+            Op::Add | Op::Sub | Op::Or | Op::Xor | Op::UMax if bits == 0 => left,
+            Op::Mul | Op::And | Op::UMin | Op::UMulHigh | Op::SMulHigh if bits == 0 => {
+                self.constant(ty, 0)
+            }
+            Op::Or if is_all_ones => self.constant(ty, bits),
+            Op::And if is_all_ones => left,
+            Op::Xor if is_all_ones => self.not(left),
+            Op::Sub => self.binary_with(Op::Add, left, bits.wrapping_neg()),
+            Op::Mul if bits.is_power_of_two() => {
+                self.binary_with(Op::Shl, left, bits.ilog2().into())
+            }
+            Op::UDiv if bits.is_power_of_two() => {
+                self.binary_with(Op::UShr, left, bits.ilog2().into())
+            }
+            Op::URem if bits.is_power_of_two() => self.binary_with(Op::And, left, bits - 1),
+            Op::SDiv if bits == 1 => left,
+            Op::And => match self.possible_ones(left) {
+                ones if ones & !bits == 0 => left,
+                ones if ones & bits == 0 => self.constant(ty, 0),
+                _ => return self.reassociated(op, left, bits),
+            },
+            Op::UMin if self.upper_bound(left) <= bits => left,
+            Op::Add | Op::Mul | Op::Or | Op::Xor | Op::UMin => {
+                return self.reassociated(op, left, bits);
+            }
+            Op::ULess if bits == 0 => self.bool(false),
+            Op::ULess if self.upper_bound(left) < bits => self.bool(true),
+            Op::ULessEqual if self.upper_bound(left) <= bits => self.bool(true),
+            Op::Equal | Op::NotEqual if bits != 0 && bits & !self.possible_ones(left) != 0 => {
+                self.bool(op == Op::NotEqual)
+            }
+            _ => return None,
+        })
+    }
+
+    /// `(x op a) op b` is `x op (a op b)`.
+    fn reassociated(&mut self, op: Op, left: Value, bits: u64) -> Option<Value> {
+        let (inner, inner_bits) = self.with_constant(left, op)?;
+        let ty = self.type_of(left);
+        let combined = evaluate(op, ty, ty, Flags::NONE, [inner_bits, bits, 0, 0])?;
+        Some(self.binary_with(op, inner, combined))
+    }
+
+    fn fold_shift(&mut self, op: Op, left: Value, amount: u64) -> Option<Value> {
+        let ty = self.type_of(left);
+        let width = u64::from(ty.bits());
+        if amount == 0 {
+            return Some(left);
+        }
+        if amount >= width {
+            return Some(self.binary_with(op, left, amount % width));
+        }
+        if let Some((inner, first)) =
+            self.with_constant(left, op).filter(|&(_, first)| first + amount < width)
+        {
+            return Some(self.binary_with(op, inner, first + amount));
+        }
+        if op != Op::UShr {
+            return None;
+        }
+        if self.upper_bound(left) >> amount == 0 {
+            return Some(self.constant(ty, 0));
+        }
+        // Byte offsets are built by scaling indices, and lowering divides them again.
+        if let Some((inner, first)) = self.with_constant(left, Op::Shl) {
+            let fits = first < width && self.upper_bound(inner) <= ty.mask() >> first;
+            let op = if first >= amount { Op::Shl } else { Op::UShr };
+            return fits.then(|| self.binary_with(op, inner, first.abs_diff(amount)));
+        }
+        if let Some((inner, factor)) = self.with_constant(left, Op::Mul) {
+            let fits = self
+                .upper_bound(inner)
+                .checked_mul(factor)
+                .is_some_and(|largest| largest <= ty.mask());
+            return (fits && factor % (1 << amount) == 0)
+                .then(|| self.binary_with(Op::Mul, inner, factor >> amount));
+        }
+        let (inner, addend) = self.with_constant(left, Op::Add)?;
+        let fits =
+            self.upper_bound(inner).checked_add(addend).is_some_and(|largest| largest <= ty.mask());
+        (fits && addend % (1 << amount) == 0).then(|| {
+            let shifted = self.binary_with(Op::UShr, inner, amount);
+            self.binary_with(Op::Add, shifted, addend >> amount)
+        })
+    }
+
+    fn fold_select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        if let Some(truth) = self.truth_of(condition) {
+            return Some(if truth { if_true } else { if_false });
+        }
+        if if_true == if_false {
+            return Some(if_true);
+        }
+        if self.type_of(if_true) == Type::B1 {
+            return self.fold_logical_select(condition, if_true, if_false);
+        }
+        let is_mask = self.as_constant(if_false) == Some(0) && self.as_constant(if_true).is_some();
+        if !is_mask && let Some([opposite, ..]) = self.function.operands_of(condition, Op::Not) {
+            return Some(self.select(opposite, if_false, if_true));
+        }
+        // One level each, so that a long chain of selects cannot make this recurse.
+        let arm = |value: Value, position: usize| match self.function.operands_of(value, Op::Select)
+        {
+            Some(inner) if inner[0] == condition => inner[position],
+            _ => value,
+        };
+        let arms = [arm(if_true, 1), arm(if_false, 2)];
+        if arms[0] == arms[1] {
+            return Some(arms[0]);
+        }
+        let select = Instruction::new(Op::Select, self.type_of(if_true));
+        Some(self.merge(select, &[condition, arms[0], arms[1]]))
+    }
+
+    fn fold_logical_select(
+        &mut self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> Option<Value> {
+        Some(match (self.truth_of(if_true), self.truth_of(if_false)) {
+            (Some(true), _) => self.or(condition, if_false),
+            (_, Some(false)) => self.and(condition, if_true),
+            (Some(false), _) => {
+                let opposite = self.not(condition);
+                self.and(opposite, if_false)
+            }
+            (_, Some(true)) => {
+                let opposite = self.not(condition);
+                self.or(opposite, if_true)
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! What code is made of: values, instructions, the operation table and its meaning.
+
+mod detail;
+pub mod float;
+mod function;
+mod instruction;
+mod integer;
+mod op;
+mod value;
+
+pub use detail::{Access, AtomicOp, BarrierScope, Reduction, TextureOperands};
+pub use function::{Census, Edge, Function, Shader};
+pub use instruction::{Flags, Instruction};
+pub use op::{Class, Definition, Effect, Op, Signature, evaluate};
+pub use value::{Type, Value};

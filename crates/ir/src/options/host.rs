@@ -1,0 +1,356 @@
+//! The host profile: plain data on what a device can do. Lowering asks it, and never the target's name.
+
+use serde::{Deserialize, Serialize};
+
+use super::Version;
+
+/// The API that takes the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Api {
+    #[serde(rename = "vulkan1.1")]
+    Vulkan1_1,
+    #[serde(rename = "vulkan1.2")]
+    Vulkan1_2,
+    #[serde(rename = "vulkan1.3")]
+    Vulkan1_3,
+    #[serde(rename = "webgpu")]
+    WebGpu,
+}
+
+macro_rules! features {
+    ($($(#[$comment:meta])* $variant:ident $name:literal,)*) => {
+        /// Something that a host may lack. Each comment gives Vulkan's name, then WebGPU's if it has one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Feature { $($(#[$comment])* #[serde(rename = $name)] $variant,)* }
+
+        impl Feature {
+            /// Every feature.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// Its name, as in JSON.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+features! {
+    // Every Vulkan device has these, and WebGPU lacks them.
+    /// Uniform and storage texel buffers.
+    TexelBuffers "texel_buffers",
+    /// Atomics on storage textures.
+    TextureAtomics "texture_atomics",
+    /// One-dimensional textures with levels and layers.
+    Textures1d "textures_1d",
+    /// Storage textures that are both read and written, in any storage format.
+    ReadWriteTextures "read_write_textures",
+    /// Queries of a sample's level of detail.
+    LodQueries "lod_queries",
+    /// Depth comparison with a bias, gradients or any level.
+    GeneralComparisons "general_comparisons",
+    /// Input attachments.
+    InputAttachments "input_attachments",
+    /// The upper half of a product.
+    HighMultiply "high_multiply",
+    /// A compare-exchange that never fails spuriously.
+    StrongCompareExchange "strong_compare_exchange",
+    /// Minimum, maximum and clamp that skip NaN.
+    NanAwareMinMax "nan_aware_min_max",
+    /// Barriers under any condition that is in fact uniform, proved or not.
+    UnprovenBarriers "unproven_barriers",
+    /// Barriers that order memory without waiting.
+    MemoryBarriers "memory_barriers",
+    /// Several views of one buffer binding, for wide accesses.
+    BufferViews "buffer_views",
+    /// Inputs and outputs that share a location.
+    SharedLocations "shared_locations",
+    /// Arrays of bindings, with the four `shader*ArrayDynamicIndexing` features.
+    BindingArrays "binding_arrays",
+
+    // Optional.
+    /// `robustBufferAccess2`.
+    RobustBuffers "robust_buffers",
+    /// `robustImageAccess2`.
+    RobustTextures "robust_textures",
+    /// `shaderFloat16`; `shader-f16`.
+    Float16 "float16",
+    /// `shaderFloat64`.
+    Float64 "float64",
+    /// `shaderInt64`.
+    Int64 "int64",
+    /// `shaderBufferInt64Atomics` and `shaderSharedInt64Atomics`.
+    Int64Atomics "int64_atomics",
+    /// `shaderBufferFloat32AtomicAdd` and `shaderSharedFloat32AtomicAdd`.
+    FloatAtomicAdd "float_atomic_add",
+    /// `shaderSignedZeroInfNanPreserveFloat32`, and that of each other float width that the host has.
+    PreserveNan "preserve_nan",
+    /// `shaderRoundingModeRTEFloat16` and `shaderDenormPreserveFloat16`, independent of other widths.
+    ExactFloat16 "exact_float16",
+    /// `shaderDenormPreserveFloat32`, independent of other widths.
+    PreserveDenormals32 "preserve_denormals32",
+    /// `shaderDenormFlushToZeroFloat32`, independent of other widths.
+    FlushDenormals32 "flush_denormals32",
+    /// `shaderDenormPreserveFloat64`, independent of other widths.
+    PreserveDenormals64 "preserve_denormals64",
+    /// `bufferDeviceAddress`.
+    DeviceAddresses "device_addresses",
+    /// `runtimeDescriptorArray`, the `shader*ArrayNonUniformIndexing` features and those for texel buffers.
+    DescriptorIndexing "descriptor_indexing",
+    /// Basic, vote, ballot, shuffle and arithmetic subgroup operations in every stage; `subgroups`.
+    Subgroups "subgroups",
+    /// `subgroupSizeControl` and `computeFullSubgroups`: a pipeline can ask for any size in the range.
+    SubgroupSizeControl "subgroup_size_control",
+    /// `shaderMaximalReconvergence`.
+    MaximalReconvergence "maximal_reconvergence",
+    /// `geometryShader`.
+    GeometryShaders "geometry_shaders",
+    /// `tessellationShader`.
+    TessellationShaders "tessellation_shaders",
+    /// `meshShader` and `taskShader`.
+    MeshShaders "mesh_shaders",
+    /// `transformFeedback` and `geometryStreams`.
+    StreamOutput "stream_output",
+    /// `shaderDrawParameters`.
+    DrawParameters "draw_parameters",
+    /// `shaderClipDistance`; `clip-distances`.
+    ClipDistances "clip_distances",
+    /// `shaderCullDistance`.
+    CullDistances "cull_distances",
+    /// `dualSrcBlend`; `dual-source-blending`.
+    DualSourceBlending "dual_source_blending",
+    /// `multiViewport`.
+    Viewports "viewports",
+    /// `VK_EXT_shader_viewport_index_layer`: layer and viewport from vertex and domain shaders.
+    VertexLayer "vertex_layer",
+    /// `geometryShader`, for a pixel shader's primitive id; `primitive-index`.
+    PrimitiveIndex "primitive_index",
+    /// `sampleRateShading`; always in WebGPU.
+    SampleShading "sample_shading",
+    /// `sampleRateShading`, for interpolation at a place that the shader picks.
+    InterpolationFunctions "interpolation_functions",
+    /// `shaderDemoteToHelperInvocation`; always in WebGPU.
+    Demote "demote",
+    /// `VK_EXT_shader_stencil_export`.
+    StencilExport "stencil_export",
+    /// `fragmentShaderPixelInterlock` and `fragmentShaderSampleInterlock`.
+    Interlock "interlock",
+    /// `fullyCoveredFragmentShaderInputVariable`.
+    FullyCovered "fully_covered",
+    /// `fragmentShaderBarycentric`.
+    Barycentrics "barycentrics",
+    /// `vertexPipelineStoresAndAtomics`.
+    VertexStores "vertex_stores",
+    /// `fragmentStoresAndAtomics`; always in WebGPU.
+    PixelStores "pixel_stores",
+    /// `imageCubeArray`; always in WebGPU.
+    CubeArrays "cube_arrays",
+    /// `shaderImageGatherExtended`: gather offsets that are not constants.
+    GatherOffsets "gather_offsets",
+    /// `shaderResourceMinLod`.
+    MinimumLod "minimum_lod",
+    /// `shaderResourceResidency`.
+    Residency "residency",
+    /// `shaderStorageImageReadWithoutFormat`.
+    ReadWithoutFormat "read_without_format",
+    /// `shaderStorageImageWriteWithoutFormat`.
+    WriteWithoutFormat "write_without_format",
+    /// `shaderStorageImageExtendedFormats`; `texture-formats-tier1`.
+    ExtendedStorageFormats "extended_storage_formats",
+    /// `shaderStorageImageMultisample`.
+    MultisampledStorage "multisampled_storage",
+    /// `shaderSubgroupClock`.
+    Clock "clock",
+    /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
+    SubgroupsDirective "subgroups_directive",
+}
+
+/// A set of features. In JSON it is a list of their names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<Feature>", into = "Vec<Feature>")]
+pub struct Features(u128);
+
+impl Features {
+    /// Whether `feature` is in the set.
+    #[inline]
+    pub fn contains(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 == 1
+    }
+
+    /// Adds or removes `feature`.
+    pub fn set(&mut self, feature: Feature, is_present: bool) {
+        self.0 = self.0 & !(1 << feature as u32) | u128::from(is_present) << feature as u32;
+    }
+
+    /// The features in the set.
+    pub fn iter(self) -> impl Iterator<Item = Feature> {
+        Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))
+    }
+}
+
+impl FromIterator<Feature> for Features {
+    fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
+        Self(features.into_iter().fold(0, |bits, feature| bits | 1 << feature as u32))
+    }
+}
+
+impl From<Vec<Feature>> for Features {
+    fn from(features: Vec<Feature>) -> Self {
+        features.into_iter().collect()
+    }
+}
+
+impl From<Features> for Vec<Feature> {
+    fn from(features: Features) -> Self {
+        features.iter().collect()
+    }
+}
+
+/// The sizes that a host allows. The defaults are WebGPU's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct HostLimits {
+    pub workgroup_threads: u32,
+    pub workgroup_size: [u32; 3],
+    pub workgroup_bytes: u32,
+    pub push_constant_bytes: u32,
+    pub uniform_buffer_bytes: u32,
+    /// What the offset of a storage buffer binding must be a multiple of.
+    pub storage_buffer_alignment: u32,
+    /// The storage buffers of one stage.
+    pub storage_buffers: u32,
+    /// The smallest and the largest subgroup.
+    pub subgroup_sizes: [u32; 2],
+}
+
+impl Default for HostLimits {
+    fn default() -> Self {
+        Self {
+            workgroup_threads: 256,
+            workgroup_size: [256, 256, 64],
+            workgroup_bytes: 16 << 10,
+            push_constant_bytes: 0,
+            uniform_buffer_bytes: 64 << 10,
+            storage_buffer_alignment: 256,
+            storage_buffers: 8,
+            subgroup_sizes: [4, 128],
+        }
+    }
+}
+
+/// What a device can do. The output uses nothing else.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Host {
+    #[serde(default)]
+    version: Version<1>,
+    /// It also decides the output: WGSL for WebGPU, and otherwise SPIR-V.
+    pub api: Api,
+    pub features: Features,
+    #[serde(default)]
+    pub limits: HostLimits,
+}
+
+impl Host {
+    /// The names that [`Host::preset`] knows.
+    pub const PRESETS: &[&str] =
+        &["vulkan", "vulkan1.1", "vulkan1.2", "vulkan1.3", "webgpu", "chrome", "wgpu"];
+
+    /// A preset by name.
+    pub fn preset(name: &str) -> Option<Self> {
+        Some(match name {
+            "vulkan" => Self::vulkan(),
+            "vulkan1.1" => Self::minimal(Api::Vulkan1_1),
+            "vulkan1.2" => Self::minimal(Api::Vulkan1_2),
+            "vulkan1.3" => Self::minimal(Api::Vulkan1_3),
+            "webgpu" => Self::minimal(Api::WebGpu),
+            "chrome" => Self::chrome(),
+            "wgpu" => Self::wgpu(),
+            _ => return None,
+        })
+    }
+
+    /// What every device with this API has.
+    pub fn minimal(api: Api) -> Self {
+        let mut limits = HostLimits::default();
+        let mut features: Features = if api == Api::WebGpu {
+            [Feature::SampleShading, Feature::Demote, Feature::PixelStores, Feature::CubeArrays]
+                .into_iter()
+                .collect()
+        } else {
+            (limits.workgroup_threads, limits.workgroup_size) = (128, [128, 128, 64]);
+            (limits.push_constant_bytes, limits.uniform_buffer_bytes, limits.storage_buffers) =
+                (128, 16 << 10, 4);
+            Feature::ALL
+                .iter()
+                .copied()
+                .take_while(|&feature| feature != Feature::BindingArrays)
+                .collect()
+        };
+        if api == Api::Vulkan1_3 {
+            features.set(Feature::Demote, true);
+            features.set(Feature::DeviceAddresses, true);
+        }
+        Self { version: Version, api, features, limits }
+    }
+
+    /// A desktop GPU with Vulkan 1.3, every extension that shadelift can use, and subgroups of 32 or 64.
+    pub fn vulkan() -> Self {
+        let rare =
+            [Feature::SubgroupsDirective, Feature::FlushDenormals32, Feature::PreserveDenormals32];
+        Self {
+            features: Feature::ALL
+                .iter()
+                .copied()
+                .filter(|feature| !rare.contains(feature))
+                .collect(),
+            limits: HostLimits {
+                push_constant_bytes: 128,
+                storage_buffer_alignment: 16,
+                storage_buffers: 1 << 20,
+                subgroup_sizes: [32, 64],
+                workgroup_bytes: 48 << 10,
+                ..Self::desktop_limits()
+            },
+            ..Self::minimal(Api::Vulkan1_3)
+        }
+    }
+
+    /// Chrome on a desktop GPU, with its optional features and raised limits.
+    pub fn chrome() -> Self {
+        let mut host = Self::wgpu();
+        host.features.set(Feature::SubgroupsDirective, true);
+        host.features.set(Feature::ExtendedStorageFormats, true);
+        host
+    }
+
+    /// wgpu on a desktop GPU, with its optional features and raised limits.
+    pub fn wgpu() -> Self {
+        use Feature::{ClipDistances, DualSourceBlending, Float16, PrimitiveIndex, Subgroups};
+        let mut host = Self { limits: Self::desktop_limits(), ..Self::minimal(Api::WebGpu) };
+        for feature in [Float16, Subgroups, ClipDistances, DualSourceBlending, PrimitiveIndex] {
+            host.features.set(feature, true);
+        }
+        host
+    }
+
+    fn desktop_limits() -> HostLimits {
+        HostLimits {
+            workgroup_threads: 1024,
+            workgroup_size: [1024, 1024, 64],
+            workgroup_bytes: 32 << 10,
+            storage_buffers: 16,
+            ..HostLimits::default()
+        }
+    }
+
+    /// Whether the host has `feature`.
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(feature)
+    }
+}

@@ -1,0 +1,126 @@
+//! What the caller says beside the shader's bytes: options, and the profile of the host.
+
+mod host;
+
+use std::collections::BTreeMap;
+
+pub use host::{Api, Feature, Features, Host, HostLimits};
+use serde::{Deserialize, Serialize};
+
+use crate::interface::Format;
+
+/// The version of a stored format, of which `CURRENT` is the newest. A newer one is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub struct Version<const CURRENT: u32>;
+
+impl<const CURRENT: u32> Default for Version<CURRENT> {
+    fn default() -> Self {
+        Self
+    }
+}
+
+impl<const CURRENT: u32> TryFrom<u32> for Version<CURRENT> {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        match version {
+            _ if version == CURRENT => Ok(Self),
+            _ => Err(format!(
+                "this release reads version {CURRENT} of the format, not version {version}"
+            )),
+        }
+    }
+}
+
+impl<const CURRENT: u32> From<Version<CURRENT>> for u32 {
+    fn from(_: Version<CURRENT>) -> Self {
+        CURRENT
+    }
+}
+
+/// What the bytecode omits, and how the caller wants the output. Every field has a default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    version: Version<1>,
+    /// The entry point, where the file holds several.
+    pub entry: Option<String>,
+    /// Emulates whatever the host's float arithmetic does not promise. It is slow.
+    pub strict: bool,
+    /// Puts names and source offsets in SPIR-V.
+    pub debug: bool,
+    /// Negates the y of the position that this stage writes.
+    pub flip_y: bool,
+    /// The threads in a workgroup, where the shader does not say.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// What is known of each resource, by its name in reflection.
+    pub resources: BTreeMap<String, ResourceOptions>,
+    /// The group (descriptor set) of the resources that `resources` does not place.
+    pub group: u32,
+    /// The lowest binding that those resources get.
+    pub first_binding: u32,
+    /// Where run-time data starts in the push constants: a multiple of 16 bytes.
+    pub push_constant_offset: u32,
+    /// The locations of inputs and outputs that link by name.
+    pub locations: BTreeMap<String, u32>,
+    /// The second colour output is the second source of dual-source blending.
+    pub dual_source_blending: bool,
+    /// Ends every loop once the invocation has gone round this often in all, so that it cannot hang the device.
+    pub loop_budget: Option<u32>,
+    pub limits: Limits,
+}
+
+impl Options {
+    /// What the options say of the resource called `name`.
+    pub fn resource(&self, name: &str) -> ResourceOptions {
+        self.resources.get(name).copied().unwrap_or_default()
+    }
+}
+
+/// What the caller knows of one resource.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ResourceOptions {
+    /// Its group (descriptor set).
+    pub group: Option<u32>,
+    pub binding: Option<u32>,
+    /// The format of a texture or a typed buffer.
+    pub format: Option<Format>,
+    /// Whether a texture may be filtered, or a sampler filters.
+    pub filterable: Option<bool>,
+    /// Whether a texture holds depth.
+    pub depth: Option<bool>,
+    /// The length of an array of bindings that the shader leaves unbounded.
+    pub count: Option<u32>,
+    /// The bytes that will be bound, for a constant buffer or a workgroup buffer.
+    pub size: Option<u32>,
+}
+
+/// Past any of these, the answer is a quick error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Source instructions in one shader, with its calls inlined.
+    pub instructions: u32,
+    /// IR instructions at any step, which bounds memory and the output.
+    pub ir_instructions: u32,
+    /// Levels of control flow.
+    pub nesting: u32,
+    /// The bytes of any one array that the shader declares.
+    pub declared_bytes: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            instructions: 2_000_000,
+            ir_instructions: 24_000_000,
+            nesting: 1_000,
+            declared_bytes: 1 << 24,
+        }
+    }
+}
