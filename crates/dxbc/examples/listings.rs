@@ -4,23 +4,26 @@
 //! to the same instructions, spacing and the spelling of numbers aside. Every file must also
 //! disassemble, assemble and disassemble again to the same instructions and signatures.
 
+mod corpus;
+
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::process::ExitCode;
-use std::{env, fs, io};
 
 use shadelift_dxbc::{assemble, disassemble};
+use shadelift_ir::Options;
 
 /// What version 10 of Microsoft's compiler prints and version 9 may leave out, and what it leaves.
 const OLDER_SPELLINGS: [(&str, &str); 3] =
     [("_aoffimmi", ""), ("discard_nz", "discard"), ("_sgv constant", "_sgv")];
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let folder = env::args_os().nth(1).ok_or("usage: listings CORPUS_FOLDER")?;
-    let shaders = shaders_under(Path::new(&folder))?;
+    let shaders = corpus::shaders()?;
     let (mut listings, mut agreeing, mut older, mut round_trips) = (0, 0, 0, 0);
     for path in &shaders {
-        let ours = disassemble(&fs::read(path)?).map_err(|error| format!("{path:?}: {error}"))?;
+        let ours = disassemble(&fs::read(path)?, &Options::default())
+            .map_err(|error| format!("{path:?}: {error}"))?;
         round_trips += report(path, round_trip(&ours));
         let listing = path.with_extension("asm");
         if listing.exists() {
@@ -39,29 +42,13 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn shaders_under(root: &Path) -> io::Result<Vec<PathBuf>> {
-    let (mut folders, mut shaders) = (vec![root.to_owned()], Vec::new());
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder)? {
-            let path = entry?.path();
-            if path.is_dir() {
-                folders.push(path);
-            } else if path.extension().is_some_and(|extension| extension == "dxbc") {
-                shaders.push(path);
-            }
-        }
-    }
-    shaders.sort();
-    Ok(shaders)
-}
-
 /// Prints a failure, and gives the number of passes.
 fn report(path: &Path, outcome: Result<(), Box<dyn Error>>) -> usize {
     outcome.inspect_err(|error| println!("{}: {error}", path.display())).is_ok().into()
 }
 
 fn round_trip(listing: &str) -> Result<(), Box<dyn Error>> {
-    let again = disassemble(&assemble(listing)?)?;
+    let again = disassemble(&assemble(listing)?, &Options::default())?;
     // The assembler writes no names, features or classes, which are the other comments.
     let mut original = listing.lines();
     match again.lines().find(|line| !original.any(|other| other == *line)) {

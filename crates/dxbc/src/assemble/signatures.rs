@@ -4,10 +4,9 @@ use shadelift_ir::{Error, Result};
 
 use super::scanner::{Scanner, mask_of};
 use crate::container::signature::{
-    CHUNKS, Element, FLOAT, FORMATS, Layout, NO_REGISTER, SYSTEM_VALUES, Side, UINT,
+    CHUNKS, Element, FORMATS, Layout, NO_REGISTER, SYSTEM_VALUES, Side,
 };
-use crate::decode::{Instruction, Program, Version};
-use crate::isa::{File, Opcode, fields};
+use crate::decode::{Program, Version, implied_elements};
 
 pub(super) fn from_comments(listing: &str, version: Version) -> Result<Vec<(Side, Element<'_>)>> {
     let mut elements = Vec::new();
@@ -57,82 +56,21 @@ fn row(text: &str, is_input: bool) -> Option<Element<'_>> {
     })
 }
 
-/// For each system value of a declaration: its semantic, index, `D3D_NAME` and type.
-const SEMANTICS: [(&str, u32, u32, u32); 23] = [
-    ("TEXCOORD", 0, 0, FLOAT),
-    ("SV_Position", 0, 1, FLOAT),
-    ("SV_ClipDistance", 0, 2, FLOAT),
-    ("SV_CullDistance", 0, 3, FLOAT),
-    ("SV_RenderTargetArrayIndex", 0, 4, UINT),
-    ("SV_ViewportArrayIndex", 0, 5, UINT),
-    ("SV_VertexID", 0, 6, UINT),
-    ("SV_PrimitiveID", 0, 7, UINT),
-    ("SV_InstanceID", 0, 8, UINT),
-    ("SV_IsFrontFace", 0, 9, UINT),
-    ("SV_SampleIndex", 0, 10, UINT),
-    ("SV_TessFactor", 0, 11, FLOAT),
-    ("SV_TessFactor", 1, 11, FLOAT),
-    ("SV_TessFactor", 2, 11, FLOAT),
-    ("SV_TessFactor", 3, 11, FLOAT),
-    ("SV_InsideTessFactor", 0, 12, FLOAT),
-    ("SV_InsideTessFactor", 1, 12, FLOAT),
-    ("SV_TessFactor", 0, 13, FLOAT),
-    ("SV_TessFactor", 1, 13, FLOAT),
-    ("SV_TessFactor", 2, 13, FLOAT),
-    ("SV_InsideTessFactor", 0, 14, FLOAT),
-    ("SV_TessFactor", 1, 15, FLOAT),
-    ("SV_TessFactor", 0, 16, FLOAT),
-];
-
 pub(super) fn from_declarations(program: &Program) -> Vec<(Side, Element<'static>)> {
     let mut elements = Vec::<(Side, Element<'static>)>::new();
-    let (mut output_side, mut stream) = (Side::Output, 0);
-    for instruction in program.instructions() {
-        match instruction.opcode {
-            Opcode::HsForkPhase | Opcode::HsJoinPhase => output_side = Side::Patch,
-            Opcode::DclStream => stream = instruction.operands[0].values[0],
-            _ => {}
-        }
-        let Some((side, mut element)) = declared(&instruction, output_side) else { continue };
-        element.stream = if side == Side::Output { stream } else { 0 };
+    for (side, mut element) in implied_elements(program.instructions()) {
+        let is_input = side.is_read_by(program.version);
+        element.usage = if is_input { element.mask } else { 0 };
         let key = |element: &Element<'_>| (element.stream, element.register, element.system_value);
         match elements.iter_mut().find(|(at, other)| *at == side && key(other) == key(&element)) {
-            Some((_, other)) => other.mask |= element.mask,
+            Some((_, other)) => {
+                other.mask |= element.mask;
+                other.usage |= element.usage;
+            }
             None => elements.push((side, element)),
         }
     }
-    for (side, element) in &mut elements {
-        element.usage = if side.is_read_by(program.version) { element.mask } else { 0 };
-    }
     elements
-}
-
-fn declared(instruction: &Instruction<'_>, output_side: Side) -> Option<(Side, Element<'static>)> {
-    if !(Opcode::DclInput as u8..=Opcode::DclOutputSiv as u8).contains(&(instruction.opcode as u8))
-    {
-        return None;
-    }
-    let operand = &instruction.operands[0];
-    let side = match operand.file {
-        File::Input | File::InputControlPoint => Side::Input,
-        File::Output => output_side,
-        File::OutputControlPoint => Side::Output,
-        File::PatchConstant => Side::Patch,
-        _ => return None,
-    };
-    let register = operand.values[usize::from(operand.index_count).checked_sub(1)?];
-    let declared_value = instruction.words.first().map_or(0, |&word| word as usize);
-    let &(mut name, mut index, system_value, component_type) = SEMANTICS.get(declared_value)?;
-    if system_value == 0 {
-        index = register;
-        if side == Side::Output && fields::STAGE.name(instruction.program.version.token) == "ps" {
-            name = "SV_Target";
-        }
-    }
-    let (name, mask) = (name.into(), operand.mask);
-    let element =
-        Element { name, index, system_value, component_type, register, mask, ..Element::default() };
-    Some((side, element))
 }
 
 /// The tag and the bytes of one side's chunk, in the oldest layout that holds its elements.

@@ -31,6 +31,20 @@ pub(crate) struct Slots {
     pub tables: Vec<(u16, u32)>,
 }
 
+impl Classes<'_> {
+    /// The function table that a class has at a slot, if it may be bound there.
+    pub fn function_table(&self, mut slot: u32, class: usize) -> Option<u32> {
+        for slots in &self.slots {
+            if slot < slots.count {
+                let entry = slots.tables.iter().find(|&&(id, _)| usize::from(id) == class);
+                return entry.map(|&(_, table)| table);
+            }
+            slot -= slots.count;
+        }
+        None
+    }
+}
+
 const TYPE_BYTES: usize = 12;
 const INSTANCE_BYTES: usize = 16;
 const SLOTS_BYTES: usize = 16;

@@ -22,7 +22,7 @@ pub(crate) const HEADER_BYTES: usize = 32;
 pub(crate) const CHUNK_HEADER_BYTES: usize = 8;
 
 /// Whether the bytes begin as a DXBC container does.
-pub fn is_dxbc(bytes: &[u8]) -> bool {
+pub fn recognizes(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Container<'a> {
 
 impl<'a> Container<'a> {
     pub fn parse(data: &'a [u8]) -> Result<Self> {
-        if !is_dxbc(data) {
+        if !recognizes(data) {
             return Err(Error::malformed("the file does not begin with `DXBC`").at(0));
         }
         let file = Bytes { data, start: 0, label: "container" };

@@ -62,25 +62,46 @@ pub(super) fn chunk_kind(tag: &[u8; 4]) -> Option<(Side, Layout)> {
 /// The register of an element that lives in a register of its own kind, as depth does.
 pub(crate) const NO_REGISTER: u32 = u32::MAX;
 
+/// The values of `D3D_NAME` that share numbered registers with ordinary semantics.
+pub(crate) mod system_value {
+    pub const NONE: u32 = 0;
+    pub const POSITION: u32 = 1;
+    pub const CLIP_DISTANCE: u32 = 2;
+    pub const CULL_DISTANCE: u32 = 3;
+    pub const LAYER: u32 = 4;
+    pub const VIEWPORT: u32 = 5;
+    pub const VERTEX_ID: u32 = 6;
+    pub const PRIMITIVE_ID: u32 = 7;
+    pub const INSTANCE_ID: u32 = 8;
+    pub const FRONT_FACE: u32 = 9;
+    pub const SAMPLE_INDEX: u32 = 10;
+    pub const QUAD_EDGE: u32 = 11;
+    pub const QUAD_INSIDE: u32 = 12;
+    pub const TRIANGLE_EDGE: u32 = 13;
+    pub const TRIANGLE_INSIDE: u32 = 14;
+    pub const LINE_DETAIL: u32 = 15;
+    pub const LINE_DENSITY: u32 = 16;
+}
+
 /// `D3D_NAME`, as listings spell it.
 pub(crate) const SYSTEM_VALUES: [(u32, &str); 24] = [
-    (0, "NONE"),
-    (1, "POS"),
-    (2, "CLIPDST"),
-    (3, "CULLDST"),
-    (4, "RTINDEX"),
-    (5, "VPINDEX"),
-    (6, "VERTID"),
-    (7, "PRIMID"),
-    (8, "INSTID"),
-    (9, "FFACE"),
-    (10, "SAMPLE"),
-    (11, "QUADEDGE"),
-    (12, "QUADINT"),
-    (13, "TRIEDGE"),
-    (14, "TRIINT"),
-    (15, "LINEDET"),
-    (16, "LINEDEN"),
+    (system_value::NONE, "NONE"),
+    (system_value::POSITION, "POS"),
+    (system_value::CLIP_DISTANCE, "CLIPDST"),
+    (system_value::CULL_DISTANCE, "CULLDST"),
+    (system_value::LAYER, "RTINDEX"),
+    (system_value::VIEWPORT, "VPINDEX"),
+    (system_value::VERTEX_ID, "VERTID"),
+    (system_value::PRIMITIVE_ID, "PRIMID"),
+    (system_value::INSTANCE_ID, "INSTID"),
+    (system_value::FRONT_FACE, "FFACE"),
+    (system_value::SAMPLE_INDEX, "SAMPLE"),
+    (system_value::QUAD_EDGE, "QUADEDGE"),
+    (system_value::QUAD_INSIDE, "QUADINT"),
+    (system_value::TRIANGLE_EDGE, "TRIEDGE"),
+    (system_value::TRIANGLE_INSIDE, "TRIINT"),
+    (system_value::LINE_DETAIL, "LINEDET"),
+    (system_value::LINE_DENSITY, "LINEDEN"),
     (64, "TARGET"),
     (65, "DEPTH"),
     (66, "COVERAGE"),

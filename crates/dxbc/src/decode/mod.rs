@@ -3,11 +3,13 @@
 //! A decoded instruction has all the operands of its opcode's form and at least its words, so later
 //! code may index them. Whether the operands make sense is for the lifter to judge.
 
+mod implied;
 mod operand;
 mod program;
 
 use shadelift_ir::{Error, Result};
 
+pub(crate) use implied::implied_elements;
 pub(crate) use operand::{Operand, Selection};
 pub(crate) use program::{Instruction, Program, Version};
 
@@ -49,7 +51,7 @@ impl Program {
     /// Replaces this program by the one in a code chunk, keeping the buffers.
     pub fn decode(&mut self, chunk: Bytes<'_>) -> Result<()> {
         self.clear();
-        self.version = Version::from_token(chunk.u32(0)?).map_err(|error| error.at(chunk.start))?;
+        self.version = Version::of_code(chunk)?;
         let code = chunk.slice(0, chunk.size(4)?.saturating_mul(4))?;
         let Some(body) = code.data.as_chunks().0.get(HEADER_WORDS..) else {
             return Err(Error::malformed("the code is shorter than its header").at(chunk.start));

@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 use shadelift_ir::{Error, Result};
 
 use super::Tokens;
-use crate::isa::File;
 use crate::isa::fields::{self, EXTENDED, EXTENSION_KIND};
+use crate::isa::{File, components};
 
 /// How deep indices may nest. Direct3D allows `cb0[x0[1].x]`, which is one level.
 const MAX_INDEX_DEPTH: u32 = 4;
@@ -49,6 +49,23 @@ impl Operand {
     #[inline]
     pub fn component(&self, component: usize) -> usize {
         usize::from(self.swizzle >> (2 * component) & 3)
+    }
+
+    /// The components of the register that are read for the components of a mask.
+    #[inline]
+    pub fn components_read(&self, mask: u8) -> u8 {
+        components(mask).fold(0, |read, lane| read | 1 << self.component(lane))
+    }
+
+    /// The components that a destination takes: none if it is `null`.
+    #[inline]
+    pub fn written(&self) -> u8 {
+        if self.file == File::Null { 0 } else { self.mask }
+    }
+
+    /// Whether a register is added to this index.
+    pub fn is_relative(&self, dimension: usize) -> bool {
+        self.relative[dimension].is_some()
     }
 
     pub fn is_negated(&self) -> bool {

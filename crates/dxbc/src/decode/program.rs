@@ -6,6 +6,7 @@ use std::ops::Range;
 use shadelift_ir::{Error, Result};
 
 use super::Operand;
+use crate::container::Bytes;
 use crate::isa::Opcode;
 use crate::isa::fields::{self, Field};
 
@@ -16,6 +17,10 @@ pub(crate) struct Version {
 }
 
 impl Version {
+    pub fn of_code(chunk: Bytes<'_>) -> Result<Self> {
+        Self::from_token(chunk.u32(0)?).map_err(|error| error.at(chunk.start))
+    }
+
     pub fn from_token(token: u32) -> Result<Self> {
         let version = Self { token };
         if fields::STAGE.name(token) == fields::UNASSIGNED {
@@ -111,6 +116,15 @@ impl Program {
         (0..self.len()).map(|index| self.instruction(index))
     }
 
+    /// Every operand, those in indices included.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.operands.iter().chain(&self.index_operands)
+    }
+
+    pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {
+        self.records.iter().map(|record| record.opcode)
+    }
+
     /// The register that is added to one index of an operand, if there is one.
     #[inline]
     pub fn relative_index(&self, operand: &Operand, dimension: usize) -> Option<&Operand> {
@@ -124,7 +138,6 @@ pub(crate) struct Instruction<'a> {
     pub opcode: Opcode,
     pub token: u32,
     /// The byte offset in the file.
-    #[expect(dead_code, reason = "only the lifter reads it")]
     pub offset: u32,
     pub extensions: Extensions,
     /// The destinations, then the sources.

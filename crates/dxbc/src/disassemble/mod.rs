@@ -8,7 +8,7 @@ mod operand;
 
 use std::fmt;
 
-use shadelift_ir::Result;
+use shadelift_ir::{Options, Result};
 
 use crate::container::Container;
 use crate::decode::Program;
@@ -19,11 +19,19 @@ use header::Header;
 const MAX_INDENT: usize = 32;
 
 /// The listing of a DXBC container: its bindings and signatures as comments, then its code.
-pub fn disassemble(bytes: &[u8]) -> Result<String> {
+pub fn disassemble(bytes: &[u8], _options: &Options) -> Result<String> {
     let container = Container::parse(bytes)?;
     let mut program = Program::default();
     program.decode(container.code)?;
     Ok(format!("{}{program}", Header::read(&container, program.version)?))
+}
+
+/// The instruction that starts at a byte offset of a container, as a listing has it.
+pub fn instruction_at(bytes: &[u8], _options: &Options, offset: u32) -> Option<String> {
+    let mut program = Program::default();
+    program.decode(Container::parse(bytes).ok()?.code).ok()?;
+    let instruction = program.instructions().find(|instruction| instruction.offset == offset)?;
+    Some(instruction.to_string())
 }
 
 impl fmt::Display for Program {

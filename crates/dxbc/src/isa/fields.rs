@@ -144,6 +144,8 @@ pub(crate) const GLOBAL_FLAGS: Field = Field::named(11, 13, &[
     "enableRawAndStructuredBuffers", "skipOptimization", "enableMinimumPrecision",
     "enable11_1DoubleExtensions", "enable11_1ShaderExtensions", "allResourcesBound",
 ]);
+pub(crate) const REFACTORING_ALLOWED: Field = Field::number(11, 1);
+pub(crate) const EARLY_DEPTH_STENCIL: Field = Field::number(13, 1);
 
 // The words after the operand of a declaration.
 /// The first of four return types.

@@ -41,6 +41,13 @@ macro_rules! opcodes {
     };
 }
 
+impl Opcode {
+    /// Whether it declares an input or an output.
+    pub fn declares_varying(self) -> bool {
+        (Self::DclInput as u8..=Self::DclOutputSiv as u8).contains(&(self as u8))
+    }
+}
+
 opcodes! {
       0 Add                    "add"                        operation(&[Float], &[Float, Float]);
       1 And                    "and"                        operation(&[Uint], &[Uint, Uint]);

@@ -2,7 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shadelift_dxbc::{assemble, disassemble};
+use shadelift_dxbc::assemble;
+
+use crate::disassemble;
 use shadelift_ir::ErrorKind;
 
 const SHADER: &str = "ps_5_0

@@ -1,6 +1,8 @@
 //! The assembler and the disassembler, against the token format and against each other.
 
-use shadelift_dxbc::{assemble, disassemble};
+use shadelift_dxbc::assemble;
+
+use crate::disassemble;
 
 /// The tokens of one statement.
 fn tokens(profile: &str, statement: &str) -> Vec<u32> {

@@ -2,3 +2,7 @@
 
 mod container;
 mod listing;
+
+fn disassemble(bytes: &[u8]) -> shadelift_ir::Result<String> {
+    shadelift_dxbc::disassemble(bytes, &shadelift_ir::Options::default())
+}

@@ -1,9 +1,11 @@
 //! What the caller says beside the shader's bytes: options, and the profile of the host.
 
+mod dxbc;
 mod host;
 
 use std::collections::BTreeMap;
 
+pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +71,8 @@ pub struct Options {
     pub dual_source_blending: bool,
     /// Ends every loop once the invocation has gone round this often in all, so that it cannot hang the device.
     pub loop_budget: Option<u32>,
+    /// What only DXBC shaders need.
+    pub dxbc: DxbcOptions,
     pub limits: Limits,
 }
 

@@ -1,0 +1,160 @@
+//! The outline of a program: its routines, its declarations and the labels of each switch.
+//!
+//! Tracing also checks that control flow nests, which the rest of the lifter then relies on.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::options::Limits;
+use shadelift_ir::{Error, Result};
+
+use super::locate;
+use crate::decode::{Instruction, Program};
+use crate::isa::{File, Opcode};
+
+/// The main program, a subroutine or a hull phase.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Routine {
+    pub instructions: Range<usize>,
+    /// It returns from inside control flow.
+    pub returns_early: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Outline {
+    pub main: Routine,
+    /// The hull phases, each with the opcode that begins it.
+    pub phases: Vec<(Opcode, Routine)>,
+    /// By the file and number of the label.
+    pub subroutines: FxHashMap<(File, u32), Routine>,
+    /// The declarations, and the instructions that begin hull phases.
+    pub declarations: Vec<usize>,
+    /// From each `switch`, `case` and `default` to the next label of the same switch.
+    next_label: FxHashMap<usize, usize>,
+    open: Vec<Open>,
+}
+
+/// A construct that has not ended.
+#[derive(Clone, Copy, Debug)]
+struct Open {
+    /// The `if`, `else`, `loop` or `switch`, or the latest label of the switch.
+    opcode: Opcode,
+    index: usize,
+    has_default: bool,
+    in_loop: bool,
+    in_switch: bool,
+}
+
+impl Outline {
+    pub fn trace(&mut self, program: &Program, limits: Limits) -> Result<()> {
+        self.phases.clear();
+        self.subroutines.clear();
+        self.declarations.clear();
+        self.next_label.clear();
+        self.open.clear();
+        let (mut heading, mut routine) = (None, Routine::default());
+        for (index, opcode) in program.opcodes().enumerate() {
+            use Opcode::{HsControlPointPhase, HsForkPhase, HsJoinPhase, Label};
+            if matches!(opcode, Label | HsControlPointPhase | HsForkPhase | HsJoinPhase) {
+                self.end_routine(program, heading, routine, index)?;
+                heading = Some(program.instruction(index));
+                routine = Routine { instructions: index + 1..index + 1, returns_early: false };
+                self.declarations.extend((opcode != Label).then_some(index));
+            } else if opcode.form().is_declaration && self.open.is_empty() {
+                self.declarations.push(index);
+            } else {
+                routine.returns_early |=
+                    opcode == Opcode::RetIf || opcode == Opcode::Ret && !self.open.is_empty();
+                self.nest(opcode, index, limits)
+                    .map_err(|error| locate(error, &program.instruction(index)))?;
+            }
+        }
+        self.end_routine(program, heading, routine, program.len())
+    }
+
+    /// The `case` and `default` instructions of a switch.
+    pub fn labels_of(&self, switch: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(switch), |label| self.next_label.get(label).copied()).skip(1)
+    }
+
+    fn end_routine(
+        &mut self,
+        program: &Program,
+        heading: Option<Instruction<'_>>,
+        mut routine: Routine,
+        end: usize,
+    ) -> Result<()> {
+        if let Some(open) = self.open.last() {
+            let error = Error::malformed("this construct has no end");
+            return Err(locate(error, &program.instruction(open.index)));
+        }
+        routine.instructions.end = end;
+        match heading {
+            None => self.main = routine,
+            Some(label @ Instruction { operands: [name], .. }) => {
+                if self.subroutines.insert((name.file, name.values[0]), routine).is_some() {
+                    return Err(locate(Error::malformed("the label is defined twice"), &label));
+                }
+            }
+            Some(phase) => self.phases.push((phase.opcode, routine)),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn nest(&mut self, opcode: Opcode, index: usize, limits: Limits) -> Result<()> {
+        use Opcode::*;
+        let inner = self.open.last().copied();
+        let (in_loop, in_switch) =
+            inner.map_or((false, false), |open| (open.in_loop, open.in_switch));
+        match (opcode, inner) {
+            (Case | Default, Some(open @ Open { opcode: Switch | Case | Default, .. })) => {
+                if opcode == Default && open.has_default {
+                    return Err(Error::malformed("the switch has a default already"));
+                }
+                self.next_label.insert(open.index, index);
+                let has_default = open.has_default || opcode == Default;
+                self.open.pop();
+                self.open.push(Open { opcode, index, has_default, ..open });
+            }
+            (Else, Some(open @ Open { opcode: If, .. })) => {
+                self.open.pop();
+                self.open.push(Open { opcode, index, ..open });
+            }
+            (EndIf, Some(Open { opcode: If | Else, .. }))
+            | (EndLoop, Some(Open { opcode: Loop, .. }))
+            | (EndSwitch, Some(Open { opcode: Switch | Case | Default, .. })) => {
+                self.open.pop();
+            }
+            (Case | Default | Else | EndIf | EndLoop | EndSwitch, _) => {
+                return Err(Error::malformed("this does not match the construct that is open"));
+            }
+            (_, Some(Open { opcode: Switch, .. })) if opcode != CustomData => {
+                return Err(Error::malformed("a switch must begin with a label"));
+            }
+            (If | Loop | Switch, _) if self.open.len() >= limits.nesting as usize => {
+                return Err(too_deep(limits));
+            }
+            (If | Loop | Switch, _) => {
+                let (in_loop, in_switch) =
+                    (in_loop || opcode == Loop, in_switch || opcode == Switch);
+                self.open.push(Open { opcode, index, has_default: false, in_loop, in_switch });
+            }
+            (Break | BreakIf, _) if !in_loop && !in_switch => {
+                return Err(Error::malformed("there is no loop or switch to leave"));
+            }
+            (Continue | ContinueIf, _) if !in_loop => {
+                return Err(Error::malformed("there is no loop to continue"));
+            }
+            (_, Some(_)) if opcode != CustomData && opcode.form().is_declaration => {
+                return Err(Error::malformed("a declaration is inside control flow"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn too_deep(limits: Limits) -> Error {
+    Error::limit(format!("control flow nests more than {} deep", limits.nesting))
+}
