@@ -6,13 +6,16 @@
 //!
 //! This crate is internal. Only what the `shadelift` crate exports again is a promise.
 
+pub mod analysis;
 mod build;
 mod code;
 mod error;
 pub mod interface;
 pub mod options;
+pub mod reflection;
 pub mod rewrite;
 pub mod structure;
+pub mod text;
 mod verify;
 
 pub use build::{Builder, Label, Place, Routine, Variable};

@@ -26,6 +26,9 @@ pub struct Resource {
     /// Writes are visible to other workgroups after a barrier.
     #[serde(default)]
     pub coherent: bool,
+    /// The format of the texels, where a storage buffer stands in for a texel buffer.
+    #[serde(default)]
+    pub texel_format: Option<Format>,
 }
 
 impl Resource {
@@ -41,6 +44,7 @@ impl Resource {
             array: None,
             writable,
             coherent: false,
+            texel_format: None,
         }
     }
 

@@ -167,6 +167,14 @@ features! {
     SubgroupsDirective "subgroups_directive",
 }
 
+impl Feature {
+    /// The error for a host that lacks this feature, which `user` needs.
+    #[doc(hidden)]
+    pub fn missing(self, user: &str) -> crate::Error {
+        crate::Error::unsupported(format!("{user} needs the feature `{}`", self.name()))
+    }
+}
+
 /// A set of features. In JSON it is a list of their names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Feature>", into = "Vec<Feature>")]

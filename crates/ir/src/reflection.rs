@@ -1,0 +1,168 @@
+//! Reflection: all that a host needs to build a pipeline for an output, without reading it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ResourceId;
+use crate::interface::{
+    Format, Geometry, Mesh, Note, Override, Register, Role, RuntimeValue, Stage, Tessellation,
+    Texture, Varying,
+};
+use crate::options::{Features, Version};
+
+/// The name of the entry point in every output.
+pub const ENTRY_POINT: &str = "main";
+
+/// What one translated entry point is, and what it needs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Reflection {
+    version: Version<1>,
+    /// The entry point's name in the source, or empty. In the output it is always `main`.
+    pub name: String,
+    pub stage: Stage,
+    /// The size to which the output is fixed. Absent in other stages, and where overrides set it.
+    pub workgroup_size: Option<[u32; 3]>,
+    pub workgroup_variables: Vec<WorkgroupVariable>,
+    /// Only those that the code uses.
+    pub bindings: Vec<Binding>,
+    /// Only those that the code uses.
+    pub inputs: Vec<Varying>,
+    pub outputs: Vec<Varying>,
+    pub runtime_data: Option<RuntimeData>,
+    /// The position of each is its specialization constant's id, or its `@id` in WGSL.
+    pub overrides: Vec<Override>,
+    /// Present if the source runs in waves.
+    pub waves: Option<Waves>,
+    /// The features of the host profile that the output relies on.
+    pub features: Features,
+    /// Accesses through device addresses, which nothing checks, may reach any memory.
+    pub uses_device_addresses: bool,
+    pub early_depth_test: bool,
+    /// The pixel shader may discard.
+    pub discards: bool,
+    /// The pixel shader runs once for each sample.
+    pub sample_rate: bool,
+    pub tessellation: Option<Tessellation>,
+    pub geometry: Option<Geometry>,
+    pub mesh: Option<Mesh>,
+    pub notes: Vec<Note>,
+}
+
+impl Reflection {
+    /// The binding of the resource called `name`.
+    pub fn binding(&self, name: &str) -> Option<&Binding> {
+        self.bindings.iter().find(|binding| binding.name == name)
+    }
+
+    #[doc(hidden)]
+    pub fn binding_of(&self, resource: ResourceId) -> Option<&Binding> {
+        let position = self.bindings.binary_search_by_key(&resource.0, |binding| binding.resource);
+        position.ok().map(|position| &self.bindings[position])
+    }
+}
+
+/// One binding, or one array of them.
+#[derive(Clone, Debug, Serialize, Deserialize, PartialEq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The key in options and jobs: `cb0`, `t3_space1`, `buffer2`.
+    pub name: String,
+    /// What the programmer called it, if the source says.
+    pub label: Option<String>,
+    pub register: Option<Register>,
+    pub role: Role,
+    /// The descriptor set, or bind group.
+    pub group: u32,
+    pub binding: u32,
+    /// It is an array of this many; 0 if the shader gives no bound.
+    pub count: Option<u32>,
+    pub kind: BindingKind,
+    pub access: BindingAccess,
+    #[serde(skip)]
+    resource: u16,
+}
+
+impl Binding {
+    #[doc(hidden)]
+    pub fn new(
+        id: ResourceId,
+        resource: &crate::interface::Resource,
+        kind: BindingKind,
+        access: BindingAccess,
+    ) -> Self {
+        Self {
+            name: resource.name.clone(),
+            label: resource.label.clone(),
+            register: resource.register,
+            role: resource.role.clone(),
+            group: 0,
+            binding: 0,
+            count: resource.array,
+            kind,
+            access,
+            resource: id.0,
+        }
+    }
+}
+
+/// What the output declares at a binding. It may differ from what the source declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BindingKind {
+    UniformBuffer {
+        /// The bytes that must be bound.
+        min_size: u32,
+    },
+    StorageBuffer {
+        /// The size of one structure, of which the buffer must hold a whole number.
+        stride: Option<u32>,
+        /// The format that the shader decodes, where this stands in for a texel buffer.
+        format: Option<Format>,
+    },
+    /// A sampled or storage texture, a texel buffer or an input attachment.
+    Texture(Texture),
+    Sampler {
+        is_comparison: bool,
+    },
+}
+
+/// What the shader does to a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BindingAccess {
+    Read,
+    Write,
+    ReadWrite,
+}
+
+/// An array in workgroup memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WorkgroupVariable {
+    pub name: String,
+    pub bytes: u32,
+}
+
+/// The words that the host supplies with each draw or dispatch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RuntimeData {
+    pub words: Vec<RuntimeValue>,
+    /// Where they start in the push constants. If absent, they go in the binding with the role `runtime_data`.
+    pub push_constant_offset: Option<u32>,
+}
+
+/// How the source's waves run on this host.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waves {
+    /// The lanes of the source's wave.
+    pub size: u32,
+    /// 1: no cross-lane operation is left. 2: native subgroup operations. 3: two lanes in each
+    /// invocation. 4: exchange through workgroup memory. 5: a narrower subgroup as a partly filled wave.
+    pub rung: u32,
+    /// The subgroup size that the pipeline must have, with full subgroups.
+    pub subgroup_size: Option<u32>,
+}

@@ -1,0 +1,67 @@
+//! Lowering: rewrites what the host lacks into what it has, and says what the result needs.
+//!
+//! Each pass asks the host profile and the census whether it has work, and rebuilds the code at most
+//! once. What comes out can be written word for word:
+//!
+//! - Memory is reached by `read_element`, `write_element` and `atomic_element` only, in range unless the
+//!   host checks. Elements are 32-bit words: four in a uniform buffer, one elsewhere unless the host has
+//!   buffer views. Atomics are those that the host has.
+//! - Texture operations are in range likewise, in forms that the host has. Layers are whole numbers.
+//! - Wave operations are on 32 bits and span the host's subgroup; `lane_bit` is gone, and so are the
+//!   built-in values that the host lacks.
+//! - Arithmetic is at widths that the host has, with operands for which its instructions are defined.
+//! - Every barrier is where the host allows one.
+
+mod reflect;
+
+use shadelift_ir::options::Feature;
+use shadelift_ir::reflection::Reflection;
+use shadelift_ir::{Builder, Error, Host, Options, Result, Shader};
+
+/// What every pass is given.
+pub(crate) struct Context<'a> {
+    pub builder: &'a mut Builder,
+    pub host: &'a Host,
+    pub options: &'a Options,
+    /// Passes record here what they rely on; the last one fills in the rest.
+    pub reflection: Reflection,
+}
+
+impl Context<'_> {
+    /// Whether the host has `feature`. If so, the output now relies on it.
+    pub fn take(&mut self, feature: Feature) -> bool {
+        let is_present = self.host.has(feature);
+        if is_present {
+            self.reflection.features.set(feature, true);
+        }
+        is_present
+    }
+
+    /// Relies on `feature`, or fails with an error that names it and what needs it.
+    pub fn require(&mut self, feature: Feature, user: &str) -> Result<()> {
+        if self.take(feature) { Ok(()) } else { Err(feature.missing(user)) }
+    }
+}
+
+type Pass = fn(&mut Shader, &mut Context<'_>) -> Result<()>;
+
+/// In order. Each pass may emit what a later one removes, and nothing that an earlier one would.
+const PASSES: &[(&str, Pass)] = &[("reflect", reflect::run)];
+
+/// Lowers `shader` in place, and gives its reflection. A writer adds the features that it uses.
+pub fn lower(
+    shader: &mut Shader,
+    builder: &mut Builder,
+    host: &Host,
+    options: &Options,
+) -> Result<Reflection> {
+    let mut context = Context { builder, host, options, reflection: Reflection::default() };
+    for (name, pass) in PASSES {
+        pass(shader, &mut context)?;
+        if cfg!(debug_assertions) {
+            shadelift_ir::verify(shader)
+                .map_err(|error| Error::internal(format!("after `{name}`: {}", error.message())))?;
+        }
+    }
+    Ok(context.reflection)
+}
