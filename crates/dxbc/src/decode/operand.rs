@@ -85,7 +85,7 @@ impl Operand {
         fields::PRECISION.get(self.modifiers)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn decode(
         tokens: &mut Tokens<'_>,
         index_operands: &mut Vec<Self>,
@@ -120,7 +120,7 @@ impl Operand {
         Ok(operand)
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_immediate(&mut self, tokens: &mut Tokens<'_>) -> Result<()> {
         let first = tokens.next()?;
         self.values = match (self.selection, self.file) {
@@ -140,21 +140,39 @@ impl Operand {
 }
 
 /// The selection, the mask and the swizzle of an operand token.
-#[inline]
+#[inline(always)]
 fn decode_selection(token: u32) -> Result<(Selection, u8, u8)> {
-    Ok(match fields::COMPONENT_COUNT.get(token) {
-        0 => (Selection::None, 1, 0),
-        fields::ONE_COMPONENT => (Selection::Scalar, 1, 0),
-        fields::FOUR_COMPONENTS => match fields::SELECTION_MODE.get(token) {
-            fields::MASK_MODE => (Selection::Mask, fields::MASK.get(token) as u8, IDENTITY_SWIZZLE),
-            fields::SWIZZLE_MODE => (Selection::Swizzle, 0xf, fields::SWIZZLE.get(token) as u8),
-            fields::SELECT_MODE => {
-                let component = fields::COMPONENT.get(token) as u8;
-                (Selection::Select, 1 << component, component * REPEAT)
-            }
-            mode => return Err(unknown("component selection", mode)),
-        },
-        count => return Err(unknown("component count code", count)),
+    SELECTIONS[fields::COMPONENT_CHOICE.get(token) as usize]
+        .ok_or_else(|| unknown("choice of components", fields::COMPONENT_CHOICE.get(token)))
+}
+
+/// A table, since branching on these bits is mispredicted for every other operand.
+static SELECTIONS: [Option<(Selection, u8, u8)>; CHOICES] = {
+    let mut table = [None; CHOICES];
+    let mut bits = 0;
+    while bits < CHOICES {
+        table[bits] = selection_of(bits as u32);
+        bits += 1;
+    }
+    table
+};
+const CHOICES: usize = fields::COMPONENT_CHOICE.max() as usize + 1;
+
+const fn selection_of(token: u32) -> Option<(Selection, u8, u8)> {
+    let component = fields::COMPONENT.get(token) as u8;
+    Some(match (fields::COMPONENT_COUNT.get(token), fields::SELECTION_MODE.get(token)) {
+        (0, _) => (Selection::None, 1, 0),
+        (fields::ONE_COMPONENT, _) => (Selection::Scalar, 1, 0),
+        (fields::FOUR_COMPONENTS, fields::MASK_MODE) => {
+            (Selection::Mask, fields::MASK.get(token) as u8, IDENTITY_SWIZZLE)
+        }
+        (fields::FOUR_COMPONENTS, fields::SWIZZLE_MODE) => {
+            (Selection::Swizzle, 0xf, fields::SWIZZLE.get(token) as u8)
+        }
+        (fields::FOUR_COMPONENTS, fields::SELECT_MODE) => {
+            (Selection::Select, 1 << component, component * REPEAT)
+        }
+        _ => return None,
     })
 }
 

@@ -170,6 +170,8 @@ pub(crate) const INTERFACE_LENGTH: Field = Field::number(16, 16);
 pub(crate) const UNBOUNDED: u32 = u32::MAX;
 
 // The operand token.
+/// The count, the mode, and the mask, swizzle or component.
+pub(crate) const COMPONENT_CHOICE: Field = Field::number(0, 12);
 pub(crate) const COMPONENT_COUNT: Field = Field::number(0, 2);
 pub(crate) const ONE_COMPONENT: u32 = 1;
 pub(crate) const FOUR_COMPONENTS: u32 = 2;

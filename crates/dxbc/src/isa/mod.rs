@@ -16,6 +16,12 @@ pub(crate) use opcodes::Opcode;
 pub(crate) const COMPONENT_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
 
 /// The components in a four-bit mask, from x up.
-pub(crate) fn components(mask: u8) -> impl Iterator<Item = usize> + Clone {
-    (0..4).filter(move |component| mask >> component & 1 != 0)
+#[inline]
+pub(crate) fn components(mask: u8) -> impl Iterator<Item = usize> {
+    let mut rest = mask & 0xf;
+    std::iter::from_fn(move || {
+        let component = (rest != 0).then(|| rest.trailing_zeros() as usize & 3)?;
+        rest &= rest - 1;
+        Some(component)
+    })
 }

@@ -5,6 +5,8 @@ use super::form::Kind::*;
 use super::form::Part::{self, *};
 use super::form::{Form, conditional, declaration, operation, setting};
 
+/// Every opcode is below this.
+const NUMBERS: usize = 256;
 const SPACE: Part = Text(" ");
 const COMMA: Part = Text(", ");
 
@@ -18,6 +20,7 @@ macro_rules! opcodes {
         }
 
         impl Opcode {
+            #[inline]
             pub fn from_number(number: u32) -> Option<Self> {
                 match number {
                     $($number => Some(Self::$opcode),)*
@@ -32,12 +35,17 @@ macro_rules! opcodes {
                 }
             }
 
+            #[inline]
             pub fn form(self) -> &'static Form {
-                match self {
-                    $(Self::$opcode => const { &$form },)*
-                }
+                &FORMS[self as usize]
             }
         }
+
+        static FORMS: [Form; NUMBERS] = {
+            let mut forms = [operation(&[], &[]); NUMBERS];
+            $(forms[$number] = $form;)*
+            forms
+        };
     };
 }
 

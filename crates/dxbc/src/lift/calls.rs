@@ -54,7 +54,7 @@ impl Classes {
 
 impl Lifting<'_> {
     pub(super) fn call(&mut self, file: File, number: u32) -> Result<()> {
-        let Some(routine) = self.outline.subroutines.get(&(file, number)) else {
+        let Some(routine) = self.outline.subroutine(self.control.phase, file, number) else {
             return Err(Error::malformed(format!("there is no label {}{number}", file.name())));
         };
         if self.control.call_depth == MAX_CALL_DEPTH {
@@ -167,6 +167,7 @@ impl Lifting<'_> {
             let condition = conditions.entry(*body.ok_or_else(message)?).or_insert(is_bound);
             *condition = self.builder.or(*condition, is_bound);
         }
+        self.spend(tables.len())?;
         for (body, condition) in conditions {
             self.builder.begin_if(condition);
             self.call(File::FunctionBody, body)?;

@@ -21,6 +21,8 @@ pub(super) struct State {
     /// The routine has reached a `ret` outside all control flow, so the rest of it is dead.
     has_ended: bool,
     pub call_depth: u32,
+    /// The place among the hull phases of the one being lifted.
+    pub phase: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -98,9 +100,17 @@ impl Lifting<'_> {
 
     /// Whether the first operand passes the instruction's test for zero or not zero.
     pub(super) fn test(&mut self, instruction: &Instruction<'_>) -> Result<Value> {
-        let bits = self.read_scalar(&instruction.operands[0], Kind::Uint)?;
+        let bits = self.selector(instruction)?;
         let op = if instruction.has(fields::TEST_NONZERO) { Op::NotEqual } else { Op::Equal };
         Ok(self.builder.binary_with(op, bits, 0))
+    }
+
+    /// The first operand. Constructs are opened in dead code too, where nothing is read.
+    fn selector(&mut self, instruction: &Instruction<'_>) -> Result<Value> {
+        match self.builder.is_reachable() {
+            true => self.read_scalar(&instruction.operands[0], Kind::Int),
+            false => Ok(self.builder.u32(0)),
+        }
     }
 
     fn begin_construct(&mut self, instruction: &Instruction<'_>, index: usize) -> Result<()> {
@@ -118,7 +128,7 @@ impl Lifting<'_> {
                 self.control.targets.push(Targets { leave: label, repeat: Some(label) });
             }
             _ => {
-                let selector = self.read_scalar(&instruction.operands[0], Kind::Int)?;
+                let selector = self.selector(instruction)?;
                 let is_entered = self.builder.bool(false);
                 self.control.switches.push(Switch { index, selector, is_entered, in_body: false });
                 let repeat = self.control.targets.last().and_then(|outer| outer.repeat);

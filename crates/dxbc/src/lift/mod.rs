@@ -65,7 +65,7 @@ impl Lifter {
             options,
             stage,
             may_refactor: false,
-            instructions_left: options.limits.instructions,
+            instructions_left: options.limits.instructions as usize,
             control: control::State::default(),
             classes: calls::Classes::default(),
             temporaries: temporaries::Temporaries::default(),
@@ -87,7 +87,7 @@ struct Lifting<'a> {
     stage: Stage,
     /// Whether the shader lets float arithmetic be fused and reordered.
     may_refactor: bool,
-    instructions_left: u32,
+    instructions_left: usize,
     control: control::State,
     classes: calls::Classes,
     temporaries: temporaries::Temporaries,
@@ -153,16 +153,24 @@ impl<'a> Lifting<'a> {
 
     fn lift_instructions(&mut self, routine: &Routine) -> Result<()> {
         // An empty routine costs one, so that calls to it are bounded too.
-        let cost = u32::try_from(routine.instructions.len() + 1).unwrap_or(u32::MAX);
-        self.instructions_left = self.instructions_left.checked_sub(cost).ok_or_else(|| {
-            let limit = self.options.limits.instructions;
-            Error::limit(format!("the shader has more than {limit} instructions, calls included"))
-        })?;
+        self.spend(routine.instructions.len() + 1)?;
         for index in routine.instructions.clone() {
             let instruction = self.program.instruction(index);
             self.builder.origin = instruction.offset;
             self.lift_control(&instruction, index).map_err(|error| locate(error, &instruction))?;
         }
+        Ok(())
+    }
+
+    /// Counts instructions against the limit, which bounds the work that inlining can make.
+    fn spend(&mut self, instructions: usize) -> Result<()> {
+        self.instructions_left =
+            self.instructions_left.checked_sub(instructions).ok_or_else(|| {
+                let limit = self.options.limits.instructions;
+                Error::limit(format!(
+                    "the shader has more than {limit} instructions, calls included"
+                ))
+            })?;
         Ok(())
     }
 

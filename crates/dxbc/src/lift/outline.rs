@@ -25,13 +25,20 @@ pub(super) struct Outline {
     pub main: Routine,
     /// The hull phases, each with the opcode that begins it.
     pub phases: Vec<(Opcode, Routine)>,
-    /// By the file and number of the label.
-    pub subroutines: FxHashMap<(File, u32), Routine>,
+    subroutines: FxHashMap<LabelKey, Routine>,
     /// The declarations, and the instructions that begin hull phases.
     pub declarations: Vec<usize>,
     /// From each `switch`, `case` and `default` to the next label of the same switch.
     next_label: FxHashMap<usize, usize>,
     open: Vec<Open>,
+}
+
+/// The hull phase, file and number of a label.
+type LabelKey = (usize, File, u32);
+
+/// Each hull phase numbers its own labels, but function bodies are numbered through the shader.
+fn label_key(phase: usize, file: File, number: u32) -> LabelKey {
+    (if file == File::Label { phase } else { 0 }, file, number)
 }
 
 /// A construct that has not ended.
@@ -72,6 +79,11 @@ impl Outline {
         self.end_routine(program, heading, routine, program.len())
     }
 
+    /// The routine that a label names in a hull phase. Any other stage has only phase 0.
+    pub fn subroutine(&self, phase: usize, file: File, number: u32) -> Option<&Routine> {
+        self.subroutines.get(&label_key(phase, file, number))
+    }
+
     /// The `case` and `default` instructions of a switch.
     pub fn labels_of(&self, switch: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(switch), |label| self.next_label.get(label).copied()).skip(1)
@@ -92,7 +104,8 @@ impl Outline {
         match heading {
             None => self.main = routine,
             Some(label @ Instruction { operands: [name], .. }) => {
-                if self.subroutines.insert((name.file, name.values[0]), routine).is_some() {
+                let key = label_key(self.phases.len().saturating_sub(1), name.file, name.values[0]);
+                if self.subroutines.insert(key, routine).is_some() {
                     return Err(locate(Error::malformed("the label is defined twice"), &label));
                 }
             }

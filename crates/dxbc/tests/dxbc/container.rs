@@ -5,7 +5,8 @@ use proptest::test_runner::RngSeed;
 use shadelift_dxbc::assemble;
 
 use crate::disassemble;
-use shadelift_ir::ErrorKind;
+use crate::harness::lift_bytes;
+use shadelift_ir::{ErrorKind, Options};
 
 const SHADER: &str = "ps_5_0
     dcl_immediateConstantBuffer { { 1.0, 2, 3, 4} }
@@ -84,12 +85,14 @@ proptest! {
     })]
 
     #[test]
-    fn damage_gives_a_listing_or_a_located_error(changes: [(prop::sample::Index, u8); 3]) {
+    fn damage_gives_a_shader_or_a_located_error(changes: [(prop::sample::Index, u8); 3]) {
         let mut bytes = shader();
         for (place, byte) in changes {
             *place.get_mut(&mut bytes) = byte;
         }
-        if let Err(error) = disassemble(&bytes) {
+        let outcome = disassemble(&bytes).and_then(|_| lift_bytes(&bytes, &Options::default()));
+        if let Err(error) = outcome {
+            prop_assert_ne!(error.kind(), ErrorKind::Internal, "{}", error);
             prop_assert!(error.offset().is_some_and(|offset| offset <= bytes.len()), "{error}");
         }
     }

@@ -1,7 +1,11 @@
 //! Tests of the front end through its public functions, with shaders written as listings.
 
 mod container;
+mod harness;
+mod interface;
 mod listing;
+mod refusals;
+mod stages;
 
 fn disassemble(bytes: &[u8]) -> shadelift_ir::Result<String> {
     shadelift_dxbc::disassemble(bytes, &shadelift_ir::Options::default())

@@ -15,23 +15,17 @@ use crate::isa::{File, Opcode};
 use crate::lift::outline::Routine;
 use crate::lift::{Lifting, locate};
 
-/// Each instance writes a component of its own, so there can be no more.
+/// Each instance of each phase writes a component of its own, so there can be no more.
 const MAX_PHASE_INSTANCES: u32 = 4 * REGISTERS as u32;
 
 impl Lifting<'_> {
     pub(in crate::lift) fn lift_hull_phases(&mut self) -> Result<()> {
-        let outline = self.outline;
+        let mut phases = self.outline.phases.iter().enumerate().peekable();
         let point = self.builder.built_in(BuiltIn::InvocationId, 0);
-        let patch_phases = match outline.phases.as_slice() {
-            [(Opcode::HsControlPointPhase, routine), rest @ ..] => {
-                self.lift_phase(routine)?;
-                rest
-            }
-            phases => {
-                self.pass_control_point_through(point)?;
-                phases
-            }
-        };
+        match phases.next_if(|(_, (opcode, _))| *opcode == Opcode::HsControlPointPhase) {
+            Some((phase, (_, routine))) => self.lift_phase(phase, routine)?,
+            None => self.pass_control_point_through(point)?,
+        }
         self.write_vertex_outputs(0, point);
         self.clear_output_registers();
         if self.program.operands().any(|operand| operand.file == File::OutputControlPoint) {
@@ -40,17 +34,19 @@ impl Lifting<'_> {
 
         let is_first = self.builder.is_zero(point);
         self.builder.begin_if(is_first);
-        for (opcode, routine) in patch_phases {
+        let mut instances = 0_u32;
+        for (phase, (opcode, routine)) in phases {
+            let heading = self.program.instruction(routine.instructions.start - 1);
             if *opcode == Opcode::HsControlPointPhase {
                 let error = Error::malformed("the control point phase must come first, and once");
-                return Err(locate(
-                    error,
-                    &self.program.instruction(routine.instructions.start - 1),
-                ));
+                return Err(locate(error, &heading));
             }
-            for instance in 0..self.instance_count(routine)? {
+            let count = self.instance_count(routine);
+            instances = at_most(instances.saturating_add(count), MAX_PHASE_INSTANCES)
+                .map_err(|error| locate(error, &heading))?;
+            for instance in 0..count {
                 self.varyings.phase_instance = Some(instance);
-                self.lift_phase(routine)?;
+                self.lift_phase(phase, routine)?;
             }
         }
         self.write_signature(Side::Patch, 0, Value::NONE);
@@ -58,7 +54,8 @@ impl Lifting<'_> {
         Ok(())
     }
 
-    fn lift_phase(&mut self, routine: &Routine) -> Result<()> {
+    fn lift_phase(&mut self, phase: usize, routine: &Routine) -> Result<()> {
+        self.control.phase = phase;
         self.temporaries.clear();
         self.varyings.index_ranges.clear();
         self.lift_routine(routine)
@@ -78,15 +75,12 @@ impl Lifting<'_> {
         Ok(())
     }
 
-    fn instance_count(&self, phase: &Routine) -> Result<u32> {
+    fn instance_count(&self, phase: &Routine) -> u32 {
         let mut instructions =
             phase.instructions.clone().map(|index| self.program.instruction(index));
         let declaration = instructions.find(|instruction| {
             matches!(instruction.opcode, Opcode::DclForkInstances | Opcode::DclJoinInstances)
         });
-        declaration.map_or(Ok(1), |declaration| {
-            at_most(declaration.words[0].max(1), MAX_PHASE_INSTANCES)
-                .map_err(|error| locate(error, &declaration))
-        })
+        declaration.map_or(1, |declaration| declaration.words[0].max(1))
     }
 }
