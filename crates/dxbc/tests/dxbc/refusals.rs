@@ -1,8 +1,8 @@
 //! Programs that break Direct3D's rules or pass a limit.
 
-use shadelift_dxbc::{assemble, entry_points, instruction_at};
+use shadelift_dxbc::{Lifter, assemble, entry_points, instruction_at};
 use shadelift_ir::interface::Stage;
-use shadelift_ir::{Error, ErrorKind, Options};
+use shadelift_ir::{Builder, Error, ErrorKind, Host, Options};
 
 use crate::harness::lift_with;
 
@@ -74,4 +74,16 @@ fn a_stage_must_declare_its_state() {
         assert_eq!(found, Ok(vec![(String::new(), stage)]));
         assert!(lift_with(&listing, "{}").unwrap_err().message().contains("does not declare"));
     }
+}
+
+#[test]
+fn a_refusal_leaves_nothing_behind_for_the_next_shader() {
+    let good = compute("loop\niadd r0.x, r0.x, l(1)\nstore_raw u0.x, r0.x, r0.x\nendloop");
+    let bad = compute("loop\niadd r0.xyzw, r0.xyzw, r9.xyzw\nendloop");
+    let (mut lifter, mut builder) = (Lifter::default(), Builder::default());
+    let outcomes = [&good, &bad, &good].map(|listing| {
+        lifter.lift(&mut builder, &assemble(listing).unwrap(), &Options::default(), &Host::vulkan())
+    });
+    assert!(outcomes[0].is_ok() && outcomes[1].is_err());
+    assert_eq!(outcomes[0], outcomes[2]);
 }

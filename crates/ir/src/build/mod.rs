@@ -97,6 +97,7 @@ impl Builder {
         self.numbering.clear();
         self.control.clear();
         self.variables.clear();
+        self.sweep.header_phis.clear();
         self.origin = 0;
         self.float_flags = Flags::NONE;
     }

@@ -111,12 +111,11 @@ impl Buffers {
 
 impl Builder {
     pub(crate) fn finish_function(&mut self) -> Result<Function> {
-        let outcome = self.check().and_then(|()| match self.control.depth() {
+        self.check()?;
+        match self.control.depth() {
             0 => Ok(self.sweep()),
             _ => Err(Error::internal("a construct was left open")),
-        });
-        self.sweep.header_phis.clear();
-        outcome
+        }
     }
 
     fn sweep(&mut self) -> Function {
