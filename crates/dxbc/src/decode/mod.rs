@@ -117,8 +117,9 @@ impl Program {
     #[inline]
     fn decode_operands(&mut self, count: usize, tokens: &mut Tokens<'_>) -> Result<()> {
         for _ in 0..count {
-            let operand = Operand::decode(tokens, &mut self.index_operands, 0)?;
-            self.operands.push(operand);
+            let place = self.operands.len();
+            self.operands.push(Operand::NULL);
+            self.operands[place].decode(tokens, &mut self.index_operands, 0)?;
         }
         Ok(())
     }

@@ -85,39 +85,46 @@ impl Operand {
         fields::PRECISION.get(self.modifiers)
     }
 
+    pub(super) const NULL: Self = Self {
+        file: File::Null,
+        selection: Selection::None,
+        mask: 0,
+        swizzle: 0,
+        index_count: 0,
+        modifiers: 0,
+        values: [0; 4],
+        relative: [None; 3],
+    };
+
+    /// Fills a [`Self::NULL`]. This works in place, as a copy right after the narrow stores would stall.
     #[inline(always)]
     pub(super) fn decode(
+        &mut self,
         tokens: &mut Tokens<'_>,
         index_operands: &mut Vec<Self>,
         depth: u32,
-    ) -> Result<Self> {
+    ) -> Result<()> {
         let token = tokens.next()?;
         let number = fields::FILE.get(token);
-        let file = File::from_number(number).ok_or_else(|| unknown("register file", number))?;
-        let (selection, mask, swizzle) = decode_selection(token)?;
-        let mut operand = Self {
-            file,
-            selection,
-            mask,
-            swizzle,
-            index_count: fields::INDEX_COUNT.get(token) as u8,
-            modifiers: if EXTENDED.is_set(token) { decode_modifiers(tokens)? } else { 0 },
-            values: [0; 4],
-            relative: [None; 3],
-        };
-        for dimension in 0..usize::from(operand.index_count) {
+        self.file = File::from_number(number).ok_or_else(|| unknown("register file", number))?;
+        (self.selection, self.mask, self.swizzle) = decode_selection(token)?;
+        self.index_count = fields::INDEX_COUNT.get(token) as u8;
+        if EXTENDED.is_set(token) {
+            self.modifiers = decode_modifiers(tokens)?;
+        }
+        for dimension in 0..usize::from(self.index_count) {
             match fields::INDEX_FORM.nth(dimension).get(token) {
-                fields::INDEX_IMMEDIATE => operand.values[dimension] = tokens.next()?,
+                fields::INDEX_IMMEDIATE => self.values[dimension] = tokens.next()?,
                 form => {
-                    (operand.values[dimension], operand.relative[dimension]) =
+                    (self.values[dimension], self.relative[dimension]) =
                         decode_index(form, tokens, index_operands, depth)?;
                 }
             }
         }
-        if file.is_immediate() {
-            operand.decode_immediate(tokens)?;
+        if self.file.is_immediate() {
+            self.decode_immediate(tokens)?;
         }
-        Ok(operand)
+        Ok(())
     }
 
     #[inline(always)]
@@ -214,7 +221,8 @@ fn decode_index(
     if depth == MAX_INDEX_DEPTH {
         return Err(Error::limit(format!("indices nest more than {MAX_INDEX_DEPTH} deep")));
     }
-    let register = Operand::decode(tokens, index_operands, depth + 1)?;
+    let mut register = Operand::NULL;
+    register.decode(tokens, index_operands, depth + 1)?;
     index_operands.push(register);
     Ok((constant, NonZeroU32::new(index_operands.len() as u32)))
 }

@@ -3,6 +3,7 @@
 use shadelift_ir::interface::Stage;
 use shadelift_ir::{Builder, Error, Op, Result, Type, Value};
 
+use super::operands::Destination;
 use super::{Lanes, Lifting};
 use crate::decode::Instruction;
 use crate::isa::{Kind, Opcode, components};
@@ -167,27 +168,33 @@ impl Lifting<'_> {
         let mask = destinations.iter().fold(0, |mask, operand| mask | operand.written());
         let mut sources = [Lanes::default(); 4];
         for ((lanes, operand), &kind) in sources.iter_mut().zip(operands).zip(form.sources) {
-            *lanes = self.read(operand, kind, mask)?;
+            self.read_into(lanes, operand, kind, mask)?;
         }
-        let first = self.compute(recipe, &sources, destinations[0].written());
+        let first = self.destination(&destinations[0])?;
         let Recipe::Pair(_, second_recipe) = recipe else {
-            return self.write_result(instruction, first);
+            return self.compute(instruction, recipe, &sources, first);
         };
-        let second = self.compute(second_recipe, &sources, destinations[1].written());
-        let second = self.saturate(instruction, second);
-        let second_destination = self.destination(&destinations[1])?;
-        self.write_result(instruction, first)?;
-        self.write(second_destination, second)
+        let second = self.destination(&destinations[1])?;
+        self.compute(instruction, recipe, &sources, first)?;
+        self.compute(instruction, second_recipe, &sources, second)
     }
 
-    #[inline]
-    fn compute(&mut self, recipe: &Recipe, sources: &[Lanes; 4], mask: u8) -> Lanes {
+    #[inline(always)]
+    fn compute(
+        &mut self,
+        instruction: &Instruction<'_>,
+        recipe: &Recipe,
+        sources: &[Lanes; 4],
+        destination: Destination<'_>,
+    ) -> Result<()> {
         let mut lanes = Lanes::default();
-        for lane in components(mask) {
+        let [first, second, third, fourth] = sources;
+        for lane in components(destination.operand.written()) {
             lanes[lane] =
-                recipe.apply(self.builder, [0, 1, 2, 3].map(|source| sources[source][lane]));
+                recipe.apply(self.builder, [first[lane], second[lane], third[lane], fourth[lane]]);
         }
-        lanes
+        self.saturate(instruction, &mut lanes);
+        self.write(destination, &lanes)
     }
 
     /// An instruction on two doubles at most. A double result fills xy or zw. A 32-bit result fills
@@ -220,12 +227,12 @@ impl Lifting<'_> {
             }
             lanes[lane] = recipe.apply(self.builder, sources);
         }
-        lanes = self.saturate(instruction, lanes);
+        self.saturate(instruction, &mut lanes);
         for lane in components(mask & 0b0101).filter(|_| gives_doubles) {
             [lanes[lane], lanes[lane + 1]] = self.builder.unpack(lanes[lane]);
         }
         let destination = self.destination(&instruction.operands[0])?;
-        self.write(destination, lanes)
+        self.write(destination, &lanes)
     }
 
     pub(super) fn lift_dot_product(

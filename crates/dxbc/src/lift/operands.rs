@@ -8,9 +8,20 @@ use crate::isa::{File, Kind, components, fields};
 
 impl Lifting<'_> {
     /// The lanes of `mask` in a source, swizzled and modified.
-    #[inline]
     pub(super) fn read(&mut self, operand: &Operand, kind: Kind, mask: u8) -> Result<Lanes> {
         let mut lanes = Lanes::default();
+        self.read_into(&mut lanes, operand, kind, mask).map(|()| lanes)
+    }
+
+    /// As [`Self::read`], for the hot path: a copy of the lanes right after each is stored would stall.
+    #[inline]
+    pub(super) fn read_into(
+        &mut self,
+        lanes: &mut Lanes,
+        operand: &Operand,
+        kind: Kind,
+        mask: u8,
+    ) -> Result<()> {
         match operand.file {
             File::Temp => {
                 for lane in components(mask) {
@@ -25,7 +36,7 @@ impl Lifting<'_> {
             }
             _ => {
                 let register = self.read_register(operand, operand.components_read(mask))?;
-                lanes = self.swizzle(operand, register, mask);
+                *lanes = self.swizzle(operand, register, mask);
             }
         }
         if operand.modifiers != 0 && kind != Kind::Double {
@@ -33,11 +44,12 @@ impl Lifting<'_> {
                 lanes[lane] = self.modify(operand, kind, lanes[lane]);
             }
         }
-        Ok(lanes)
+        Ok(())
     }
 
     pub(super) fn read_scalar(&mut self, operand: &Operand, kind: Kind) -> Result<Value> {
-        Ok(self.read(operand, kind, 1)?[0])
+        let mut lanes = Lanes::default();
+        self.read_into(&mut lanes, operand, kind, 1).map(|()| lanes[0])
     }
 
     /// The first or the second double of a source.
@@ -105,20 +117,20 @@ impl Lifting<'_> {
     pub(super) fn write_result(
         &mut self,
         instruction: &Instruction<'_>,
-        lanes: Lanes,
+        mut lanes: Lanes,
     ) -> Result<()> {
         let destination = self.destination(&instruction.operands[0])?;
-        let lanes = self.saturate(instruction, lanes);
-        self.write(destination, lanes)
+        self.saturate(instruction, &mut lanes);
+        self.write(destination, &lanes)
     }
 
     #[inline]
-    pub(super) fn saturate(&mut self, instruction: &Instruction<'_>, lanes: Lanes) -> Lanes {
-        if !instruction.has(fields::SATURATE) {
-            return lanes;
+    pub(super) fn saturate(&mut self, instruction: &Instruction<'_>, lanes: &mut Lanes) {
+        if instruction.has(fields::SATURATE) {
+            for lane in lanes.iter_mut().filter(|lane| lane.is_some()) {
+                *lane = self.builder.unary(Op::FSaturate, *lane);
+            }
         }
-        lanes
-            .map(|lane| if lane.is_some() { self.builder.unary(Op::FSaturate, lane) } else { lane })
     }
 
     /// Reads the index of a destination, which must happen before any destination is written.
@@ -134,7 +146,7 @@ impl Lifting<'_> {
 
     /// Writes the lanes in the destination's mask.
     #[inline]
-    pub(super) fn write(&mut self, destination: Destination<'_>, lanes: Lanes) -> Result<()> {
+    pub(super) fn write(&mut self, destination: Destination<'_>, lanes: &Lanes) -> Result<()> {
         let Destination { operand, index } = destination;
         debug_assert!(
             components(operand.written())
@@ -149,9 +161,9 @@ impl Lifting<'_> {
                 Ok(())
             }
             File::Null => Ok(()),
-            File::IndexableTemp => self.write_temporary_array(operand, index, lanes),
-            File::Output => self.write_output(operand, index, lanes),
-            _ => self.write_system_register(operand, lanes),
+            File::IndexableTemp => self.write_temporary_array(operand, index, *lanes),
+            File::Output => self.write_output(operand, index, *lanes),
+            _ => self.write_system_register(operand, *lanes),
         }
     }
 }
@@ -159,7 +171,7 @@ impl Lifting<'_> {
 /// A destination operand with the value of its index.
 #[derive(Clone, Copy)]
 pub(super) struct Destination<'o> {
-    operand: &'o Operand,
+    pub operand: &'o Operand,
     index: Value,
 }
 

@@ -66,7 +66,7 @@ impl Lifting<'_> {
         }
         let destination = self.destination(operand)?;
         self.write_result(instruction, lanes)?;
-        self.write(destination, [status; 4])
+        self.write(destination, &[status; 4])
     }
 }
 
