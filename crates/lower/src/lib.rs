@@ -12,6 +12,7 @@
 //! - Arithmetic is at widths that the host has, with operands for which its instructions are defined.
 //! - Every barrier is where the host allows one.
 
+mod numbers;
 mod reflect;
 
 use shadelift_ir::options::Feature;
@@ -46,7 +47,14 @@ impl Context<'_> {
 type Pass = fn(&mut Shader, &mut Context<'_>) -> Result<()>;
 
 /// In order. Each pass may emit what a later one removes, and nothing that an earlier one would.
-const PASSES: &[(&str, Pass)] = &[("reflect", reflect::run)];
+const PASSES: &[(&str, Pass)] = &[
+    ("floats", numbers::floats::run),
+    ("gaps", numbers::gaps::run),
+    ("narrow", numbers::narrow::run),
+    ("wide", numbers::wide::run),
+    ("guards", numbers::guards::run),
+    ("reflect", reflect::run),
+];
 
 /// Lowers `shader` in place, and gives its reflection. A writer adds the features that it uses.
 pub fn lower(

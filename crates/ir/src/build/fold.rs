@@ -128,14 +128,20 @@ impl Builder {
                 let opposite = self.not(condition);
                 self.choose(ty, opposite, u64::MAX, 0)
             }
+            // Lowering goes between narrow and 64-bit values through a word, which must stay.
+            (Op::ZeroExtend | Op::SignExtend, Op::ZeroExtend) if source == Type::B32 => {
+                return None;
+            }
+            (Op::Truncate, Op::Truncate) if source == Type::B32 => return None,
             (Op::FAbs, Op::FAbs | Op::FNeg) | (Op::ZeroExtend, Op::ZeroExtend) => {
                 self.convert(op, ty, inner)
             }
             (Op::SignExtend, Op::ZeroExtend | Op::SignExtend) => {
                 self.convert(definition.op, ty, inner)
             }
-            (Op::ZeroExtend, Op::Truncate) if self.type_of(inner) == ty => {
-                self.binary_with(Op::And, inner, source.mask())
+            (Op::ZeroExtend, Op::Truncate) if ty == Type::B32 || self.type_of(inner) == ty => {
+                let resized = self.resize(ty, inner);
+                self.binary_with(Op::And, resized, source.mask())
             }
             (Op::Truncate, _) => return self.narrowed(ty, operand, NARROWING_DEPTH),
             (Op::High, Op::Pack) => second,

@@ -21,7 +21,7 @@ impl Flags {
     pub const RELAXED: Self = Self(1 << 3);
     /// Resources: the array index may differ between invocations.
     pub const NON_UNIFORM: Self = Self(1 << 4);
-    /// Resources: the access is known to be in range, and needs no guard.
+    /// The access is known to be in range, or the operands to suit the host: it needs no guard.
     pub const IN_BOUNDS: Self = Self(1 << 5);
     /// Memory: the access must happen, and see what other invocations wrote.
     pub const VOLATILE: Self = Self(1 << 6);

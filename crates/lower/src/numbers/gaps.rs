@@ -1,0 +1,103 @@
+//! Notes each way in which the host's own float arithmetic may differ from the IR's. It changes no code.
+
+use shadelift_ir::interface::{Note, NoteKind};
+use shadelift_ir::options::{Api, Feature};
+use shadelift_ir::{Class, Flags, Function, Host, Instruction, Op, Result, Shader, Type};
+
+use crate::Context;
+
+/// What decides the gaps of an instruction.
+#[derive(Clone, Copy, PartialEq)]
+struct Arithmetic {
+    op: Op,
+    ty: Type,
+    flags: Flags,
+}
+
+impl Arithmetic {
+    fn of(function: &Function, instruction: &Instruction) -> Option<Self> {
+        let Instruction { op, flags, .. } = *instruction;
+        let is_inexact = op.is_float()
+            && op.definition().operand_class == Class::Float
+            && !matches!(op, Op::FNeg | Op::FAbs | Op::FToSigned | Op::FToUnsigned);
+        is_inexact.then(|| Self {
+            op,
+            ty: function.type_of(function.operands(instruction)[0]),
+            flags,
+        })
+    }
+
+    fn is_single(self, flushes: bool) -> bool {
+        self.ty == Type::B32 && self.flags.contains(Flags::FLUSH) == flushes
+    }
+}
+
+struct Gap {
+    message: &'static str,
+    applies: fn(Arithmetic, &Host) -> bool,
+}
+
+const GAPS: [Gap; 9] = [
+    Gap {
+        message: "32-bit denormals may be kept, where the source flushes them to zero",
+        applies: |it, host| it.is_single(true) && !host.has(Feature::FlushDenormals32),
+    },
+    Gap {
+        message: "32-bit denormals may be flushed to zero",
+        applies: |it, host| it.is_single(false) && !host.has(Feature::PreserveDenormals32),
+    },
+    Gap {
+        message: "16-bit arithmetic may flush denormals, and may round toward zero",
+        applies: |it, host| it.ty == Type::B16 && !host.has(Feature::ExactFloat16),
+    },
+    Gap {
+        message: "64-bit denormals may be flushed to zero",
+        applies: |it, host| it.ty == Type::B64 && !host.has(Feature::PreserveDenormals64),
+    },
+    Gap {
+        message: "the host may assume that no NaN, infinity or negative zero occurs in arithmetic",
+        applies: |it, host| it.flags.contains(Flags::KEEP_NAN) && !host.has(Feature::PreserveNan),
+    },
+    Gap { message: "a fused multiply-add may round twice", applies: |it, _| it.op == Op::FFma },
+    Gap {
+        message: "division and square root may be a few units in the last place off",
+        applies: |it, _| matches!(it.op, Op::FDiv | Op::FSqrt),
+    },
+    Gap {
+        message: "the minimum or maximum of two zeros may have either sign",
+        applies: |it, _| matches!(it.op, Op::FMin | Op::FMax),
+    },
+    Gap {
+        message: "precise arithmetic may be fused or reordered, which WGSL cannot forbid",
+        applies: |it, host| {
+            let rounds = matches!(it.op, Op::FAdd | Op::FSub | Op::FMul);
+            rounds && !it.flags.contains(Flags::CONTRACT) && host.api == Api::WebGpu
+        },
+    },
+];
+
+pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    if context.options.strict {
+        return Ok(());
+    }
+    let mut is_noted = [false; GAPS.len()];
+    // Nearly every instruction is like the last one with its operation.
+    let mut last_seen = [None; Op::ALL.len()];
+    for function in &shader.functions {
+        for instruction in &function.instructions {
+            let Some(arithmetic) = Arithmetic::of(function, instruction) else { continue };
+            if last_seen[instruction.op as usize].replace(arithmetic) == Some(arithmetic) {
+                continue;
+            }
+            for (gap, is_noted) in GAPS.iter().zip(&mut is_noted) {
+                if !*is_noted && (gap.applies)(arithmetic, context.host) {
+                    *is_noted = true;
+                    let offset = function.name.is_empty().then_some(instruction.origin);
+                    let note = Note::new(NoteKind::FloatArithmetic, gap.message, offset);
+                    shader.interface.notes.push(note);
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,213 @@
+//! The IR's operations are total, and a host's instructions are not. This pass adds what closes the
+//! gap, unless the known bits of the operands rule it out. The longer guards are routines.
+//!
+//! Arithmetic with the flag `in_bounds` is the host's own instruction, and gets no guard.
+
+use shadelift_ir::Type::{B32, B64};
+use shadelift_ir::options::{Api, Feature};
+use shadelift_ir::rewrite::{self, Pass};
+use shadelift_ir::{
+    Builder, Flags, Function, Instruction, Op, Result, Routine, Shader, Type, Value, float,
+};
+
+use super::term::{Term, apply, compute, define};
+use crate::Context;
+
+pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    let mut guards = Guards {
+        is_total: context.host.api == Api::WebGpu,
+        skips_nan: context.host.has(Feature::NanAwareMinMax),
+        keeps_nan: context.host.has(Feature::PreserveNan),
+        has_high_multiply: context.host.has(Feature::HighMultiply),
+    };
+    let has_work = shader.functions.iter().any(|function| {
+        let may_need = |it: &Instruction| guards.may_need(function, it, function.operands(it));
+        function.instructions.iter().any(may_need)
+    });
+    if has_work { rewrite::apply(shader, context.builder, &mut guards) } else { Ok(()) }
+}
+
+struct Guards {
+    /// Shifts wrap their amount, and division gives something for every divisor.
+    is_total: bool,
+    skips_nan: bool,
+    keeps_nan: bool,
+    has_high_multiply: bool,
+}
+
+impl Guards {
+    /// A quick test, which spares most shaders the pass.
+    #[inline]
+    fn may_need(&self, function: &Function, instruction: &Instruction, operands: &[Value]) -> bool {
+        let constant = |position: usize| function.constant(operands[position]);
+        let is_partial = match instruction.op {
+            Op::Shl | Op::UShr | Op::SShr => !self.is_total && constant(1).is_none(),
+            Op::UDiv | Op::URem => constant(1).is_none_or(|divisor| divisor == 0),
+            Op::UField | Op::SField | Op::InsertField => {
+                let field = constant(operands.len() - 2).zip(constant(operands.len() - 1));
+                field.is_none_or(|(offset, count)| offset.max(count) > 31 || offset + count > 32)
+            }
+            Op::SDiv | Op::SRem | Op::FToSigned | Op::FToUnsigned | Op::FFract => true,
+            Op::UMulHigh | Op::SMulHigh => !self.has_high_multiply,
+            Op::FMin | Op::FMax | Op::FSaturate => !self.skips_nan,
+            Op::FEqual | Op::FLessEqual => {
+                let is_kept = self.keeps_nan && instruction.flags.contains(Flags::KEEP_NAN);
+                operands[0] == operands[1] && !is_kept
+            }
+            _ => false,
+        };
+        is_partial && !instruction.flags.contains(Flags::IN_BOUNDS)
+    }
+
+    fn guard<'a>(&self, op: Op, ty: Type, operands: [Term<'a>; 4]) -> Option<Term<'a>> {
+        let [first, second, third, fourth] = operands;
+        Some(match op {
+            Op::Shl | Op::UShr | Op::SShr => first.binary(op, second & u64::from(ty.bits() - 1)),
+            Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divide(op, first, second),
+            Op::UField | Op::SField => first.operation(op, ty, &field(second, third)),
+            Op::InsertField => {
+                let [offset, count] = field(third, fourth);
+                first.operation(op, ty, &[second, offset, count])
+            }
+            Op::UMulHigh => apply(&HIGH_PRODUCT, [first, second]),
+            Op::SMulHigh => {
+                apply(&HIGH_PRODUCT, [first, second])
+                    - second.only_if(first.is_negative())
+                    - first.only_if(second.is_negative())
+            }
+            Op::FToSigned | Op::FToUnsigned => {
+                let position = [first.ty() == B64, ty == B64, op == Op::FToUnsigned];
+                let index = position.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit));
+                apply(&CONVERSIONS[index], [first])
+            }
+            Op::FFract if !is_never_negative(first) => {
+                let (fraction, one) = (first.unary(op), first.float(1.0));
+                fraction.unless(one.binary(Op::FLessEqual, fraction), one - 1)
+            }
+            Op::FMin | Op::FMax | Op::FSaturate => return skipping_nan(op, first, second),
+            Op::FEqual | Op::FLessEqual => !first.is_nan(),
+            _ => return None,
+        })
+    }
+
+    fn divide<'a>(&self, op: Op, dividend: Term<'a>, divisor: Term<'a>) -> Term<'a> {
+        let (ty, by_zero) = (dividend.ty(), divisor.equals(0));
+        let is_signed = matches!(op, Op::SDiv | Op::SRem);
+        let safe = if self.is_total {
+            divisor
+        } else if is_signed {
+            let overflows = dividend.equals(ty.sign_bit()) & divisor.equals(ty.mask());
+            divisor.unless(by_zero | overflows, 1)
+        } else {
+            divisor.unless(by_zero, 1)
+        };
+        // Vulkan leaves the remainder of a negative number undefined.
+        let result = if op == Op::SRem {
+            dividend - dividend.binary(Op::SDiv, safe) * safe
+        } else {
+            dividend.binary(op, safe)
+        };
+        result.unless(by_zero, ty.mask())
+    }
+}
+
+impl Pass for Guards {
+    fn replace(
+        &mut self,
+        builder: &mut Builder,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Result<Option<Value>> {
+        if !self.may_need(builder.function(), instruction, operands) {
+            return Ok(None);
+        }
+        Ok(compute(builder, operands, |terms| self.guard(instruction.op, instruction.ty, terms)))
+    }
+}
+
+/// An offset and a count that stay inside a word.
+fn field<'a>(offset: Term<'a>, count: Term<'a>) -> [Term<'a>; 2] {
+    let (offset, count) = (offset & 31, count & 31);
+    let fits = offset.upper_bound() + count.upper_bound() <= 32;
+    [offset, if fits { count } else { count.min(offset.like(32) - offset) }]
+}
+
+fn is_never_negative(number: Term<'_>) -> bool {
+    matches!(number.origin(), Some((Op::FAbs | Op::FSaturate | Op::UnsignedToF, _)))
+}
+
+fn is_never_nan(number: Term<'_>) -> bool {
+    number.is_nan().as_constant() == Some(0)
+        || matches!(number.origin(), Some((Op::SignedToF | Op::UnsignedToF | Op::FSaturate, _)))
+}
+
+/// `fmin`, `fmax` or `fsaturate`, on a host whose own may give anything for NaN.
+fn skipping_nan<'a>(op: Op, first: Term<'a>, second: Term<'a>) -> Option<Term<'a>> {
+    if is_never_nan(first) && (op == Op::FSaturate || is_never_nan(second)) {
+        return None;
+    }
+    Some(match op {
+        Op::FSaturate if first.ty() == B32 => apply(&SATURATE, [first]),
+        Op::FMin if first.ty() == B32 => apply(&MINIMUM, [first, second]),
+        Op::FMax if first.ty() == B32 => apply(&MAXIMUM, [first, second]),
+        Op::FSaturate => saturate(first),
+        _ => extreme(op, first, second),
+    })
+}
+
+fn saturate(number: Term<'_>) -> Term<'_> {
+    number.native(Op::FSaturate, number.ty(), &[]).unless(number.is_nan(), 0)
+}
+
+fn extreme<'a>(op: Op, left: Term<'a>, right: Term<'a>) -> Term<'a> {
+    left.native(op, left.ty(), &[right]).unless(left.is_nan(), right).unless(right.is_nan(), left)
+}
+
+fn high_product<'a>(left: Term<'a>, right: Term<'a>) -> Term<'a> {
+    let halves = |word: Term<'a>| (word & 0xffff, word >> 16);
+    let ((left_low, left_high), (right_low, right_high)) = (halves(left), halves(right));
+    let (first_low, first_high) = halves(left_high * right_low + ((left_low * right_low) >> 16));
+    left_high * right_high + first_high + ((left_low * right_high + first_low) >> 16)
+}
+
+/// Converts only numbers that fit, and gives the others their limit.
+fn saturating(op: Op, ty: Type, number: Term<'_>) -> Term<'_> {
+    let (source, is_signed) = (number.ty(), op == Op::FToSigned);
+    let past_end = 2f64.powi((ty.bits() - u32::from(is_signed)) as i32);
+    let lowest = number.float(if is_signed { -past_end } else { 0.0 });
+    let highest = number.like(float::encode(source, past_end) - 1);
+    let clamped = number.native(Op::FMax, source, &[lowest]).native(Op::FMin, source, &[highest]);
+    clamped
+        .native(op, ty, &[])
+        .unless(highest.binary(Op::FLess, number), ty.mask() >> u32::from(is_signed))
+        .unless(number.is_nan(), 0)
+}
+
+macro_rules! routine {
+    ($name:literal $parameters:tt -> $result:ident, $formula:expr) => {
+        Routine {
+            name: $name,
+            parameters: &$parameters,
+            results: &[$result],
+            body: |builder, parameters| define(builder, parameters, $formula),
+        }
+    };
+}
+
+static HIGH_PRODUCT: Routine =
+    routine!("multiply_high" [B32, B32] -> B32, |[x, y]| [high_product(x, y)]);
+static MINIMUM: Routine = routine!("fmin" [B32, B32] -> B32, |[x, y]| [extreme(Op::FMin, x, y)]);
+static MAXIMUM: Routine = routine!("fmax" [B32, B32] -> B32, |[x, y]| [extreme(Op::FMax, x, y)]);
+static SATURATE: Routine = routine!("fsaturate" [B32] -> B32, |[x]| [saturate(x)]);
+
+/// In the order of the float's width, the integer's width and its sign.
+static CONVERSIONS: [Routine; 8] = [
+    routine!("f32_to_i32" [B32] -> B32, |[x]| [saturating(Op::FToSigned, B32, x)]),
+    routine!("f32_to_u32" [B32] -> B32, |[x]| [saturating(Op::FToUnsigned, B32, x)]),
+    routine!("f32_to_i64" [B32] -> B64, |[x]| [saturating(Op::FToSigned, B64, x)]),
+    routine!("f32_to_u64" [B32] -> B64, |[x]| [saturating(Op::FToUnsigned, B64, x)]),
+    routine!("f64_to_i32" [B64] -> B32, |[x]| [saturating(Op::FToSigned, B32, x)]),
+    routine!("f64_to_u32" [B64] -> B32, |[x]| [saturating(Op::FToUnsigned, B32, x)]),
+    routine!("f64_to_i64" [B64] -> B64, |[x]| [saturating(Op::FToSigned, B64, x)]),
+    routine!("f64_to_u64" [B64] -> B64, |[x]| [saturating(Op::FToUnsigned, B64, x)]),
+];

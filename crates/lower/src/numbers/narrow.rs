@@ -1,0 +1,89 @@
+//! Computes 8 and 16-bit integers in words.
+//!
+//! Each narrow value becomes the `truncate` of a word whose upper bits may be anything. Its users look
+//! through that, and clean the upper bits only if they depend on them, so every `truncate` dies but
+//! those that feed the host's 16-bit floats. Those floats come back through `zero_extend`.
+
+use shadelift_ir::Type::{B8, B16, B32, B64};
+use shadelift_ir::rewrite::{self, Pass};
+use shadelift_ir::{Builder, Instruction, Op, Result, Shader, Signature, Type, Value};
+
+use super::pair::Pair;
+use super::term::{Term, compute};
+use crate::Context;
+
+pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    let census = shader.census();
+    if census.has_type(B8) || census.has_type(B16) {
+        rewrite::apply(shader, context.builder, &mut Narrow)?;
+    }
+    Ok(())
+}
+
+struct Narrow;
+
+impl Pass for Narrow {
+    fn replace(
+        &mut self,
+        builder: &mut Builder,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Result<Option<Value>> {
+        let Instruction { op, ty, .. } = *instruction;
+        let is_concerned = op.is_arithmetic()
+            && !op.is_float()
+            && (self.splits(ty) || self.splits(builder.type_of(operands[0])));
+        Ok(is_concerned
+            .then(|| compute(builder, operands, |terms| in_words(op, ty, terms)))
+            .flatten())
+    }
+
+    fn splits(&self, ty: Type) -> bool {
+        matches!(ty, B8 | B16)
+    }
+}
+
+/// A word with `narrow` in its low bits, and anything above them.
+fn loose(narrow: Term<'_>) -> Term<'_> {
+    match narrow.origin() {
+        Some((Op::Truncate, wider)) => wider.resize(B32),
+        _ => narrow.resize(B32),
+    }
+}
+
+fn unsigned(narrow: Term<'_>) -> Term<'_> {
+    loose(narrow) & narrow.ty().mask()
+}
+
+fn signed(narrow: Term<'_>) -> Term<'_> {
+    let word = loose(narrow);
+    if word.upper_bound() < narrow.ty().sign_bit() {
+        return word;
+    }
+    word.operation(Op::SField, B32, &[word.like(0), word.like(narrow.ty().bits().into())])
+}
+
+fn in_words<'a>(op: Op, ty: Type, [first, second, third, _]: [Term<'a>; 4]) -> Option<Term<'a>> {
+    let bits = u64::from(first.ty().bits());
+    let extend = match op {
+        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl => loose,
+        Op::SMulHigh | Op::SDiv | Op::SRem | Op::SShr | Op::SMin | Op::SMax => signed,
+        Op::SLess | Op::SLessEqual | Op::SignExtend => signed,
+        _ => unsigned,
+    };
+    let word = match (op, op.signature()) {
+        (Op::Select, _) => loose(third).unless(first, loose(second)),
+        (Op::Truncate, _) => loose(first),
+        (Op::UMulHigh | Op::SMulHigh, _) => (extend(first) * extend(second)) >> bits,
+        (Op::BitReverse, _) => loose(first).unary(op) >> (32 - bits),
+        (Op::ZeroExtend, _) if ty == B64 => {
+            return Some(Pair::zero_extended(extend(first)).whole());
+        }
+        (Op::SignExtend, _) => return Some(extend(first).resize_signed(ty)),
+        (_, Signature::Convert) => extend(first),
+        (_, Signature::Shift) => extend(first).binary(op, second & (bits - 1)),
+        (_, Signature::Unary | Signature::Count) => extend(first).unary(op),
+        _ => extend(first).binary(op, extend(second)),
+    };
+    Some(word.resize(ty))
+}
