@@ -3,14 +3,14 @@
 //! Every description is a flat tuple of string keys, each followed by its values. [`Node`] looks
 //! keys up, so that their order, and keys that newer compilers add, do not matter.
 
+use shadelift_ir::interface::Stage;
 use shadelift_ir::{Error, Result};
 
-use crate::llvm::{Function, Metadata, MetadataId, Module, ValueId, ValueKind};
+use crate::llvm::{Metadata, MetadataId, Module, ValueId};
 
 /// What a function of a library is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FunctionKind {
+pub(crate) enum FunctionKind {
     /// A vertex or post-tessellation vertex function.
     Vertex,
     /// A fragment function.
@@ -40,6 +40,18 @@ impl FunctionKind {
 
     pub(crate) fn from_library_number(number: u8) -> Self {
         Self::ENTRY_POINTS.iter().find(|row| row.2 == number).map_or(Self::Callable, |row| row.0)
+    }
+
+    /// The stage that runs it. Intersection functions run inside the kernel that traces their ray.
+    pub fn stage(self) -> Option<Stage> {
+        Some(match self {
+            Self::Vertex => Stage::Vertex,
+            Self::Fragment => Stage::Pixel,
+            Self::Kernel | Self::Intersection => Stage::Compute,
+            Self::Mesh => Stage::Mesh,
+            Self::Object => Stage::Task,
+            Self::Callable => return None,
+        })
     }
 
     /// The word for this kind in Metal source.
@@ -114,7 +126,8 @@ impl<'a> Node<'a> {
 pub(crate) struct EntryPoint<'a> {
     pub kind: FunctionKind,
     pub name: &'a str,
-    pub function: &'a Function,
+    /// The function's index in the module.
+    pub function: usize,
     pub outputs: Node<'a>,
     pub inputs: Node<'a>,
     /// What follows the inputs, such as the largest workgroup.
@@ -155,11 +168,23 @@ impl Module {
         Ok(entry_points)
     }
 
+    /// A library may list the one entry point of a module under another name.
+    pub(crate) fn entry_point_named(&self, name: &str) -> Result<EntryPoint<'_>> {
+        match self.entry_points()?[..] {
+            [only] => Ok(only),
+            ref all => all.iter().find(|entry| entry.name == name).copied().ok_or_else(|| {
+                Error::unsupported(format!(
+                    "`{name}` is not an entry point, but a function for other functions to call"
+                ))
+            }),
+        }
+    }
+
     fn entry_point<'a>(&'a self, kind: FunctionKind, node: Node<'a>) -> Option<EntryPoint<'a>> {
-        let ValueKind::Function(index) = self.value(node.value(0)?).kind else { return None };
-        let function =
-            Some(&self.functions[index as usize]).filter(|function| function.blocks.len() > 0)?;
-        let name = self.string(function.name);
+        let function = self
+            .function(node.value(0)?)
+            .filter(|&index| self.functions[index].blocks.len() > 0)?;
+        let name = self.string(self.functions[function].name);
         Some(EntryPoint {
             kind,
             name,

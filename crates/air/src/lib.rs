@@ -1,16 +1,72 @@
 //! The Metal AIR front end: reads `.metallib` files, LLVM bitcode and LLVM text, without LLVM.
 //!
-//! [`Library`] lists the functions of any of the three. Reading one gives a [`Module`], which is
-//! the same whichever form it came from.
+//! `library` finds a function's module, `bitcode` or `text` decodes it into an `llvm::Module`, which is
+//! the same whichever form it came from, and `lift` takes one of its entry points to the IR.
 
 mod bitcode;
-#[expect(dead_code, reason = "the lifter reads the rest")]
 mod entry;
 mod library;
-#[expect(dead_code, reason = "the lifter reads the rest")]
+mod lift;
 mod llvm;
 mod text;
 
-pub use entry::FunctionKind;
-pub use library::{Library, LibraryFunction, recognizes};
-pub use llvm::Module;
+use shadelift_ir::interface::Stage;
+use shadelift_ir::{Builder, Host, Options, Result, Shader};
+
+/// Whether `bytes` start as a `.metallib`, LLVM bitcode or LLVM text does.
+pub fn recognizes(bytes: &[u8]) -> bool {
+    library::recognizes(bytes)
+}
+
+/// The name and stage of each entry point. For a `.metallib` this decodes no module.
+pub fn entry_points(bytes: &[u8], _options: &Options) -> Result<Vec<(String, Stage)>> {
+    let functions = library::list(bytes)?.into_iter();
+    Ok(functions
+        .filter_map(|function| Some((function.name.into_owned(), function.kind.stage()?)))
+        .collect())
+}
+
+/// The module of the entry point that the options name, or else every module, as LLVM text.
+pub fn disassemble(bytes: &[u8], options: &Options) -> Result<String> {
+    let mut text = String::new();
+    library::for_each_module(bytes, options.entry.as_deref(), |module| {
+        module.disassemble(&mut text)
+    })?;
+    Ok(text)
+}
+
+/// The module that holds the entry point, which is a valid input file of its own.
+pub fn extract<'a>(bytes: &'a [u8], options: &Options) -> Result<&'a [u8]> {
+    library::choose(library::list(bytes)?, options.entry.as_deref())?.bytes(bytes)
+}
+
+/// The text of the entry point's instruction at this offset of the file.
+pub fn instruction_at(bytes: &[u8], options: &Options, offset: u32) -> Option<String> {
+    let (_, module) = library::Index::default().open(bytes, options.entry.as_deref()).ok()?;
+    module.functions.iter().find_map(|function| {
+        let instruction =
+            module.body(function).iter().find(|instruction| instruction.offset == offset)?;
+        Some(module.quote(function, instruction))
+    })
+}
+
+/// Lifts entry points to the IR. Keep one for a batch: it remembers where a library lists its functions.
+#[derive(Default)]
+pub struct Lifter {
+    index: library::Index,
+}
+
+impl Lifter {
+    /// Lifts the entry point that the options name, or the file's only one.
+    pub fn lift(
+        &mut self,
+        builder: &mut Builder,
+        bytes: &[u8],
+        options: &Options,
+        _host: &Host,
+    ) -> Result<Shader> {
+        let (function, module) = self.index.open(bytes, options.entry.as_deref())?;
+        lift::lift(builder, &module, &function.name, options)
+            .map_err(|error| error.at(function.range.start))
+    }
+}

@@ -10,6 +10,7 @@ use super::LibraryFunction;
 use crate::entry::FunctionKind;
 
 const MAGIC: &[u8] = b"MTLB";
+pub(super) const HEADER_BYTES: usize = 88;
 const FUNCTION_LIST_FIELD: usize = 24;
 const BITCODE_SECTION_FIELD: usize = 72;
 
@@ -48,7 +49,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-pub(super) fn list(bytes: &[u8]) -> Result<Vec<LibraryFunction<'_>>> {
+fn bitcode_section(bytes: &[u8]) -> Result<Range<usize>> {
     let mut header = Cursor { bytes, position: BITCODE_SECTION_FIELD };
     let (start, length) = (header.number(8)?, header.number(8)?);
     let section = start..start.saturating_add(length);
@@ -56,21 +57,31 @@ pub(super) fn list(bytes: &[u8]) -> Result<Vec<LibraryFunction<'_>>> {
         return Err(Error::malformed("the library's bitcode lies outside the file")
             .at(BITCODE_SECTION_FIELD));
     }
-    header.position = FUNCTION_LIST_FIELD;
-    let mut list = Cursor { bytes, position: header.number(8)? };
-    let mut functions = Vec::new();
-    for _ in 0..list.number(4)? {
-        let offset = list.position;
-        // The length counts itself.
-        let length = list.number(4)?.saturating_sub(4);
-        functions
-            .push(read_function(list.part(length)?, &section).map_err(|error| error.at(offset))?);
-    }
-    Ok(functions)
+    Ok(section)
+}
+
+pub(super) fn list(bytes: &[u8]) -> Result<Vec<LibraryFunction<'_>>> {
+    let section = bitcode_section(bytes)?;
+    let mut list =
+        Cursor { bytes, position: Cursor { bytes, position: FUNCTION_LIST_FIELD }.number(8)? };
+    (0..list.number(4)?).map(|_| read_record(&mut list, &section)).collect()
+}
+
+/// Reads the record that starts at `offset`, and nothing else of the list.
+pub(super) fn function_at(bytes: &[u8], offset: usize) -> Result<LibraryFunction<'_>> {
+    read_record(&mut Cursor { bytes, position: offset }, &bitcode_section(bytes)?)
+}
+
+fn read_record<'a>(list: &mut Cursor<'a>, section: &Range<usize>) -> Result<LibraryFunction<'a>> {
+    let offset = list.position;
+    // The length counts itself.
+    let length = list.number(4)?.saturating_sub(4);
+    read_function(list.part(length)?, offset, section).map_err(|error| error.at(offset))
 }
 
 fn read_function<'a>(
     mut record: Cursor<'a>,
+    offset: usize,
     section: &Range<usize>,
 ) -> Result<LibraryFunction<'a>> {
     let (mut name, mut start, mut length) = (None, None, None);
@@ -99,6 +110,7 @@ fn read_function<'a>(
     Ok(LibraryFunction {
         name: String::from_utf8_lossy(name),
         kind,
+        record: offset,
         range: start..end,
         has_length: length.is_some(),
     })

@@ -13,7 +13,9 @@ impl Module {
                 "the module is for `{triple}`, and not for air64"
             )));
         }
-        self.types.compute_layouts()?;
+        let is_matrix_operation =
+            |function: &Function| self.string(function.name).starts_with("air.simdgroup_matrix");
+        self.types.compute_layouts(self.functions.iter().any(is_matrix_operation))?;
         self.check_constants()?;
         self.check_metadata()?;
         self.functions.iter().try_for_each(|function| self.check_function(function))
@@ -27,14 +29,6 @@ impl Module {
                 ))
             }
             Some(_) => Ok(()),
-        }
-    }
-
-    fn constant_operands(&self, kind: ValueKind) -> &[ValueId] {
-        match kind {
-            ValueKind::Aggregate(members) => &self.operands[members.range()],
-            ValueKind::Expression(index) => self.operands(&self.expressions[index as usize]),
-            _ => &[],
         }
     }
 

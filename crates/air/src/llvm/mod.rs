@@ -15,7 +15,7 @@ use std::ops::Range;
 use shadelift_ir::{Error, Result};
 
 pub(crate) use instruction::{Binary, Cast, Flags, Instruction, Opcode, Predicate};
-pub(crate) use types::{FloatKind, Type, TypeId, Types};
+pub(crate) use types::{FloatKind, MATRIX_ELEMENTS_PER_THREAD, Type, TypeId, Types};
 
 /// Function types are shared, so without a bound parameters could outnumber the bits of a file.
 pub(crate) const MAX_PARAMETERS: usize = 1024;
@@ -144,7 +144,7 @@ pub(crate) struct NamedMetadata {
 
 /// One decoded LLVM module.
 #[derive(Clone, Debug, Default)]
-pub struct Module {
+pub(crate) struct Module {
     pub(crate) triple: List,
     pub(crate) data_layout: List,
     pub(crate) types: Types,
@@ -227,6 +227,42 @@ impl Module {
             [] => &[],
             [only] => &self.instructions[only.range()],
             [first, .., last] => &self.instructions[first.range().start..last.range().end],
+        }
+    }
+
+    /// The index of the function that a value names, perhaps through casts of its type.
+    pub(crate) fn function(&self, value: ValueId) -> Option<usize> {
+        match self.value(self.without_casts(value)).kind {
+            ValueKind::Function(index) => Some(index as usize),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn global(&self, value: ValueId) -> Option<&Global> {
+        match self.value(self.without_casts(value)).kind {
+            ValueKind::Global(index) => Some(&self.globals[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// Typed pointers need casts that opaque ones do not. LLVM folds a chain of them into one.
+    fn without_casts(&self, value: ValueId) -> ValueId {
+        match self.value(value).kind {
+            kind @ ValueKind::Expression(index)
+                if self.expressions[index as usize].opcode == Opcode::Cast(Cast::Bits) =>
+            {
+                self.constant_operands(kind).first().copied().unwrap_or(value)
+            }
+            _ => value,
+        }
+    }
+
+    /// The members of an aggregate, or the operands of an expression.
+    pub(crate) fn constant_operands(&self, kind: ValueKind) -> &[ValueId] {
+        match kind {
+            ValueKind::Aggregate(members) => &self.operands[members.range()],
+            ValueKind::Expression(index) => self.operands(&self.expressions[index as usize]),
+            _ => &[],
         }
     }
 

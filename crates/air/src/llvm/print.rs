@@ -13,7 +13,7 @@ use super::{
 };
 
 /// Bitcode shares what text repeats, so a small module could otherwise print without end.
-const MAX_TEXT_BYTES: usize = 1 << 28;
+const MAX_TEXT_BYTES: usize = 1 << 29;
 /// How much of an instruction an error quotes.
 const MAX_QUOTED_BYTES: usize = 300;
 
@@ -47,9 +47,10 @@ struct Printer<'a> {
 }
 
 impl Module {
-    /// The module as LLVM text, without debug information, linkage and attributes.
-    pub fn disassemble(&self) -> Result<String> {
+    /// Appends the module as LLVM text, without debug information, linkage and attributes.
+    pub(crate) fn disassemble(&self, text: &mut String) -> Result<()> {
         let mut printer = Printer::new(self, MAX_TEXT_BYTES);
+        printer.text = std::mem::take(text);
         printer.header();
         self.globals.iter().enumerate().for_each(|(index, global)| printer.global(index, global));
         self.functions
@@ -58,9 +59,10 @@ impl Module {
             .for_each(|(index, function)| printer.function(index, function));
         printer.metadata();
         if printer.text.len() > MAX_TEXT_BYTES {
-            return Err(Error::limit(format!("the module's text is over {MAX_TEXT_BYTES} bytes")));
+            return Err(Error::limit(format!("the text is over {MAX_TEXT_BYTES} bytes")));
         }
-        Ok(printer.text)
+        *text = printer.text;
+        Ok(())
     }
 
     /// One instruction as [`Self::disassemble`] prints it, for an error.

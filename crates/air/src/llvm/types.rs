@@ -9,6 +9,9 @@ use super::List;
 use super::check::children_first;
 
 const POINTER_BYTES: u64 = 8;
+/// A simdgroup matrix is a vector of this many lanes, of which each thread uses only the first few.
+const MATRIX_LANES: u32 = 64;
+pub(crate) const MATRIX_ELEMENTS_PER_THREAD: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TypeId(pub u32);
@@ -157,6 +160,11 @@ impl Types {
         &self.fields[list.range()]
     }
 
+    /// The type of no value, which a finished module always has.
+    pub fn void(&self) -> TypeId {
+        self.interned[&Type::Void]
+    }
+
     pub fn layout(&self, ty: TypeId) -> Layout {
         self.layouts[ty.0 as usize]
     }
@@ -211,12 +219,19 @@ impl Types {
         member.map(|member| member.0 as usize)
     }
 
-    pub(super) fn compute_layouts(&mut self) -> Result<()> {
+    pub(super) fn compute_layouts(&mut self, has_matrices: bool) -> Result<()> {
+        self.intern(Type::Void);
         let order = children_first(self.len(), |ty, position| self.contained(ty, position))
             .ok_or_else(|| Error::malformed("a type contains itself"))?;
         self.layouts = vec![Layout::default(); self.len()];
         for index in order {
             self.layouts[index] = self.compute_layout(self.types[index])?;
+            if let Type::Vector { element, count: MATRIX_LANES } = self.types[index]
+                && has_matrices
+                && matches!(self[element], Type::Float(_))
+            {
+                self.layouts[index].scalars = MATRIX_ELEMENTS_PER_THREAD as u32;
+            }
         }
         Ok(())
     }

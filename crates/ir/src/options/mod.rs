@@ -1,10 +1,12 @@
 //! What the caller says beside the shader's bytes: options, and the profile of the host.
 
+mod air;
 mod dxbc;
 mod host;
 
 use std::collections::BTreeMap;
 
+pub use air::{AirOptions, ConstantValue};
 pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
 use serde::{Deserialize, Serialize};
@@ -73,6 +75,10 @@ pub struct Options {
     pub loop_budget: Option<u32>,
     /// What only DXBC shaders need.
     pub dxbc: DxbcOptions,
+    /// The values of Metal's function constants, by index. The others become overrides.
+    pub constants: BTreeMap<u32, ConstantValue>,
+    /// What a Metal pipeline or dispatch says.
+    pub air: AirOptions,
     pub limits: Limits,
 }
 

@@ -59,13 +59,41 @@ impl Structure {
         self.plan.scopes[definition as usize].contains(&self.plan.scopes[user as usize].start)
     }
 
+    /// Whether `first` is emitted before `second`, as any block that dominates it is.
+    pub fn comes_before(&self, first: u32, second: u32) -> bool {
+        self.is_reachable(first)
+            && self.plan.scopes[first as usize].start < self.plan.scopes[second as usize].start
+    }
+
     /// Emits the graph. Afterwards the builder stands where every block without successors ends.
     pub fn emit(&self, builder: &mut Builder, lifter: &mut impl Lifter) -> Result<()> {
-        let nodes = vec![NodeState::default(); self.graph.nodes.len()];
-        let mut emitter = Emitter { graph: &self.graph, nodes, loops: Vec::new() };
-        self.plan.steps.iter().try_for_each(|&step| emitter.step(builder, lifter, step))?;
+        let mut walk = self.walk();
+        while let Some(event) = walk.next(self, builder)? {
+            match event {
+                Event::Declare(block) => lifter.declare(builder, block)?,
+                Event::Edge { from, to } => lifter.edge(builder, from, to)?,
+                Event::Block(block) => walk.choose(lifter.block(builder, block)?),
+            }
+        }
         builder.check()
     }
+
+    /// Starts to emit the graph one event at a time, for a lifter that inlines calls on a stack of its own.
+    pub fn walk(&self) -> Walk {
+        Walk { nodes: vec![NodeState::default(); self.graph.nodes.len()], ..Walk::default() }
+    }
+}
+
+/// What a [`Walk`] needs of its lifter. Each is the method of [`Lifter`] with the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Declare(u32),
+    Edge {
+        from: u32,
+        to: u32,
+    },
+    /// The lifter answers with [`Walk::choose`].
+    Block(u32),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -79,25 +107,54 @@ struct NodeState {
     choice: Value,
 }
 
-struct Emitter<'a> {
-    graph: &'a Graph,
+/// A graph that is partly emitted.
+#[derive(Default)]
+pub struct Walk {
+    steps_done: usize,
     nodes: Vec<NodeState>,
     loops: Vec<Label>,
+    /// The edges of a dispatch header whose blocks are still to be declared.
+    undeclared: std::ops::Range<usize>,
+    last_block: usize,
 }
 
-impl Emitter<'_> {
-    fn step(&mut self, builder: &mut Builder, lifter: &mut impl Lifter, step: Step) -> Result<()> {
+impl Walk {
+    /// Emits control flow up to the next event, or to the end of the graph.
+    pub fn next(&mut self, structure: &Structure, builder: &mut Builder) -> Result<Option<Event>> {
+        loop {
+            if let Some(edge) = self.undeclared.next() {
+                return Ok(Some(Event::Declare(structure.graph.edges[edge].to as u32)));
+            }
+            let Some(&step) = structure.plan.steps.get(self.steps_done) else { return Ok(None) };
+            self.steps_done += 1;
+            if let Some(event) = self.step(&structure.graph, builder, step)? {
+                return Ok(Some(event));
+            }
+        }
+    }
+
+    /// Gives what chooses the successor of the last [`Event::Block`].
+    pub fn choose(&mut self, choice: Value) {
+        self.nodes[self.last_block].choice = choice;
+    }
+
+    fn step(&mut self, graph: &Graph, builder: &mut Builder, step: Step) -> Result<Option<Event>> {
         match step {
-            Step::Declare(node) => self.declare(builder, lifter, node)?,
+            Step::Declare(node) if graph.is_dispatch(node) => {
+                self.nodes[node].selector = Some(builder.unset_variable(Type::B32));
+                self.undeclared = graph.nodes[node].edges.clone();
+            }
+            Step::Declare(node) => return Ok(Some(Event::Declare(node as u32))),
             Step::DeclareFlag(node) => self.nodes[node].flag = Some(lowered_flag(builder)),
-            Step::Node(node) if node < self.graph.block_count => {
-                self.nodes[node].choice = lifter.block(builder, node as u32)?;
+            Step::Node(node) if node < graph.block_count => {
+                self.last_block = node;
+                return Ok(Some(Event::Block(node as u32)));
             }
             Step::Node(node) => {
                 self.nodes[node].choice =
                     self.nodes[node].selector.map_or(Value::NONE, |index| builder.get(index));
             }
-            Step::Edge(edge) => self.take_edge(builder, lifter, edge)?,
+            Step::Edge(edge) => return Ok(self.take_edge(graph, builder, edge)),
             Step::Raise(node) => raise(builder, self.nodes[node].flag)?,
             Step::RaiseLatch(node) => raise(builder, self.nodes[node].latch)?,
             Step::IfBelow { node, bound, inverted } => {
@@ -132,37 +189,17 @@ impl Emitter<'_> {
                 builder.end_loop();
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    fn declare(
-        &mut self,
-        builder: &mut Builder,
-        lifter: &mut impl Lifter,
-        node: usize,
-    ) -> Result<()> {
-        if !self.graph.is_dispatch(node) {
-            return lifter.declare(builder, node as u32);
-        }
-        self.nodes[node].selector = Some(builder.unset_variable(Type::B32));
-        self.graph.successors(node).try_for_each(|entry| lifter.declare(builder, entry as u32))
-    }
-
-    fn take_edge(
-        &mut self,
-        builder: &mut Builder,
-        lifter: &mut impl Lifter,
-        edge: usize,
-    ) -> Result<()> {
-        let edge = self.graph.edges[edge];
-        if edge.from < self.graph.block_count {
-            lifter.edge(builder, edge.from as u32, edge.block as u32)?;
-        }
+    fn take_edge(&mut self, graph: &Graph, builder: &mut Builder, edge: usize) -> Option<Event> {
+        let edge = graph.edges[edge];
         if let Some(selector) = self.nodes[edge.to].selector {
             let entry = builder.u32(edge.entry);
             builder.set(selector, entry);
         }
-        Ok(())
+        (edge.from < graph.block_count)
+            .then_some(Event::Edge { from: edge.from as u32, to: edge.block as u32 })
     }
 }
 

@@ -1,0 +1,147 @@
+//! Lifts one entry point of a module to the IR.
+//!
+//! Vectors and aggregates become scalars ([`values`]), pointers become a root and an offset
+//! ([`memory`]), and every call is inlined ([`control`]). Most entry points are lifted twice, as the
+//! first attempt finds out which variables need memory.
+
+mod arithmetic;
+mod control;
+mod intrinsics;
+mod math;
+mod members;
+mod memory;
+mod numbers;
+mod plan;
+mod stage;
+mod values;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::{Builder, Error, Options, Result, Shader};
+
+use crate::entry::EntryPoint;
+use crate::llvm::{List, Module, ValueId};
+use memory::{Cell, Roots};
+use plan::Plan;
+use values::{Carrier, Leaf, Scalar, Slot};
+
+/// Each attempt follows pointers once more around the loops. Real code settles within three.
+const MAX_ATTEMPTS: usize = 24;
+
+struct Lifter<'a> {
+    builder: &'a mut Builder,
+    module: &'a Module,
+    entry: EntryPoint<'a>,
+    options: &'a Options,
+    /// Whether the module was compiled with fast math.
+    is_fast_math: bool,
+
+    // What lasts from one attempt to the next.
+    roots: Roots<'a>,
+    /// The plan of each function that has been called.
+    plans: Vec<Option<Rc<Plan>>>,
+    /// Numbers each inlined call by its caller's number and its instruction's.
+    calls: FxHashMap<(u32, usize), u32>,
+    leaves: Vec<Leaf>,
+    type_leaves: Vec<Option<List>>,
+    /// How much more work may be done, in scalars.
+    budget: usize,
+
+    // What belongs to one attempt.
+    /// The number of the inlined call being lifted.
+    call: u32,
+    instructions: u32,
+    /// By [`ValueId`]. There is no recursion, so a function has one call open at most.
+    slots: Vec<Slot>,
+    scalars: Vec<Scalar>,
+    carriers: Vec<Carrier>,
+    cells: Vec<Cell>,
+    stage: stage::State,
+}
+
+/// Lifts the entry point `name` of `module`.
+pub(crate) fn lift(
+    builder: &mut Builder,
+    module: &Module,
+    name: &str,
+    options: &Options,
+) -> Result<Shader> {
+    let entry = module.entry_point_named(name)?;
+    let mut compile_options = module.named_nodes("air.compile_options").nodes();
+    builder.instruction_limit = options.limits.ir_instructions as usize;
+    let mut lifter = Lifter {
+        builder,
+        module,
+        entry,
+        options,
+        is_fast_math: compile_options.any(|option| option.has("air.compile.fast_math_enable")),
+        roots: Roots::new(),
+        plans: vec![None; module.functions.len()],
+        calls: FxHashMap::default(),
+        leaves: Vec::new(),
+        type_leaves: vec![None; module.types.len()],
+        budget: options.limits.ir_instructions as usize,
+        call: 0,
+        instructions: 0,
+        slots: Vec::new(),
+        scalars: Vec::with_capacity(module.values.len() * 2),
+        carriers: Vec::new(),
+        cells: Vec::new(),
+        stage: stage::State::default(),
+    };
+    for _ in 0..MAX_ATTEMPTS {
+        let outcome = lifter.attempt();
+        // An error that follows a wrong assumption may be only its consequence.
+        if !lifter.roots.is_stale || lifter.budget == 0 {
+            outcome?;
+            return lifter.finish();
+        }
+    }
+    Err(Error::limit(format!(
+        "pointers pass through more than {MAX_ATTEMPTS} rounds of a loop before they settle"
+    )))
+}
+
+impl Lifter<'_> {
+    fn attempt(&mut self) -> Result<()> {
+        self.roots.restart();
+        (self.call, self.instructions) = (0, 0);
+        self.slots.clear();
+        self.slots.resize(self.module.values.len(), Slot::default());
+        self.scalars.clear();
+        self.carriers.clear();
+        self.cells.clear();
+        self.stage = stage::State::default();
+        self.lift_entry_point()?;
+        self.builder.check()
+    }
+
+    fn finish(self) -> Result<Shader> {
+        // Source code often leaves out `const`, and a buffer that is only read is easier on every host.
+        for root in self.roots.iter().filter(|root| !root.is_written && !root.is_owned()) {
+            for resource in root.resources.into_iter().flatten() {
+                let resource = &mut self.builder.interface[resource];
+                resource.writable &= resource.coherent;
+            }
+        }
+        self.builder.finish()
+    }
+
+    /// Counts work against the limit, so that no input can make lifting run on.
+    #[inline]
+    fn spend(&mut self, work: usize) -> Result<()> {
+        self.budget = self.budget.saturating_sub(work);
+        if self.budget == 0 {
+            return Err(Error::limit(format!(
+                "the shader grows past {} scalars",
+                self.options.limits.ir_instructions
+            )));
+        }
+        Ok(())
+    }
+
+    fn type_of(&self, value: ValueId) -> crate::llvm::TypeId {
+        self.module.value(value).ty
+    }
+}
