@@ -226,6 +226,12 @@ impl<'a> Copier<'a> {
         }
     }
 
+    /// Copies the `loop` at `start`, whose phis [`Self::declare_phis`] has declared further out.
+    pub fn begin_loop(&mut self, builder: &mut Builder, start: usize) {
+        self.take_edge(builder, start);
+        self.buffers.labels.push(builder.begin_loop());
+    }
+
     /// Assigns the phis that the marker at `index` leads to, if any.
     pub fn take_edge(&mut self, builder: &mut Builder, index: usize) {
         let Some(edge) = self.source.edge(index) else { return };

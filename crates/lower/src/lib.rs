@@ -12,6 +12,7 @@
 //! - Arithmetic is at widths that the host has, with operands for which its instructions are defined.
 //! - Every barrier is where the host allows one.
 
+mod barriers;
 mod numbers;
 mod reflect;
 
@@ -53,6 +54,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("narrow", numbers::narrow::run),
     ("wide", numbers::wide::run),
     ("guards", numbers::guards::run),
+    ("nesting", barriers::nesting::run),
+    ("barriers", barriers::run),
     ("reflect", reflect::run),
 ];
 

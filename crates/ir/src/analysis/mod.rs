@@ -1,7 +1,9 @@
 //! Questions about finished code that several passes or writers ask.
 
 mod classes;
+mod uniformity;
 mod usage;
 
 pub use classes::Classes;
+pub use uniformity::{UNIFORM_LOAD_BARRIER, Uniformity, is_harmless, is_uniform_load};
 pub use usage::{Usage, Uses};
