@@ -1,6 +1,12 @@
 //! Reflection: all that a host needs to build a pipeline for an output, without reading it.
 
+mod webgpu;
+
 use serde::{Deserialize, Serialize};
+pub use webgpu::{
+    BindingLayout, BufferBindingType, LayoutEntry, SampleType, SamplerBindingType, SourceLine,
+    StorageAccess, ViewDimension, WebGpu, WebGpuBinding,
+};
 
 use crate::ResourceId;
 use crate::interface::{
@@ -47,6 +53,8 @@ pub struct Reflection {
     pub geometry: Option<Geometry>,
     pub mesh: Option<Mesh>,
     pub notes: Vec<Note>,
+    /// Present if the output is WGSL.
+    pub webgpu: Option<WebGpu>,
 }
 
 impl Reflection {
