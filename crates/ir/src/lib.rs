@@ -11,6 +11,7 @@ mod build;
 mod code;
 mod error;
 pub mod interface;
+pub mod interpret;
 pub mod options;
 pub mod reflection;
 pub mod rewrite;

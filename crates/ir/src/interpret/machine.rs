@@ -1,0 +1,252 @@
+//! What all waves share, and the loop that runs one of them.
+
+use super::memory::Storage;
+use super::wave::{Code, Wave, first_lanes, lanes};
+use super::{Bindings, PATTERN, Settings, control, lanes as cross_lane};
+use crate::interface::Varying;
+use crate::{
+    BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Value, VaryingId,
+    evaluate,
+};
+
+/// The registers and private memory of one workgroup may take this much.
+const MOST_WORKGROUP_BYTES: usize = 1 << 31;
+
+/// The components of an input or output.
+pub(super) type Components = [u32; Varying::MOST_COMPONENTS];
+
+/// What a stage gives its invocations, and takes from them.
+pub(super) trait Varyings {
+    /// `vertex` is 0 unless the varying is arrayed.
+    fn input(&self, invocation: usize, varying: VaryingId, vertex: u32) -> Result<Components>;
+
+    fn output(&mut self, invocation: usize, varying: VaryingId, component: usize, bits: u32);
+}
+
+/// A shader with registers assigned.
+pub(super) struct Program<'a> {
+    pub shader: &'a Shader,
+    registers: Vec<Vec<usize>>,
+    register_count: usize,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(shader: &'a Shader) -> Self {
+        let mut program = Self { shader, registers: Vec::new(), register_count: 0 };
+        for function in &shader.functions {
+            let mut registers: Vec<usize> = Vec::with_capacity(function.instructions.len());
+            for instruction in &function.instructions {
+                let tuple = function.operands(instruction).first().and_then(|it| it.instruction());
+                if let (Op::Extract, Some(tuple)) = (instruction.op, tuple) {
+                    registers.push(registers[tuple] + instruction.immediate as usize);
+                    continue;
+                }
+                registers.push(program.register_count);
+                program.register_count += match instruction.op.signature() {
+                    Signature::Tuple => shader.tuple_length(function, instruction),
+                    _ => 1,
+                };
+            }
+            program.registers.push(registers);
+        }
+        program
+    }
+
+    pub fn code(&self, function: usize) -> Code<'_> {
+        Code { function: &self.shader.functions[function], registers: &self.registers[function] }
+    }
+}
+
+/// Why a wave stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stop {
+    Barrier,
+    End,
+}
+
+pub(super) struct Machine<'a> {
+    pub program: &'a Program<'a>,
+    pub settings: &'a Settings,
+    pub storage: Storage<'a>,
+    /// The values on their way to a group of phis.
+    pub moved: Vec<u64>,
+    steps: u64,
+    held_bytes: usize,
+    spare_waves: Vec<Wave<'a>>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        program: &'a Program,
+        bindings: &'a mut Bindings,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        let storage = Storage::new(&program.shader.interface, bindings)?;
+        let (moved, spare_waves) = (Vec::new(), Vec::new());
+        Ok(Self { program, settings, storage, moved, steps: 0, held_bytes: 0, spare_waves })
+    }
+
+    /// A wave at the start of the shader. All waves of a machine have one width.
+    pub fn start_wave(
+        &mut self,
+        width: usize,
+        invocations: std::ops::Range<usize>,
+    ) -> Result<Wave<'a>> {
+        let register_count = self.program.register_count.saturating_mul(width);
+        let private_bytes = self.storage.private_bytes.saturating_mul(width);
+        let (registers, mut private, frames) = match self.spare_waves.pop() {
+            Some(spare) => (spare.registers, spare.private, spare.frames),
+            None => {
+                let bytes = register_count.saturating_mul(8).saturating_add(private_bytes);
+                self.held_bytes = self.held_bytes.saturating_add(bytes);
+                if self.held_bytes > MOST_WORKGROUP_BYTES {
+                    return Err(Error::limit("the interpreter needs over 2 GiB for one workgroup"));
+                }
+                (vec![PATTERN; register_count], vec![0; private_bytes], Vec::new())
+            }
+        };
+        private.fill(0);
+        self.count_step()?;
+        let present = first_lanes(invocations.len());
+        Ok(Wave {
+            width,
+            first_invocation: invocations.start,
+            code: self.program.code(0),
+            position: 0,
+            frames,
+            active: present,
+            present,
+            helpers: 0,
+            registers,
+            private,
+        })
+    }
+
+    /// Takes back a wave that has ended.
+    pub fn retire(&mut self, wave: Wave<'a>) {
+        self.spare_waves.push(wave);
+    }
+
+    #[inline]
+    fn count_step(&mut self) -> Result<()> {
+        self.steps += 1;
+        if self.steps > self.settings.step_limit {
+            let limit = self.settings.step_limit;
+            return Err(Error::limit(format!("the shader runs for more than {limit} steps")));
+        }
+        Ok(())
+    }
+
+    /// Runs `wave` to its end, or past its next workgroup barrier.
+    pub fn run(&mut self, wave: &mut Wave<'a>, varyings: &mut dyn Varyings) -> Result<Stop> {
+        while let Some(instruction) = wave.code.function.instructions.get(wave.position) {
+            let located = |error: Error| error.at(instruction.origin as usize);
+            self.count_step().map_err(located)?;
+            match instruction.op {
+                // An `extract` names a register of its tuple, and the edge taken has set each phi.
+                Op::Extract | Op::Phi => {}
+                op if op == Op::Call || op.effect() == Effect::Control => {
+                    self.control(wave, instruction);
+                    continue;
+                }
+                Op::Barrier => {
+                    if BarrierScope(instruction.immediate).contains(BarrierScope::WORKGROUP) {
+                        wave.position += 1;
+                        return Ok(Stop::Barrier);
+                    }
+                }
+                _ => self.execute(wave, instruction, varyings).map_err(located)?,
+            }
+            wave.position += 1;
+        }
+        Ok(Stop::End)
+    }
+
+    #[inline]
+    fn execute(
+        &mut self,
+        wave: &mut Wave<'a>,
+        instruction: &Instruction,
+        varyings: &mut dyn Varyings,
+    ) -> Result<()> {
+        let operands = wave.code.function.operands_at(wave.position);
+        let number = instruction.immediate as usize;
+        match instruction.op {
+            op if op.is_arithmetic() => arithmetic(wave, instruction, operands),
+            op if op.is_texture() => self.storage.texture_operation(wave, instruction, operands)?,
+            op if op.has_resource() => {
+                self.storage.memory_operation(wave, instruction, operands, self.settings)?;
+            }
+            op if op.is_cross_lane() || op == Op::LaneBit => {
+                cross_lane::across_wave(wave, instruction, operands);
+            }
+            op if op.is_derivative() => cross_lane::derivative(wave, instruction, operands[0])?,
+            Op::Parameter => control::read_parameter(wave, number),
+            Op::Override => {
+                let bits = self.override_value(number);
+                wave.write_each(|_, _| bits.into());
+            }
+            Op::Input => self.input(wave, instruction, operands[0], varyings)?,
+            Op::Output => output(wave, instruction, &operands[1..], varyings),
+            Op::Demote => wave.helpers |= wave.active,
+            Op::IsHelper => wave.write_each(|wave, lane| wave.is_helper(lane).into()),
+            Op::Clock => wave.write_each(|_, _| self.steps),
+            // Waves never overlap in time.
+            Op::BeginInterlock | Op::EndInterlock => {}
+            op => {
+                let message = format!("the interpreter does not run `{}`", op.name());
+                return Err(Error::unsupported(message));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn override_value(&self, number: usize) -> u32 {
+        let default = self.program.shader.interface.overrides[number].default;
+        self.settings.overrides.get(&number).copied().unwrap_or(default)
+    }
+
+    fn input(
+        &self,
+        wave: &mut Wave,
+        instruction: &Instruction,
+        vertex: Value,
+        varyings: &dyn Varyings,
+    ) -> Result<()> {
+        let varying = instruction.varying();
+        let count = usize::from(self.program.shader.interface[varying].components);
+        for lane in lanes(wave.active) {
+            let vertex = wave.read_word(vertex, lane).unwrap_or(0);
+            let components = varyings.input(wave.first_invocation + lane, varying, vertex)?;
+            wave.write_words(lane, &components[..count]);
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn arithmetic(wave: &mut Wave, instruction: &Instruction, operands: &[Value]) {
+    let source = wave.code.function.type_of(operands[0]);
+    let mut bits = [0; 4];
+    wave.write_each(|wave, lane| {
+        for position in 0..operands.len() {
+            bits[position] = wave.read(operands[position], lane);
+        }
+        evaluate(instruction.op, source, instruction.ty, instruction.flags, bits).unwrap_or(PATTERN)
+    });
+}
+
+fn output(wave: &Wave, instruction: &Instruction, values: &[Value], varyings: &mut dyn Varyings) {
+    for lane in lanes(wave.active) {
+        for (component, &value) in values.iter().enumerate() {
+            if let Some(bits) = wave.read_word(value, lane) {
+                varyings.output(
+                    wave.first_invocation + lane,
+                    instruction.varying(),
+                    component,
+                    bits,
+                );
+            }
+        }
+    }
+}
