@@ -5,6 +5,7 @@ mod container;
 mod decode;
 mod disassemble;
 mod opcodes;
+mod semantics;
 mod state;
 mod target;
 

@@ -1,7 +1,7 @@
 //! The state that a program starts in: what the caller says of it, and what it comes to.
 
 use serde::{Deserialize, Serialize};
-use shadelift_ir::{Error, Result};
+use shadelift_ir::{Error, Result, Type as Width};
 
 use crate::decode::Word;
 use crate::{Target, WaveSize};
@@ -69,6 +69,14 @@ pub enum Axis {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Mode(pub(crate) u32);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    NearestEven,
+    Up,
+    Down,
+    TowardZero,
+}
+
 impl Mode {
     pub(crate) const FLOAT_MODE: u32 = 0xff;
     pub(crate) const DX10_CLAMP: u32 = 1 << 8;
@@ -78,6 +86,26 @@ impl Mode {
 
     pub(crate) fn has(self, bits: u32) -> bool {
         self.0 & bits != 0
+    }
+
+    /// Two bits for f32, then two for the other widths, from `first`.
+    fn choice(self, first: u32, width: Width) -> u32 {
+        Word(self.0).field(first + if width == Width::B32 { 0 } else { 2 }, 2)
+    }
+
+    pub(crate) fn rounding(self, width: Width) -> Rounding {
+        use Rounding::*;
+        [NearestEven, Up, Down, TowardZero][self.choice(0, width) as usize]
+    }
+
+    /// Whether denormal sources, results or both are flushed.
+    pub(crate) fn flushes(self, width: Width) -> bool {
+        self.choice(4, width) != 3
+    }
+
+    /// Whether only sources or only results are flushed.
+    pub(crate) fn flushes_one_way(self, width: Width) -> bool {
+        matches!(self.choice(4, width), 1 | 2)
     }
 
     pub(crate) fn set(&mut self, mask: u32, bits: u32) {

@@ -39,6 +39,8 @@ pub(crate) enum Meaning {
     Carrying(Operation),
     /// A fused multiply-add whose sources are each f32 or f16.
     Mixed(Part),
+    /// A fused multiply-add that undoes `DivisionScale` in the lanes of VCC.
+    DivisionMultiplyAdd,
     /// Four sums of differences, over a window that moves by a byte.
     SlidingDifferences(Differences),
     Compare(Condition),
@@ -163,7 +165,6 @@ pub(crate) enum Operation {
     ScaleByPowerOfTwo,
     Cube(CubePart),
     DivisionScale,
-    DivisionMultiplyAdd,
     DivisionFixup,
     /// 53 bits of 2/π, for range reduction.
     TwoOverPi,
