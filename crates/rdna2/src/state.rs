@@ -6,7 +6,7 @@ use shadelift_ir::{Error, Result, Type as Width};
 use crate::decode::Word;
 use crate::{Target, WaveSize};
 
-const MAX_USER_SGPRS: u32 = 32;
+pub(crate) const MAX_USER_SGPRS: u32 = 32;
 const MAX_LDS_BYTES: u32 = 64 << 10;
 const MAX_SCRATCH_BYTES: u32 = 256 << 10;
 const MAX_THREADS: u64 = 1024;
@@ -51,6 +51,34 @@ pub struct Options {
     pub dx10_clamp: Option<bool>,
     /// The IEEE bit of the MODE register. Off by default.
     pub ieee_mode: Option<bool>,
+    /// The vector registers that a wave has, which bounds relative moves.
+    pub vgpr_count: Option<u32>,
+    /// The dispatch is given in threads, so its last workgroups may be partial.
+    pub partial_workgroups: bool,
+    /// The guest address at which the program's segments are loaded.
+    pub code_address: Option<u64>,
+    /// The guest address of a code object kernel's arguments.
+    pub arguments_address: Option<u64>,
+    /// The guest address of a code object kernel's dispatch packet.
+    pub dispatch_packet_address: Option<u64>,
+    /// Which traced buffers get a binding of their own.
+    pub bind_buffers: BindBuffers,
+    /// Keeps strides, formats and channel selects out of the key: the shader decodes them as it runs.
+    pub run_time_descriptors: bool,
+}
+
+/// Which traced buffers get a binding of their own. The others are reached by their guest address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BindBuffers {
+    /// All but those that overlap where one is written, which hosts do not keep coherent.
+    #[default]
+    Disjoint,
+    /// All.
+    Always,
+    /// None.
+    Never,
 }
 
 /// One of the three dimensions of a dispatch.
@@ -122,6 +150,7 @@ impl Mode {
 pub(crate) struct State {
     pub(crate) target: Target,
     pub(crate) wave_size: WaveSize,
+    /// Zeros until something gives it.
     pub(crate) workgroup_size: [u32; 3],
     pub(crate) lds_bytes: u32,
     pub(crate) scratch_bytes: u32,
@@ -129,6 +158,8 @@ pub(crate) struct State {
     pub(crate) workgroup_ids: [bool; 3],
     pub(crate) wave_info: bool,
     pub(crate) mode: Mode,
+    pub(crate) vgpr_count: Option<u32>,
+    pub(crate) partial_workgroups: bool,
 }
 
 impl Default for State {
@@ -136,18 +167,32 @@ impl Default for State {
         Self {
             target: Target::default(),
             wave_size: WaveSize::default(),
-            workgroup_size: [64, 1, 1],
+            workgroup_size: [0; 3],
             lds_bytes: 0,
             scratch_bytes: 0,
             user_sgpr_count: 16,
             workgroup_ids: [true; 3],
             wave_info: false,
             mode: Mode::CONSOLE,
+            vgpr_count: None,
+            partial_workgroups: false,
         }
     }
 }
 
 impl State {
+    pub(crate) const DEFAULT_WORKGROUP_SIZE: [u32; 3] = [64, 1, 1];
+
+    pub(crate) fn stated_workgroup_size(&self) -> Option<[u32; 3]> {
+        (self.workgroup_size != [0; 3]).then(|| self.workgroup_size.map(|size| size.max(1)))
+    }
+
+    /// The number of the first SGPR after the user data, the workgroup ids and the wave's word.
+    pub(crate) fn first_free_sgpr(&self) -> u8 {
+        let system = self.workgroup_ids.iter().chain([&self.wave_info]).filter(|&&is_there| is_there);
+        self.user_sgpr_count as u8 + system.count() as u8
+    }
+
     /// Takes in a shader register. Those that do not affect translation are passed over.
     pub(crate) fn set_register(&mut self, offset: u32, value: u32) {
         use compute_register::*;
@@ -157,6 +202,8 @@ impl State {
                 self.workgroup_size[(offset - THREADS_X) as usize] = word.field(0, 16);
             }
             RESOURCES_1 => {
+                // Wave64 counts in fours, so this may be too many, which does no harm.
+                self.vgpr_count = Some(8 * (word.field(0, 6) + 1));
                 self.mode = Mode(word.field(12, 8));
                 self.mode.switch(Mode::DX10_CLAMP, word.flag(21));
                 self.mode.switch(Mode::IEEE, word.flag(23));
@@ -185,6 +232,8 @@ impl State {
         self.scratch_bytes = options.scratch_bytes.unwrap_or(self.scratch_bytes);
         self.user_sgpr_count = options.user_sgpr_count.unwrap_or(self.user_sgpr_count);
         self.wave_info = options.wave_info_sgpr.unwrap_or(self.wave_info);
+        self.vgpr_count = options.vgpr_count.or(self.vgpr_count);
+        self.partial_workgroups = options.partial_workgroups;
         if let Some(axes) = &options.workgroup_id_sgprs {
             self.workgroup_ids = [Axis::X, Axis::Y, Axis::Z].map(|axis| axes.contains(&axis));
         }
@@ -196,6 +245,10 @@ impl State {
         {
             self.mode.switch(bit, choice.unwrap_or(self.mode.has(bit)));
         }
+    }
+
+    pub(crate) fn threads(&self) -> u32 {
+        self.workgroup_size.iter().product()
     }
 
     /// Refuses what the hardware could not start.

@@ -7,6 +7,7 @@ use super::bytes::Bytes;
 use super::elf::{Elf, Symbol, section_kind};
 use super::{Program, Segment, metadata};
 use crate::decode::Word;
+use crate::semantics::scalar::PRIVATE_APERTURE;
 use crate::state::{State, compute_register};
 use crate::{Target, WaveSize};
 
@@ -32,6 +33,16 @@ pub(crate) struct KernelInputs {
     pub(crate) arguments: Option<u8>,
     pub(crate) scratch_size: Option<u8>,
     pub(crate) argument_bytes: u32,
+}
+
+impl KernelInputs {
+    /// The registers that the translation fills in itself: they place scratch memory at its own
+    /// address, and the wave at offset zero in it.
+    pub(crate) fn fixed_registers(&self, state: &State) -> impl Iterator<Item = (u8, u32)> + use<> {
+        let descriptor = self.scratch_descriptor.map(|first| (first..).zip([0, PRIVATE_APERTURE, 0, 0]));
+        let size = self.scratch_size.map(|number| (number, state.scratch_bytes));
+        descriptor.into_iter().flatten().chain(size).chain([(state.first_free_sgpr(), 0)])
+    }
 }
 
 /// The kernels, or every function if the file has no kernel descriptors.

@@ -137,6 +137,15 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// `size` bytes of a segment, from an offset from the address at which the program is loaded.
+    pub(crate) fn bytes_at(&self, position: u64, size: u64) -> Option<&'a [u8]> {
+        let own = [Segment { offset: self.code_offset, bytes: self.code.data }];
+        own.iter().chain(self.image.as_deref().unwrap_or_default()).find_map(|segment| {
+            let start = usize::try_from(position.checked_sub(segment.offset)?).ok()?;
+            segment.bytes.get(start..)?.get(..usize::try_from(size).ok()?)
+        })
+    }
+
     pub(crate) fn state_with(&self, options: &Options) -> State {
         let mut state = self.state.clone();
         state.apply(options);

@@ -1,11 +1,13 @@
 //! A decoded instruction.
 
+use std::ops::Range;
+
 use super::Operand;
-use crate::opcodes::{Family, Opcode};
+use crate::opcodes::{Family, Meaning, Opcode, Relative, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Instruction {
-    /// In bytes, from the start of the code.
+    /// In bytes, in the input.
     pub(crate) offset: u32,
     /// In bytes.
     pub(crate) size: u8,
@@ -15,9 +17,33 @@ pub(crate) struct Instruction {
 }
 
 impl Instruction {
-    /// The offset of the next instruction.
-    pub(crate) fn end(&self) -> u32 {
-        self.offset + u32::from(self.size)
+    /// The vector registers that it may write.
+    pub(crate) fn written_vectors(&self) -> Range<u32> {
+        let count = self.opcode.result.map_or(0, Type::registers);
+        let (first, count) = match self.fields {
+            Fields::Alu(Alu { destination: Operand::Vector(first), sources, .. }) => {
+                match (self.opcode.meaning, sources[0]) {
+                    (Meaning::Swap, Operand::Vector(other)) => {
+                        (first.min(other), u32::from(first.abs_diff(other)) + 1)
+                    }
+                    _ => (first, count),
+                }
+            }
+            Fields::DataShare(fields) => (fields.destination, count),
+            Fields::Buffer(fields) if count > 0 => (fields.data, count + u32::from(fields.status)),
+            Fields::Flat(fields) => (fields.destination, count),
+            Fields::Image(fields) => (fields.data, fields.data_count.into()),
+            _ => (0, 0),
+        };
+        first.into()..u32::from(first) + count
+    }
+
+    /// Whether M0 decides which vector register it writes.
+    pub(crate) fn writes_relative_vector(&self) -> bool {
+        match self.opcode.meaning {
+            Meaning::MoveRelative(relative) => relative != Relative::Source && !self.family.is_scalar_alu(),
+            meaning => meaning == Meaning::SwapRelative,
+        }
     }
 }
 

@@ -46,7 +46,7 @@ impl Reader<'_> {
             if typed { word.field(16, 3) | second.field(21, 1) << 3 } else { word.field(18, 8) };
         let opcode = self.opcode(family, number)?;
         let scalar_offset = match opcode.meaning {
-            Meaning::InvalidateCache => Operand::NULL,
+            Meaning::InvalidateCache(_) => Operand::NULL,
             _ => Operand::from_code(second.field(24, 8))?,
         };
         let fields = Buffer {

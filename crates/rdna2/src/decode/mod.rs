@@ -16,10 +16,9 @@ use crate::opcodes::{Family, Opcode};
 pub(crate) use instruction::*;
 pub(crate) use operand::{INLINE_FLOATS, Operand, Special, register};
 
-/// Decodes the instruction at a byte offset.
+/// Decodes the first instruction of `code`, which is at `offset` in the input.
 pub(crate) fn decode(code: &[u8], offset: u32, target: Target) -> Result<Instruction> {
-    let rest = code.get(offset as usize..).unwrap_or_default();
-    let mut reader = Reader { rest, size: 0, literal: None, target };
+    let mut reader = Reader { rest: code, size: 0, literal: None, target };
     let (family, opcode, fields) = reader.instruction()?;
     Ok(Instruction { offset, size: reader.size, family, opcode, fields })
 }

@@ -70,7 +70,7 @@ impl Line<'_, '_> {
 
     pub(super) fn buffer(&mut self, fields: &Buffer) -> fmt::Result {
         let opcode = self.instruction.opcode;
-        if opcode.meaning == Meaning::InvalidateCache {
+        if matches!(opcode.meaning, Meaning::InvalidateCache(_)) {
             return Ok(());
         }
         if !fields.to_lds {

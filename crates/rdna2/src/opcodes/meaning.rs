@@ -53,7 +53,7 @@ pub(crate) enum Meaning {
     Memory(Access),
     /// Moves a counter by the number of active lanes.
     Counter(Update),
-    InvalidateCache,
+    InvalidateCache(CacheLevel),
 
     /// With a set of [`image_operands`].
     Image(Texel, u16),
@@ -69,6 +69,27 @@ pub(crate) enum Refusal {
     Clock,
     GlobalWaveSync,
     OrderedCount,
+}
+
+impl Refusal {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Privileged => "it is privileged: only the trap handler may use it",
+            Self::Debugging => "it halts the wave or talks to a debugger",
+            Self::Clock => "it reads the guest's clock, which a host does not have",
+            Self::GlobalWaveSync => "it waits for other workgroups, which a host need not run at the same time",
+            Self::OrderedCount => "it waits for the waves launched earlier, whose order a host does not keep",
+        }
+    }
+}
+
+/// Whose writes an invalidation makes visible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CacheLevel {
+    /// Those of the vector unit, to scalar loads.
+    Scalar,
+    Workgroup,
+    Device,
 }
 
 /// A function of up to three values.
@@ -305,6 +326,12 @@ pub(crate) enum Access {
     Atomic(Update),
     /// The operand is read from a second address.
     AtomicFromMemory(Update, super::Type),
+}
+
+impl Access {
+    pub(crate) fn only_reads(self) -> bool {
+        matches!(self, Self::Load(_) | Self::LoadFormat(..) | Self::LoadByLane | Self::LoadScaled)
+    }
 }
 
 /// What an atomic operation writes.

@@ -36,7 +36,7 @@ mod vector;
 mod vocabulary {
     pub(super) use super::image_operands::*;
     pub(super) use super::{Access::*, Condition::*, Control::*, CubePart::*, Differences::*};
-    pub(super) use super::{Flag, Opcode, Texel, Update};
+    pub(super) use super::{CacheLevel, Flag, Opcode, Texel, Update};
     pub(super) use super::{InterpolationStep::*, LaneOperation::*, Meaning::*, Operation::*};
     pub(super) use super::{Part::*, Refusal::*, Relative::*, SccRule::*, Type::*};
     pub(super) use crate::Target::*;

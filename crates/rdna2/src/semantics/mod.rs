@@ -3,6 +3,7 @@
 //! Nothing here knows of lanes or memory. So the lifter uses it to build the shader, and the
 //! analysis uses the same code to build the expressions of descriptors and jump targets.
 
+pub(crate) mod address;
 mod bits;
 mod compare;
 mod convert;

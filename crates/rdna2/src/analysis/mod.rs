@@ -1,0 +1,180 @@
+//! The first of the three steps: everything about a program that no dispatch changes.
+//!
+//! The scalar unit is run on expressions over the user SGPRs, the code's address and guest memory.
+//! That gives the targets of indirect jumps, and so the graph of blocks; the source of each
+//! descriptor; the float mode at each instruction; and the lane reads that only reload a spill.
+
+mod code;
+mod flow;
+mod graph;
+mod jumps;
+mod wave;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::interface::Note;
+use shadelift_ir::{Builder, Error, Result, Value};
+
+use crate::container::KernelInputs;
+use crate::resources::{GuestMemory, Sources};
+use crate::semantics::scalar::{MODE, ScalarUnit};
+use crate::state::{Mode, State};
+use crate::{BindBuffers, Kind, Options, Program};
+use code::Origin;
+pub(crate) use code::{Code, Line};
+use flow::Explorer;
+use graph::Graph;
+pub(crate) use wave::Spill;
+use wave::Wave;
+
+/// Where a program is loaded unless the options say: high in the 48 bits of a guest address.
+const DEFAULT_CODE_ADDRESS: u64 = 0x7f00_0000_0000;
+
+/// A program that has been decoded and traced. It borrows nothing, and may be shared between threads.
+#[derive(Debug)]
+pub struct Analysis {
+    pub(crate) name: String,
+    pub(crate) state: State,
+    pub(crate) kernel: Option<KernelInputs>,
+    pub(crate) code: Code,
+    /// The first is the entry.
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) findings: Findings,
+    pub(crate) sources: Sources,
+    pub(crate) bind_buffers: BindBuffers,
+    pub(crate) run_time_descriptors: bool,
+    /// Nothing gave the workgroup's size.
+    pub(crate) assumes_workgroup_size: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Block {
+    pub(crate) lines: Range<usize>,
+    /// After a conditional branch: taken, then not taken.
+    pub(crate) successors: Vec<u32>,
+    /// After an indirect jump, the position of each successor.
+    pub(crate) targets: Vec<u64>,
+    /// At its start, unless it is not a constant.
+    pub(crate) mode: Option<Mode>,
+    /// By the index of their line, in order.
+    pub(crate) facts: Vec<(usize, Fact)>,
+}
+
+/// What tracing found out about one instruction. Values are expressions, and serve later only as names.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fact {
+    /// The words of its descriptor, all traced.
+    Buffer([Value; 4]),
+    /// Its descriptor is the one that a kernel is given for scratch memory.
+    Scratch,
+    /// It is this scalar load.
+    Read(Value),
+    /// It loads the program's own words, which start here in [`Findings::constants`].
+    Constants(u32),
+    /// The mode after it.
+    Mode(Option<Mode>),
+    /// It reads back a scalar.
+    Spill(Spill),
+}
+
+/// What [`Fact`]s refer to.
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    pub(crate) constants: Vec<u32>,
+    /// For the scalar loads that read a jump table.
+    pub(crate) tables: FxHashMap<Value, Table>,
+    pub(crate) pins: Vec<Pin>,
+    pub(crate) notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub(crate) position: u64,
+    pub(crate) words: std::sync::Arc<[u32]>,
+}
+
+/// The address of code outside the program, which was read when the program was analysed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pin {
+    pub(crate) target: Value,
+    pub(crate) address: u64,
+}
+
+impl Options {
+    /// `code_address`, or its default.
+    pub fn code_address(&self) -> u64 {
+        self.code_address.unwrap_or(DEFAULT_CODE_ADDRESS)
+    }
+}
+
+impl Analysis {
+    /// Decodes and traces `program`. `builder` only lends its buffers.
+    ///
+    /// `memory` is read only for code outside the program, such as a callee whose address is in the
+    /// options' user SGPRs.
+    pub fn new(
+        program: &Program,
+        options: &Options,
+        common: &shadelift_ir::Options,
+        memory: Option<&dyn GuestMemory>,
+        builder: &mut Builder,
+    ) -> Result<Self> {
+        if program.kind != Kind::Compute {
+            return Err(Error::unsupported(format!("{:?} programs are not translated: only compute is", program.kind)));
+        }
+        if program.code.start + program.code.data.len() > u32::MAX as usize {
+            return Err(Error::limit("the code ends past 4 GiB"));
+        }
+        let mut state = program.state_with(options);
+        let workgroup_size = common.workgroup_size.or(state.stated_workgroup_size());
+        state.workgroup_size = workgroup_size.unwrap_or(State::DEFAULT_WORKGROUP_SIZE);
+        state.check()?;
+        let limits = common.limits;
+        let origin = Origin { program, state: &state, code_address: options.code_address(), memory, instruction_limit: limits.instructions };
+        builder.instruction_limit = limits.ir_instructions as usize;
+        let mut explorer = Explorer::new(first_wave(&origin, builder), &options.user_sgprs);
+        explorer.explore(program.code_offset.wrapping_add(program.entry as u64), limits.ir_instructions as usize)?;
+        let Explorer { wave: Wave { mut graph, findings, .. }, mut code, blocks, .. } = explorer;
+        if blocks.iter().map(|block| block.lines.len()).sum::<usize>() > limits.instructions as usize {
+            return Err(Error::limit(format!("more than {} instructions, with the calls inlined", limits.instructions)));
+        }
+        let table_words = findings.tables.values().map(|table| table.words.iter().fold(0, |sum: u32, word| sum.rotate_left(5) ^ word));
+        code.add_to_hash(table_words.fold(0, u32::wrapping_add));
+        findings.constants.iter().for_each(|&word| code.add_to_hash(word));
+        let mut sources = Sources::collect(&code, &blocks, &findings, |tuple| graph.is_traced(tuple));
+        sources.compile(graph.builder.function());
+        Ok(Self {
+            name: program.name().unwrap_or_default().to_owned(),
+            kernel: program.kernel,
+            code,
+            blocks,
+            findings,
+            sources,
+            state,
+            bind_buffers: options.bind_buffers,
+            run_time_descriptors: options.run_time_descriptors,
+            assumes_workgroup_size: workgroup_size.is_none(),
+        })
+    }
+
+    /// The instructions that can be reached, each counted once.
+    pub fn instruction_count(&self) -> usize {
+        self.code.lines.len()
+    }
+}
+
+fn first_wave<'a>(origin: &'a Origin, builder: &'a mut Builder) -> Wave<'a> {
+    let graph = Graph::new(builder);
+    let mut wave = Wave { origin, graph, registers: Default::default(), findings: Findings::default(), next_position: 0, work: 0 };
+    for number in 0..origin.state.user_sgpr_count {
+        let value = wave.graph.input(number);
+        wave.set(number as u8, value);
+    }
+    let fixed = origin.program.kernel.iter().flat_map(|kernel| kernel.fixed_registers(origin.state));
+    for (number, bits) in fixed.chain([(MODE, origin.state.mode.0)]) {
+        let value = wave.builder().u32(bits);
+        wave.set(number, value);
+    }
+    wave
+}

@@ -1,0 +1,137 @@
+//! The key: all that a dispatch can change in a program's translation.
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use shadelift_ir::options::Version;
+use shadelift_ir::{Error, Result};
+
+use super::BufferSource;
+use crate::state::State;
+use crate::{Analysis, BindBuffers};
+
+/// The fields of a buffer descriptor: the first bit and the number of bits.
+pub(crate) mod descriptor {
+    /// In word 1.
+    pub(crate) const ADDRESS_HIGH: (u32, u32) = (0, 16);
+    pub(crate) const STRIDE: (u32, u32) = (16, 14);
+    pub(crate) const SWIZZLE: (u32, u32) = (31, 1);
+    /// In word 3.
+    pub(crate) const SELECTS: (u32, u32) = (0, 12);
+    pub(crate) const FORMAT: (u32, u32) = (12, 7);
+    pub(crate) const INDEX_STRIDE: (u32, u32) = (21, 2);
+    pub(crate) const ADD_LANE: (u32, u32) = (23, 1);
+    pub(crate) const BOUNDS: (u32, u32) = (28, 2);
+
+    /// What [`BOUNDS`] checks.
+    pub(crate) const INDEX_AND_OFFSET: u32 = 0;
+    pub(crate) const NOTHING: u32 = 2;
+    pub(crate) const BYTES: u32 = 3;
+
+    /// Channels x, y, z and w from themselves.
+    pub(crate) const IDENTITY_SELECTS: u32 = 0o7654;
+
+    pub(crate) fn get(word: u32, (first, count): (u32, u32)) -> u32 {
+        word >> first & ((1 << count) - 1)
+    }
+
+    pub(crate) const fn mask((first, count): (u32, u32)) -> u32 {
+        ((1 << count) - 1) << first
+    }
+}
+
+/// Equal keys give equal shaders, for one host and one set of options.
+///
+/// It holds no address and no constant, and with the program it is enough to emit again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    version: Version<1>,
+    pub(super) code_hash: u64,
+    pub(super) state: State,
+    pub(crate) buffers: Vec<Binding>,
+    /// The numbers of the scalar loads that the host could not do, in rising order.
+    pub(crate) refused_reads: Vec<u32>,
+    /// No descriptor was read: they are the defaults.
+    pub(crate) is_assumed: bool,
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.code_hash, &self.buffers, &self.refused_reads).hash(hasher);
+    }
+}
+
+/// How the shader reaches a traced buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Binding {
+    /// By its guest address, decoding the descriptor as it runs.
+    None,
+    /// Through a binding, decoding the rest of the descriptor as it runs.
+    AnyLayout,
+    Fixed(BufferLayout),
+}
+
+/// Words 1 and 3 of a descriptor, without the bits that do not matter to the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct BufferLayout {
+    pub(crate) second_word: u32,
+    pub(crate) last_word: u32,
+    /// Its address is a multiple of 4.
+    pub(crate) is_aligned: bool,
+}
+
+impl BufferSource {
+    #[inline]
+    pub(super) fn layout(&self, words: [u32; 4]) -> BufferLayout {
+        use descriptor::*;
+        let mut kept = mask(ADD_LANE) | mask(BOUNDS);
+        if self.uses_own_format {
+            kept |= mask(SELECTS) | mask(FORMAT);
+        }
+        if get(words[1], SWIZZLE) != 0 {
+            kept |= mask(INDEX_STRIDE);
+        }
+        BufferLayout {
+            second_word: words[1] & (mask(STRIDE) | mask(SWIZZLE)),
+            last_word: words[3] & kept,
+            is_aligned: words[0].is_multiple_of(4),
+        }
+    }
+
+    /// Raw bytes; or, if the program gives an index, records of four floats.
+    fn default_words(&self) -> [u32; 4] {
+        use descriptor::*;
+        const FOUR_FLOATS: u32 = 77;
+        let (stride, bounds) = if self.is_indexed { (16, INDEX_AND_OFFSET) } else { (0, BYTES) };
+        [0, stride << STRIDE.0, 0, IDENTITY_SELECTS | FOUR_FLOATS << FORMAT.0 | bounds << BOUNDS.0]
+    }
+}
+
+impl Analysis {
+    /// The key for when no guest memory is at hand. Reflection has a note for each assumed descriptor.
+    pub fn default_key(&self) -> Key {
+        let buffers = self.sources.buffers.iter().map(|buffer| self.binding(buffer, buffer.default_words()));
+        Key { code_hash: self.code.hash, state: self.state.clone(), buffers: buffers.collect(), is_assumed: true, ..Key::default() }
+    }
+
+    #[inline]
+    pub(super) fn binding(&self, buffer: &BufferSource, words: [u32; 4]) -> Binding {
+        match self.bind_buffers {
+            BindBuffers::Never => Binding::None,
+            _ if self.run_time_descriptors => Binding::AnyLayout,
+            _ => Binding::Fixed(buffer.layout(words)),
+        }
+    }
+
+    pub(crate) fn check_key(&self, key: &Key) -> Result<()> {
+        if key.code_hash != self.code.hash || key.buffers.len() != self.sources.buffers.len() {
+            return Err(Error::malformed("the key is for another program"));
+        }
+        if key.state != self.state {
+            return Err(Error::malformed("the key was made with other options"));
+        }
+        Ok(())
+    }
+}

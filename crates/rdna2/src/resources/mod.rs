@@ -1,0 +1,121 @@
+//! Where a program's resources come from, and the second step: finding them for one dispatch.
+
+mod key;
+pub(crate) mod plan;
+mod resolve;
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::{Function, Value};
+
+use crate::analysis::{Block, Code, Fact, Findings};
+use crate::decode::{Fields, Instruction, Operand};
+use crate::opcodes::{Access, Meaning};
+pub use key::Key;
+pub(crate) use key::{Binding, BufferLayout, descriptor};
+use plan::Plan;
+pub use resolve::{BufferRange, Resolution};
+
+/// The most words that the host reads on a shader's behalf. The shader loads any others itself.
+const MOST_FLATTENED_WORDS: u32 = 2048;
+
+/// The guest's memory, as the host sees it before a dispatch.
+pub trait GuestMemory {
+    /// Fills `words` from `address`, a multiple of 4, or says that it cannot.
+    ///
+    /// Refuse memory that is unmapped, and memory that earlier work on the GPU has yet to write.
+    /// The shader then reads it itself, if it gets that far.
+    fn read(&self, address: u64, words: &mut [u32]) -> bool;
+}
+
+impl<F: Fn(u64, &mut [u32]) -> bool> GuestMemory for F {
+    fn read(&self, address: u64, words: &mut [u32]) -> bool {
+        self(address, words)
+    }
+}
+
+/// How a program uses one buffer descriptor.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct BufferSource {
+    /// Of the descriptor's words.
+    pub(crate) slots: [u32; 4],
+    pub(crate) is_written: bool,
+    is_indexed: bool,
+    has_scalar_offset: bool,
+    uses_own_format: bool,
+}
+
+impl BufferSource {
+    fn record(&mut self, instruction: &Instruction) {
+        let Meaning::Memory(access) = instruction.opcode.meaning else { return };
+        self.is_written |= !access.only_reads();
+        if let Fields::Buffer(fields) = instruction.fields {
+            self.is_indexed |= fields.has_index;
+            self.has_scalar_offset |= !matches!(fields.scalar_offset, Operand::NULL | Operand::Integer(0));
+            self.uses_own_format |= fields.format.is_none() && matches!(access, Access::LoadFormat(..) | Access::StoreFormat(..));
+        }
+    }
+}
+
+/// Everything that the host works out for each dispatch.
+#[derive(Debug, Default)]
+pub(crate) struct Sources {
+    pub(crate) plan: Plan,
+    pub(crate) buffers: Vec<BufferSource>,
+    /// The first slot of each scalar load that the host does instead of the shader.
+    pub(crate) reads: Vec<u32>,
+    /// The slots that must hold the addresses of code outside the program.
+    pins: Vec<(u32, u64)>,
+    pub(crate) buffer_numbers: FxHashMap<[Value; 4], usize>,
+    pub(crate) read_numbers: FxHashMap<Value, usize>,
+    /// Until they are compiled: the words of the buffers, the reads, then the pins.
+    roots: Vec<Value>,
+}
+
+impl Sources {
+    /// Numbers the traced descriptors and loads in the order of the code.
+    pub(crate) fn collect(code: &Code, blocks: &[Block], findings: &Findings, mut is_traced: impl FnMut(Value) -> bool) -> Self {
+        let mut facts: Vec<_> = blocks.iter().flat_map(|block| &block.facts).collect();
+        facts.sort_by_key(|(line, _)| code.lines[*line].position);
+        let (mut sources, mut reads, mut words) = (Self::default(), Vec::new(), 0);
+        for &(line, fact) in facts {
+            let instruction = &code.lines[line].instruction;
+            match fact {
+                Fact::Buffer(descriptor) => {
+                    let number = *sources.buffer_numbers.entry(descriptor).or_insert(sources.buffers.len());
+                    if number == sources.buffers.len() {
+                        sources.buffers.push(BufferSource::default());
+                        sources.roots.extend(descriptor);
+                    }
+                    sources.buffers[number].record(instruction);
+                }
+                Fact::Read(tuple) if words < MOST_FLATTENED_WORDS && is_traced(tuple) && !findings.tables.contains_key(&tuple) => {
+                    sources.read_numbers.entry(tuple).or_insert_with(|| {
+                        words += instruction.opcode.result.map_or(0, |result| result.registers());
+                        reads.push(tuple);
+                        reads.len() - 1
+                    });
+                }
+                _ => {}
+            }
+        }
+        sources.roots.extend(reads);
+        sources.roots.extend(findings.pins.iter().map(|pin| pin.target));
+        sources.pins = findings.pins.iter().map(|pin| (0, pin.address)).collect();
+        sources
+    }
+
+    pub(crate) fn compile(&mut self, graph: &Function) {
+        let (plan, slots) = Plan::new(graph, &std::mem::take(&mut self.roots), Value::NONE);
+        let (descriptors, rest) = slots.split_at(4 * self.buffers.len());
+        let (reads, pins) = rest.split_at(self.read_numbers.len());
+        self.buffers.iter_mut().zip(descriptors.as_chunks().0).for_each(|(buffer, slots)| buffer.slots = *slots);
+        self.pins.iter_mut().zip(pins).for_each(|(pin, &slot)| pin.0 = slot);
+        self.reads = reads.to_vec();
+        self.plan = plan;
+    }
+}
+
+/// The name of a traced buffer's binding.
+pub(crate) fn buffer_name(number: usize) -> String {
+    format!("buffer{number}")
+}
