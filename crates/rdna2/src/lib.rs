@@ -1,15 +1,52 @@
 //! The front end for RDNA2 machine code, as the PlayStation 5 and desktop GPUs run it.
-#![allow(dead_code)]
+//!
+//! A translation has three steps, which an emulator takes at different times:
+//!
+//! 1. [`Analysis::new`] decodes a [`Program`] and traces its scalar registers, once.
+//! 2. [`Analysis::resolve`] reads the descriptors of a dispatch and gives a [`Key`], every time.
+//! 3. [`Analysis::emit`] lifts the program to the IR, for each new key.
+//!
+//! [`Lifter`] does all three at once.
 
+mod analysis;
 mod container;
 mod decode;
 mod disassemble;
+mod lift;
 mod opcodes;
+mod resources;
 mod semantics;
 mod state;
-mod target;
 
-pub use container::{Kind, Program, Segment, is_container, programs};
-pub use disassemble::{disassemble, disassemble_file};
-pub use state::{Axis, Options};
-pub use target::{Target, WaveSize};
+use std::borrow::Cow;
+
+pub use analysis::Analysis;
+pub use container::{Kind, Program, Segment, entry_points, find_program, programs, recognizes};
+pub use disassemble::{disassemble, disassemble_code, instruction_at};
+pub use resources::{BufferRange, GuestMemory, Key, Resolution};
+use shadelift_ir::options::Rdna2Options as Options;
+pub use shadelift_ir::options::{Axis, BindBuffers, Rdna2Options, Target, WaveSize};
+use shadelift_ir::{Builder, Host, Result, Shader};
+
+/// Lifts a program with no guest memory at hand, on [`Analysis::default_key`].
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Lifter {}
+
+impl Lifter {
+    /// Lifts the program that the options name.
+    pub fn lift(
+        &mut self,
+        builder: &mut Builder,
+        file: &[u8],
+        options: &shadelift_ir::Options,
+        host: &Host,
+    ) -> Result<Shader> {
+        let analysis = Analysis::new(&find_program(file, options)?, options, None, builder)?;
+        analysis.emit(&analysis.default_key(), options, host, builder)
+    }
+}
+
+fn own_options(options: &shadelift_ir::Options) -> Cow<'_, Options> {
+    options.rdna2.as_ref().map_or_else(Cow::default, Cow::Borrowed)
+}

@@ -1,10 +1,10 @@
-//! The state that a program starts in: what the caller says of it, and what it comes to.
+//! The state that a program starts in: its file's header, with the options laid over it.
 
 use serde::{Deserialize, Serialize};
 use shadelift_ir::{Error, Result, Type as Width};
 
 use crate::decode::Word;
-use crate::{Target, WaveSize};
+use crate::{Axis, Options, Target, WaveSize};
 
 pub(crate) const MAX_USER_SGPRS: u32 = 32;
 const MAX_LDS_BYTES: u32 = 64 << 10;
@@ -18,79 +18,6 @@ pub(crate) mod compute_register {
     pub(crate) const THREADS_Z: u32 = 0x209;
     pub(crate) const RESOURCES_1: u32 = 0x212;
     pub(crate) const RESOURCES_2: u32 = 0x213;
-}
-
-/// What machine code does not say about itself.
-///
-/// A field that is set wins over `shader_registers`, which win over the file's own header.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Options {
-    /// The instruction set. The default is the console's.
-    pub target: Option<Target>,
-    /// The default is 64. The console takes it from the dispatch packet, so no header has it.
-    pub wave_size: Option<WaveSize>,
-    /// Raw `(offset, value)` pairs, as in the command stream.
-    pub shader_registers: Vec<(u32, u32)>,
-    /// LDS for each workgroup.
-    pub lds_bytes: Option<u32>,
-    /// Scratch memory for each thread.
-    pub scratch_bytes: Option<u32>,
-    /// The values of the user SGPRs, from s0.
-    pub user_sgprs: Vec<u32>,
-    /// How many user SGPRs there are. The default is the length of `user_sgprs`.
-    pub user_sgpr_count: Option<u32>,
-    /// The workgroup ids that follow the user SGPRs.
-    pub workgroup_id_sgprs: Option<Vec<Axis>>,
-    /// Whether a word with the wave's count and index follows the workgroup ids.
-    pub wave_info_sgpr: Option<bool>,
-    /// The eight bits of FLOAT_MODE. The default is 0xc0: nearest-even, f32 denormals flushed.
-    pub float_mode: Option<u8>,
-    /// Whether `clamp` turns NaN into zero. On by default.
-    pub dx10_clamp: Option<bool>,
-    /// The IEEE bit of the MODE register. Off by default.
-    pub ieee_mode: Option<bool>,
-    /// The vector registers that a wave has, which bounds relative moves.
-    pub vgpr_count: Option<u32>,
-    /// The dispatch is given in threads, so its last workgroups may be partial.
-    pub partial_workgroups: bool,
-    /// The guest address at which the program's segments are loaded.
-    pub code_address: Option<u64>,
-    /// The guest address of a code object kernel's arguments.
-    pub arguments_address: Option<u64>,
-    /// The guest address of a code object kernel's dispatch packet.
-    pub dispatch_packet_address: Option<u64>,
-    /// Which traced buffers get a binding of their own.
-    pub bind_buffers: BindBuffers,
-    /// Keeps strides, formats and channel selects out of the key: the shader decodes them as it runs.
-    pub run_time_descriptors: bool,
-}
-
-/// Which traced buffers get a binding of their own. The others are reached by their guest address.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum BindBuffers {
-    /// All but those that overlap where one is written, which hosts do not keep coherent.
-    #[default]
-    Disjoint,
-    /// All.
-    Always,
-    /// None.
-    Never,
-}
-
-/// One of the three dimensions of a dispatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Axis {
-    /// The first.
-    X,
-    /// The second.
-    Y,
-    /// The third.
-    Z,
 }
 
 /// The low bits of the MODE register.
@@ -189,7 +116,8 @@ impl State {
 
     /// The number of the first SGPR after the user data, the workgroup ids and the wave's word.
     pub(crate) fn first_free_sgpr(&self) -> u8 {
-        let system = self.workgroup_ids.iter().chain([&self.wave_info]).filter(|&&is_there| is_there);
+        let system =
+            self.workgroup_ids.iter().chain([&self.wave_info]).filter(|&&is_there| is_there);
         self.user_sgpr_count as u8 + system.count() as u8
     }
 

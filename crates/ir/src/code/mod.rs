@@ -6,6 +6,7 @@ mod function;
 mod instruction;
 mod integer;
 mod op;
+mod runtime_data;
 mod value;
 
 pub use detail::{Access, AtomicOp, BarrierScope, Reduction, TextureOperands};

@@ -3,12 +3,14 @@
 mod air;
 mod dxbc;
 mod host;
+mod rdna2;
 
 use std::collections::BTreeMap;
 
 pub use air::{AirOptions, ConstantValue};
 pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
+pub use rdna2::{Axis, BindBuffers, Rdna2Options, Target, WaveSize};
 use serde::{Deserialize, Serialize};
 
 use crate::interface::Format;
@@ -80,6 +82,8 @@ pub struct Options {
     /// What a Metal pipeline or dispatch says.
     pub air: AirOptions,
     pub limits: Limits,
+    /// For RDNA2. With it, input that is in no known container is taken as raw machine code.
+    pub rdna2: Option<Rdna2Options>,
 }
 
 impl Options {

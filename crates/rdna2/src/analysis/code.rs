@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use shadelift_ir::{Error, Result};
 
+use crate::Program;
 use crate::decode::{Alu, Extension, Fields, Instruction, Operand, decode};
 use crate::opcodes::{CacheLevel, Control, Family, LaneOperation, Meaning};
 use crate::resources::GuestMemory;
 use crate::semantics::scalar::immediate;
 use crate::state::State;
-use crate::Program;
 
 /// `s_endpgm`, which stands for whatever follows the last byte.
 const END: [u8; 4] = 0xbf81_0000_u32.to_le_bytes();
@@ -42,7 +42,9 @@ impl Line {
 
     /// Gives an error this instruction's place and text.
     pub(crate) fn locate(&self, error: Error, state: &State) -> Error {
-        error.at(self.instruction.offset as usize).in_instruction(self.instruction.text(state.wave_size))
+        error
+            .at(self.instruction.offset as usize)
+            .in_instruction(self.instruction.text(state.wave_size))
     }
 }
 
@@ -66,25 +68,36 @@ impl Usage {
     fn record(&mut self, instruction: &Instruction) {
         self.vector_end = self.vector_end.max(instruction.written_vectors().end);
         match (instruction.opcode.meaning, &instruction.fields) {
-            (Meaning::Flow(Control::JumpIndirect | Control::CallIndirect), _) => self.jumps_indirectly = true,
+            (Meaning::Flow(Control::JumpIndirect | Control::CallIndirect), _) => {
+                self.jumps_indirectly = true
+            }
             (Meaning::InvalidateCache(CacheLevel::Scalar), _) => self.changes_scalar_memory = true,
-            (Meaning::InvalidateCache(CacheLevel::Device), _) => self.synchronises_workgroups = true,
+            (Meaning::InvalidateCache(CacheLevel::Device), _) => {
+                self.synchronises_workgroups = true
+            }
             (Meaning::Memory(_), Fields::DataShare(fields)) => self.writes_memory |= fields.global,
             (Meaning::Memory(access), _) if !access.only_reads() => {
                 self.writes_memory |= instruction.family != Family::Scratch;
                 self.changes_scalar_memory |= instruction.family == Family::Smem;
             }
             (Meaning::Lane(operation), _) => {
-                self.reads_other_lanes |= !matches!(operation, LaneOperation::CountBelow(_) | LaneOperation::ReadFirst);
+                self.reads_other_lanes |=
+                    !matches!(operation, LaneOperation::CountBelow(_) | LaneOperation::ReadFirst);
             }
             (Meaning::MoveRelative(_) | Meaning::SwapRelative, Fields::Alu(alu)) => {
                 for operand in [alu.destination, alu.sources[0]] {
                     if let Operand::Vector(number) = operand {
-                        self.highest_relative_vector = self.highest_relative_vector.max(number.into());
+                        self.highest_relative_vector =
+                            self.highest_relative_vector.max(number.into());
                     }
                 }
             }
-            (_, Fields::Alu(Alu { extension: Extension::Rows(_) | Extension::Octets { .. }, .. })) => {
+            (
+                _,
+                Fields::Alu(Alu {
+                    extension: Extension::Rows(_) | Extension::Octets { .. }, ..
+                }),
+            ) => {
                 self.reads_other_lanes = true;
             }
             _ => {}
@@ -128,7 +141,8 @@ impl Origin<'_> {
         }
         let mut size = 0;
         for bytes in buffer.chunks_exact_mut(4) {
-            let (address, mut word) = (self.code_address.wrapping_add(position).wrapping_add(size), [0]);
+            let (address, mut word) =
+                (self.code_address.wrapping_add(position).wrapping_add(size), [0]);
             if !self.memory.is_some_and(|memory| memory.read(address, &mut word)) {
                 break;
             }
@@ -145,8 +159,15 @@ impl Origin<'_> {
 impl Code {
     /// Decodes all that direct branches reach from `root`, and gives the root's index.
     /// `split` receives the starts of the known blocks that this cuts in two.
-    pub(super) fn discover(&mut self, origin: &Origin, root: u64, split: &mut Vec<u32>) -> Result<u32> {
-        if let Some(&index) = self.index_of.get(&root).filter(|&&index| self.lines[index as usize].starts_block) {
+    pub(super) fn discover(
+        &mut self,
+        origin: &Origin,
+        root: u64,
+        split: &mut Vec<u32>,
+    ) -> Result<u32> {
+        if let Some(&index) =
+            self.index_of.get(&root).filter(|&&index| self.lines[index as usize].starts_block)
+        {
             return Ok(index);
         }
         let known = self.lines.len();
@@ -158,7 +179,9 @@ impl Code {
             };
             let before = &self.lines[..=index as usize];
             if before.len() <= known && !self.lines[index as usize].starts_block {
-                split.extend(before.iter().rposition(|line| line.starts_block).map(|start| start as u32));
+                split.extend(
+                    before.iter().rposition(|line| line.starts_block).map(|start| start as u32),
+                );
             }
             self.lines[index as usize].starts_block = true;
         }
@@ -170,21 +193,31 @@ impl Code {
         let mut position = start;
         loop {
             if self.lines.len() >= origin.instruction_limit as usize {
-                return Err(Error::limit(format!("more than {} instructions", origin.instruction_limit)));
+                return Err(Error::limit(format!(
+                    "more than {} instructions",
+                    origin.instruction_limit
+                )));
             }
             let line = self.decode_line(origin, position, position == start)?;
             self.index_of.insert(position, self.lines.len() as u32);
             self.lines.push(line);
             position = line.next_position();
             if let Some((control, alu)) = line.control() {
-                if !matches!(control, Control::End | Control::JumpIndirect | Control::CallIndirect) {
+                if !matches!(control, Control::End | Control::JumpIndirect | Control::CallIndirect)
+                {
                     let target = line.target(alu);
-                    if origin.offset_of(line.position).is_some() && origin.offset_of(target).is_none() {
-                        return Err(line.locate(Error::malformed("the branch leaves the code"), origin.state));
+                    if origin.offset_of(line.position).is_some()
+                        && origin.offset_of(target).is_none()
+                    {
+                        return Err(line
+                            .locate(Error::malformed("the branch leaves the code"), origin.state));
                     }
                     pending.push(target);
                 }
-                if matches!(control, Control::Branch(..) | Control::HalvesBegin | Control::HalvesEnd) {
+                if matches!(
+                    control,
+                    Control::Branch(..) | Control::HalvesBegin | Control::HalvesEnd
+                ) {
                     pending.push(position);
                 }
                 return Ok(());
@@ -199,10 +232,12 @@ impl Code {
     fn decode_line(&mut self, origin: &Origin, position: u64, starts_block: bool) -> Result<Line> {
         let mut buffer = [0; 4 * LONGEST_INSTRUCTION_WORDS];
         let (bytes, offset) = origin.fetch(position, &mut buffer)?;
-        let instruction = decode(bytes, offset as u32, origin.state.target).map_err(|error| error.at(offset))?;
+        let instruction =
+            decode(bytes, offset as u32, origin.state.target).map_err(|error| error.at(offset))?;
         let line = Line { instruction, position, starts_block };
         if let Meaning::Refused(refusal) = instruction.opcode.meaning {
-            let message = format!("{} is not translated: {}", instruction.opcode.name, refusal.reason());
+            let message =
+                format!("{} is not translated: {}", instruction.opcode.name, refusal.reason());
             return Err(line.locate(Error::unsupported(message), origin.state));
         }
         self.usage.record(&instruction);

@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use shadelift_ir::interface::{Note, NoteKind};
 use shadelift_ir::{Error, Op, Result, Value};
 
+use super::Block;
 use super::code::{Code, Line};
 use super::wave::{Registers, Wave};
-use super::Block;
 use crate::decode::Alu;
 use crate::opcodes::{Control, Type};
 use crate::semantics::scalar::{ScalarUnit, joined};
@@ -70,7 +70,9 @@ impl<'a> Explorer<'a> {
             self.nodes[block as usize].is_queued = false;
             self.visit(block as usize)?;
             if self.wave.work > work_limit {
-                return Err(Error::limit(format!("tracing the scalar registers takes more than {work_limit} steps")));
+                return Err(Error::limit(format!(
+                    "tracing the scalar registers takes more than {work_limit} steps"
+                )));
             }
             // Code that was found late makes the loads that were traced before it unstable.
             if changes_scalar_memory != self.code.usage.changes_scalar_memory {
@@ -129,12 +131,19 @@ impl<'a> Explorer<'a> {
             self.wave.graph.builder.origin = line.instruction.offset;
             if line.control().is_none() {
                 let fact = self.wave.execute(line, &self.code.usage);
-                let fact = self.wave.graph.builder.check().and(fact).map_err(|error| line.locate(error, state))?;
+                let fact = self
+                    .wave
+                    .graph
+                    .builder
+                    .check()
+                    .and(fact)
+                    .map_err(|error| line.locate(error, state))?;
                 block.facts.extend(fact.map(|fact| (position, fact)));
             }
         }
         let last = self.code.lines[block.lines.end - 1];
-        self.leave(&mut block, self.nodes[index].frame, &last).map_err(|error| last.locate(error, state))?;
+        self.leave(&mut block, self.nodes[index].frame, &last)
+            .map_err(|error| last.locate(error, state))?;
         self.blocks[index] = block;
         Ok(())
     }
@@ -184,7 +193,13 @@ impl<'a> Explorer<'a> {
         self.wave.graph.builder.check()
     }
 
-    fn indirect_targets(&mut self, control: Control, alu: &Alu, frame: u32, line: &Line) -> Result<Vec<u64>> {
+    fn indirect_targets(
+        &mut self,
+        control: Control,
+        alu: &Alu,
+        frame: u32,
+        line: &Line,
+    ) -> Result<Vec<u64>> {
         let words = self.wave.words(alu.sources[0], Type::U64);
         let target = joined(self.wave.builder(), words);
         if let Some(targets) = self.wave.targets(target, self.user_data) {
@@ -192,10 +207,15 @@ impl<'a> Explorer<'a> {
         }
         let is_traced = self.wave.graph.is_traced(target);
         if control == Control::JumpIndirect && frame != 0 && !is_traced {
-            let message = "a jump to an address that could not be traced is taken as its function's return";
+            let message =
+                "a jump to an address that could not be traced is taken as its function's return";
             let notes = &mut self.wave.findings.notes;
             if notes.is_empty() {
-                notes.push(Note::new(NoteKind::AssumedDefault, message, Some(line.instruction.offset)));
+                notes.push(Note::new(
+                    NoteKind::AssumedDefault,
+                    message,
+                    Some(line.instruction.offset),
+                ));
             }
             return Ok(vec![self.frames[frame as usize].return_position]);
         }
@@ -230,14 +250,24 @@ impl<'a> Explorer<'a> {
         if let Some([opposite, ..]) = builder.function().operands_of(condition, Op::Not) {
             (condition, holds) = (opposite, !holds);
         }
-        let compared = |op| builder.function().operands_of(condition, op).map(|operands| (op, operands));
-        let Some((op, [left, right, _])) = compared(Op::ULess).or(compared(Op::ULessEqual)) else { return };
+        let compared =
+            |op| builder.function().operands_of(condition, op).map(|operands| (op, operands));
+        let Some((op, [left, right, _])) = compared(Op::ULess).or(compared(Op::ULessEqual)) else {
+            return;
+        };
         let (value, limit) = if holds { (left, right) } else { (right, left) };
         let is_strict = (op == Op::ULess) == holds;
-        let Some(bound) = builder.as_constant(limit).and_then(|limit| limit.checked_sub(is_strict.into())) else {
+        let Some(bound) =
+            builder.as_constant(limit).and_then(|limit| limit.checked_sub(is_strict.into()))
+        else {
             return;
         };
         let bounded = builder.binary_with(Op::UMin, value, bound);
-        self.wave.registers.values.iter_mut().filter(|held| **held == value).for_each(|held| *held = bounded);
+        self.wave
+            .registers
+            .values
+            .iter_mut()
+            .filter(|held| **held == value)
+            .for_each(|held| *held = bounded);
     }
 }

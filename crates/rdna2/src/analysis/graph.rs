@@ -27,7 +27,10 @@ pub(super) struct Graph<'a> {
 impl<'a> Graph<'a> {
     pub(super) fn new(builder: &'a mut Builder) -> Self {
         builder.begin(Interface::default());
-        let memory = builder.add_resource(Resource::new("memory", ResourceKind::AddressSpace { is_physical: false }));
+        let memory = builder.add_resource(Resource::new(
+            "memory",
+            ResourceKind::AddressSpace { is_physical: false },
+        ));
         Self { builder, memory, dependencies: Vec::new(), next_unknown: input::COUNT }
     }
 
@@ -59,7 +62,8 @@ impl<'a> Graph<'a> {
                 (Op::Parameter, _) => depends::UNKNOWN,
                 _ => 0,
             };
-            let operands = function.operands(instruction).iter().filter_map(|operand| operand.instruction());
+            let operands =
+                function.operands(instruction).iter().filter_map(|operand| operand.instruction());
             self.dependencies.push(operands.fold(own, |all, index| all | self.dependencies[index]));
         }
         value.instruction().map_or(0, |index| self.dependencies[index])

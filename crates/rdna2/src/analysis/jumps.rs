@@ -22,7 +22,11 @@ const MOST_CANDIDATES: usize = 32;
 pub(super) struct Image<'a>(pub(super) &'a Origin<'a>);
 
 impl<'a> Image<'a> {
-    pub(super) fn words(&self, position: u64, count: u64) -> Option<impl Iterator<Item = u32> + use<'a>> {
+    pub(super) fn words(
+        &self,
+        position: u64,
+        count: u64,
+    ) -> Option<impl Iterator<Item = u32> + use<'a>> {
         let bytes = self.0.program.bytes_at(position, count.checked_mul(4)?)?;
         Some(bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)))
     }
@@ -39,7 +43,9 @@ impl<'a> Image<'a> {
 impl GuestMemory for Image<'_> {
     fn read(&self, address: u64, words: &mut [u32]) -> bool {
         let found = self.words(address.wrapping_sub(self.0.code_address), words.len() as u64);
-        found.map(|found| words.iter_mut().zip(found).for_each(|(word, value)| *word = value)).is_some()
+        found
+            .map(|found| words.iter_mut().zip(found).for_each(|(word, value)| *word = value))
+            .is_some()
     }
 }
 
@@ -52,7 +58,9 @@ impl Wave<'_> {
         }
         if dependencies & depends::CODE != 0 {
             let candidates = self.candidates(target);
-            if let Some(targets) = candidates.into_iter().find_map(|index| self.enumerate(target, index)) {
+            if let Some(targets) =
+                candidates.into_iter().find_map(|index| self.enumerate(target, index))
+            {
                 return Some(targets);
             }
         }
@@ -84,14 +92,18 @@ impl Wave<'_> {
         if plan.needs_dispatch() {
             return None;
         }
-        let (ones, bound) = index.present().map_or((0, 0), |index| (builder.possible_ones(index), builder.upper_bound(index)));
+        let (ones, bound) = index
+            .present()
+            .map_or((0, 0), |index| (builder.possible_ones(index), builder.upper_bound(index)));
         let (image, code_address) = (Image(self.origin), self.origin.code_address);
         let (mut targets, mut start, mut end) = (Vec::new(), u64::MAX, 0);
         for case in (0..=bound.min(MOST_CASES)).filter(|case| case & !ones == 0) {
             self.work += plan.size();
             let values = image.evaluate(&plan, case);
             let position = values.get(slots[0]).map(|address| address.wrapping_sub(code_address));
-            let Some(position) = position.filter(|&position| position % 4 == 0 && self.origin.offset_of(position).is_some()) else {
+            let Some(position) = position
+                .filter(|&position| position % 4 == 0 && self.origin.offset_of(position).is_some())
+            else {
                 // A bound may be looser than the table is long, and an index without one has no other end.
                 if bound < MOST_CASES { continue } else { break }
             };
@@ -131,7 +143,11 @@ fn parts_of(function: &Function, root: Value) -> Vec<Value> {
     let mut next = 0;
     while let Some(&part) = parts.get(next) {
         let operands = part.instruction().map_or(&[][..], |index| function.operands_at(index));
-        parts.extend(operands.iter().filter(|operand| operand.instruction().is_some() && seen.insert(**operand)));
+        parts.extend(
+            operands
+                .iter()
+                .filter(|operand| operand.instruction().is_some() && seen.insert(**operand)),
+        );
         next += 1;
     }
     parts

@@ -20,16 +20,13 @@ use crate::container::KernelInputs;
 use crate::resources::{GuestMemory, Sources};
 use crate::semantics::scalar::{MODE, ScalarUnit};
 use crate::state::{Mode, State};
-use crate::{BindBuffers, Kind, Options, Program};
+use crate::{Kind, Options, Program};
 use code::Origin;
 pub(crate) use code::{Code, Line};
 use flow::Explorer;
 use graph::Graph;
 pub(crate) use wave::Spill;
 use wave::Wave;
-
-/// Where a program is loaded unless the options say: high in the 48 bits of a guest address.
-const DEFAULT_CODE_ADDRESS: u64 = 0x7f00_0000_0000;
 
 /// A program that has been decoded and traced. It borrows nothing, and may be shared between threads.
 #[derive(Debug)]
@@ -42,8 +39,7 @@ pub struct Analysis {
     pub(crate) blocks: Vec<Block>,
     pub(crate) findings: Findings,
     pub(crate) sources: Sources,
-    pub(crate) bind_buffers: BindBuffers,
-    pub(crate) run_time_descriptors: bool,
+    pub(crate) options: Options,
     /// Nothing gave the workgroup's size.
     pub(crate) assumes_workgroup_size: bool,
 }
@@ -59,6 +55,18 @@ pub(crate) struct Block {
     pub(crate) mode: Option<Mode>,
     /// By the index of their line, in order.
     pub(crate) facts: Vec<(usize, Fact)>,
+}
+
+impl Block {
+    pub(crate) fn lines_and_facts<'a>(
+        &'a self,
+        code: &'a Code,
+    ) -> impl Iterator<Item = (&'a Line, Option<Fact>)> {
+        let mut facts = self.facts.iter().peekable();
+        self.lines.clone().map(move |index| {
+            (&code.lines[index], facts.next_if(|fact| fact.0 == index).map(|fact| fact.1))
+        })
+    }
 }
 
 /// What tracing found out about one instruction. Values are expressions, and serve later only as names.
@@ -101,13 +109,6 @@ pub(crate) struct Pin {
     pub(crate) address: u64,
 }
 
-impl Options {
-    /// `code_address`, or its default.
-    pub fn code_address(&self) -> u64 {
-        self.code_address.unwrap_or(DEFAULT_CODE_ADDRESS)
-    }
-}
-
 impl Analysis {
     /// Decodes and traces `program`. `builder` only lends its buffers.
     ///
@@ -115,34 +116,55 @@ impl Analysis {
     /// options' user SGPRs.
     pub fn new(
         program: &Program,
-        options: &Options,
         common: &shadelift_ir::Options,
         memory: Option<&dyn GuestMemory>,
         builder: &mut Builder,
     ) -> Result<Self> {
         if program.kind != Kind::Compute {
-            return Err(Error::unsupported(format!("{:?} programs are not translated: only compute is", program.kind)));
+            return Err(Error::unsupported(format!(
+                "{:?} programs are not translated: only compute is",
+                program.kind
+            )));
         }
         if program.code.start + program.code.data.len() > u32::MAX as usize {
             return Err(Error::limit("the code ends past 4 GiB"));
         }
+        let options = &*crate::own_options(common);
         let mut state = program.state_with(options);
         let workgroup_size = common.workgroup_size.or(state.stated_workgroup_size());
         state.workgroup_size = workgroup_size.unwrap_or(State::DEFAULT_WORKGROUP_SIZE);
         state.check()?;
         let limits = common.limits;
-        let origin = Origin { program, state: &state, code_address: options.code_address(), memory, instruction_limit: limits.instructions };
+        let origin = Origin {
+            program,
+            state: &state,
+            code_address: options.code_address(),
+            memory,
+            instruction_limit: limits.instructions,
+        };
         builder.instruction_limit = limits.ir_instructions as usize;
         let mut explorer = Explorer::new(first_wave(&origin, builder), &options.user_sgprs);
-        explorer.explore(program.code_offset.wrapping_add(program.entry as u64), limits.ir_instructions as usize)?;
+        explorer.explore(
+            program.code_offset.wrapping_add(program.entry as u64),
+            limits.ir_instructions as usize,
+        )?;
         let Explorer { wave: Wave { mut graph, findings, .. }, mut code, blocks, .. } = explorer;
-        if blocks.iter().map(|block| block.lines.len()).sum::<usize>() > limits.instructions as usize {
-            return Err(Error::limit(format!("more than {} instructions, with the calls inlined", limits.instructions)));
+        if blocks.iter().map(|block| block.lines.len()).sum::<usize>()
+            > limits.instructions as usize
+        {
+            return Err(Error::limit(format!(
+                "more than {} instructions, with the calls inlined",
+                limits.instructions
+            )));
         }
-        let table_words = findings.tables.values().map(|table| table.words.iter().fold(0, |sum: u32, word| sum.rotate_left(5) ^ word));
+        let table_words = findings
+            .tables
+            .values()
+            .map(|table| table.words.iter().fold(0, |sum: u32, word| sum.rotate_left(5) ^ word));
         code.add_to_hash(table_words.fold(0, u32::wrapping_add));
         findings.constants.iter().for_each(|&word| code.add_to_hash(word));
-        let mut sources = Sources::collect(&code, &blocks, &findings, |tuple| graph.is_traced(tuple));
+        let mut sources =
+            Sources::collect(&code, &blocks, &findings, |tuple| graph.is_traced(tuple));
         sources.compile(graph.builder.function());
         Ok(Self {
             name: program.name().unwrap_or_default().to_owned(),
@@ -152,8 +174,7 @@ impl Analysis {
             findings,
             sources,
             state,
-            bind_buffers: options.bind_buffers,
-            run_time_descriptors: options.run_time_descriptors,
+            options: options.clone(),
             assumes_workgroup_size: workgroup_size.is_none(),
         })
     }
@@ -166,12 +187,20 @@ impl Analysis {
 
 fn first_wave<'a>(origin: &'a Origin, builder: &'a mut Builder) -> Wave<'a> {
     let graph = Graph::new(builder);
-    let mut wave = Wave { origin, graph, registers: Default::default(), findings: Findings::default(), next_position: 0, work: 0 };
+    let mut wave = Wave {
+        origin,
+        graph,
+        registers: Default::default(),
+        findings: Findings::default(),
+        next_position: 0,
+        work: 0,
+    };
     for number in 0..origin.state.user_sgpr_count {
         let value = wave.graph.input(number);
         wave.set(number as u8, value);
     }
-    let fixed = origin.program.kernel.iter().flat_map(|kernel| kernel.fixed_registers(origin.state));
+    let fixed =
+        origin.program.kernel.iter().flat_map(|kernel| kernel.fixed_registers(origin.state));
     for (number, bits) in fixed.chain([(MODE, origin.state.mode.0)]) {
         let value = wave.builder().u32(bits);
         wave.set(number, value);

@@ -58,12 +58,17 @@ impl Registers {
         };
         self.values.iter_mut().zip(other.values).for_each(|(own, other)| meet(own, other));
         let count = self.spills.len();
-        self.spills.retain_mut(|(spill, own)| other.spilled(*spill).map(|other| meet(own, other)).is_some());
+        self.spills.retain_mut(|(spill, own)| {
+            other.spilled(*spill).map(|other| meet(own, other)).is_some()
+        });
         changed || self.spills.len() != count
     }
 
     fn spilled(&self, spill: Spill) -> Option<Value> {
-        self.spills.binary_search_by_key(&spill, |entry| entry.0).ok().map(|index| self.spills[index].1)
+        self.spills
+            .binary_search_by_key(&spill, |entry| entry.0)
+            .ok()
+            .map(|index| self.spills[index].1)
     }
 
     fn spill(&mut self, spill: Spill, value: Value) {
@@ -110,7 +115,8 @@ impl ScalarUnit for Wave<'_> {
     }
 
     fn next_address(&mut self) -> Words {
-        let code_address = [input::CODE_LOW, input::CODE_HIGH].map(|number| self.graph.input(number));
+        let code_address =
+            [input::CODE_LOW, input::CODE_HIGH].map(|number| self.graph.input(number));
         code_address_plus(self.graph.builder, code_address, self.next_position)
     }
 }
@@ -128,10 +134,13 @@ impl Wave<'_> {
         let fact = match (&instruction.fields, instruction.opcode.meaning) {
             (Fields::Alu(alu), meaning) if instruction.family.is_scalar_alu() => {
                 self.execute_scalar(instruction, alu)?;
-                let sets_mode = matches!(meaning, Meaning::SetHardwareRegister | Meaning::SetModeBits(_));
+                let sets_mode =
+                    matches!(meaning, Meaning::SetHardwareRegister | Meaning::SetModeBits(_));
                 return Ok(sets_mode.then(|| Fact::Mode(self.mode())));
             }
-            (Fields::Alu(alu), Meaning::Lane(LaneOperation::Write)) if self.write_spill(alu) => return Ok(None),
+            (Fields::Alu(alu), Meaning::Lane(LaneOperation::Write)) if self.write_spill(alu) => {
+                return Ok(None);
+            }
             (Fields::Alu(alu), _) => self.vector(instruction, alu),
             (Fields::ScalarMemory(fields), _) => self.scalar_memory(instruction, fields, usage),
             (Fields::Buffer(fields), Meaning::Memory(_)) => self.descriptor(fields.descriptor),
@@ -139,7 +148,11 @@ impl Wave<'_> {
         };
         if !self.registers.spills.is_empty() {
             let is_anywhere = instruction.writes_relative_vector();
-            self.registers.overwrite_vectors(if is_anywhere { 0..u32::MAX } else { instruction.written_vectors() });
+            self.registers.overwrite_vectors(if is_anywhere {
+                0..u32::MAX
+            } else {
+                instruction.written_vectors()
+            });
         }
         Ok(fact)
     }
@@ -152,7 +165,9 @@ impl Wave<'_> {
 
     fn write_spill(&mut self, alu: &Alu) -> bool {
         let spill = Spill::new(alu.destination, alu, self.wave_size());
-        let Some(spill) = spill.filter(|_| !matches!(alu.sources[0], Operand::Vector(_))) else { return false };
+        let Some(spill) = spill.filter(|_| !matches!(alu.sources[0], Operand::Vector(_))) else {
+            return false;
+        };
         let [value, _] = self.words(alu.sources[0], Type::U32);
         self.registers.spill(spill, value);
         true
@@ -178,20 +193,30 @@ impl Wave<'_> {
 
     fn descriptor(&mut self, first: u8) -> Option<Fact> {
         let words = [0, 1, 2, 3].map(|index| self.scalar(first, index));
-        if self.origin.program.kernel.is_some() && self.graph.builder.as_constant(words[1]) == Some(PRIVATE_APERTURE.into()) {
+        if self.origin.program.kernel.is_some()
+            && self.graph.builder.as_constant(words[1]) == Some(PRIVATE_APERTURE.into())
+        {
             return Some(Fact::Scratch);
         }
         words.iter().all(|&word| self.graph.is_traced(word)).then_some(Fact::Buffer(words))
     }
 
-    fn scalar_memory(&mut self, instruction: &Instruction, fields: &ScalarMemory, usage: &Usage) -> Option<Fact> {
+    fn scalar_memory(
+        &mut self,
+        instruction: &Instruction,
+        fields: &ScalarMemory,
+        usage: &Usage,
+    ) -> Option<Fact> {
         let opcode = instruction.opcode;
-        let is_buffer = opcode.sources.first() == Some(&Type::B128) && matches!(opcode.meaning, Meaning::Memory(_));
+        let is_buffer = opcode.sources.first() == Some(&Type::B128)
+            && matches!(opcode.meaning, Meaning::Memory(_));
         let buffer = if is_buffer { self.descriptor(fields.base) } else { None };
         let count = opcode.result.map_or(0, Type::registers);
         let is_stable = !usage.changes_scalar_memory && !fields.cache.coherent;
         match opcode.meaning {
-            Meaning::Memory(Access::Load(_)) if is_stable && is_buffer => self.load_from_buffer(fields, count),
+            Meaning::Memory(Access::Load(_)) if is_stable && is_buffer => {
+                self.load_from_buffer(fields, count)
+            }
             Meaning::Memory(Access::Load(_)) if is_stable => return Some(self.load(fields, count)),
             Meaning::Memory(Access::Atomic(_)) if !fields.cache.coherent => {}
             _ => self.forget(Operand::Scalar(fields.data), count),
@@ -237,13 +262,15 @@ impl Wave<'_> {
         let (offset, size) = scalar_buffer(self, fields, descriptor);
         let builder = &mut *self.graph.builder;
         let high = builder.bits(descriptor[1], 0, 16);
-        let (base, wide_offset) = (builder.pack(descriptor[0], high), builder.resize(Width::B64, offset));
+        let (base, wide_offset) =
+            (builder.pack(descriptor[0], high), builder.resize(Width::B64, offset));
         let address = builder.add(base, wide_offset);
         let tuple = self.graph.read(address, count);
         for index in 0..count {
             let builder = &mut *self.graph.builder;
             let last = builder.binary_with(Op::Add, offset, (4 * index + 3).into());
-            let (is_inside, word) = (builder.binary(Op::ULess, last, size), builder.extract(tuple, index));
+            let (is_inside, word) =
+                (builder.binary(Op::ULess, last, size), builder.extract(tuple, index));
             let word = builder.keep_if(is_inside, word);
             self.set_scalar(fields.data, index, word);
         }

@@ -39,7 +39,8 @@ impl KernelInputs {
     /// The registers that the translation fills in itself: they place scratch memory at its own
     /// address, and the wave at offset zero in it.
     pub(crate) fn fixed_registers(&self, state: &State) -> impl Iterator<Item = (u8, u32)> + use<> {
-        let descriptor = self.scratch_descriptor.map(|first| (first..).zip([0, PRIVATE_APERTURE, 0, 0]));
+        let descriptor =
+            self.scratch_descriptor.map(|first| (first..).zip([0, PRIVATE_APERTURE, 0, 0]));
         let size = self.scratch_size.map(|number| (number, state.scratch_bytes));
         descriptor.into_iter().flatten().chain(size).chain([(state.first_free_sgpr(), 0)])
     }

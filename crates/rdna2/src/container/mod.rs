@@ -9,15 +9,17 @@ mod metadata;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use shadelift_ir::interface::Stage;
 use shadelift_ir::{Error, Result};
 
-use crate::state::{Options, State};
+use crate::Options;
+use crate::state::State;
 use bytes::Bytes;
 pub(crate) use code_object::KernelInputs;
 use elf::Elf;
 
 /// Whether `file` starts like one of the containers. Raw code cannot be recognised.
-pub fn is_container(file: &[u8]) -> bool {
+pub fn recognizes(file: &[u8]) -> bool {
     file.starts_with(agc::MAGIC) || file.starts_with(elf::MAGIC)
 }
 
@@ -39,6 +41,29 @@ pub fn programs(file: &[u8]) -> Result<Vec<Program<'_>>> {
         _ => {
             Err(Error::malformed("the ELF file is neither an AMDGPU code object nor a `.sb` file"))
         }
+    }
+}
+
+/// The name and stage of each program in the file. Only a code object's have names.
+pub fn entry_points(file: &[u8], _options: &shadelift_ir::Options) -> Result<Vec<(String, Stage)>> {
+    let describe =
+        |program: &Program| (program.name().unwrap_or_default().to_owned(), program.kind.stage());
+    Ok(programs(file)?.iter().map(describe).collect())
+}
+
+/// The program that the options' `entry` names, or the only one.
+pub fn find_program<'a>(file: &'a [u8], options: &shadelift_ir::Options) -> Result<Program<'a>> {
+    let mut programs = programs(file)?;
+    let count = programs.len();
+    if let Some(entry) = &options.entry {
+        programs.retain(|program| program.name().unwrap_or_default() == entry);
+    }
+    match (programs.pop(), &options.entry) {
+        (Some(program), entry) if entry.is_some() || count == 1 => Ok(program),
+        (_, Some(entry)) => Err(Error::malformed(format!("the file has no entry point `{entry}`"))),
+        _ => Err(Error::malformed(format!(
+            "the file has {count} entry points, and `entry` names none"
+        ))),
     }
 }
 
@@ -64,6 +89,17 @@ pub enum Kind {
     HullBack,
     /// Code that other programs call.
     Function,
+}
+
+impl Kind {
+    fn stage(self) -> Stage {
+        match self {
+            Self::Compute | Self::Function => Stage::Compute,
+            Self::Pixel => Stage::Pixel,
+            Self::Geometry | Self::GeometryFront | Self::GeometryBack => Stage::Vertex,
+            Self::Hull | Self::HullFront | Self::HullBack => Stage::Hull,
+        }
+    }
 }
 
 /// Bytes of the file that a program may read, by adding to its own address.

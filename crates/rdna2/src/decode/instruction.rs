@@ -41,7 +41,9 @@ impl Instruction {
     /// Whether M0 decides which vector register it writes.
     pub(crate) fn writes_relative_vector(&self) -> bool {
         match self.opcode.meaning {
-            Meaning::MoveRelative(relative) => relative != Relative::Source && !self.family.is_scalar_alu(),
+            Meaning::MoveRelative(relative) => {
+                relative != Relative::Source && !self.family.is_scalar_alu()
+            }
             meaning => meaning == Meaning::SwapRelative,
         }
     }

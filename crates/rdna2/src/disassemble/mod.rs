@@ -5,13 +5,14 @@ mod memory;
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use shadelift_ir::{Printable, Result};
+use shadelift_ir::{Options, Printable, Result};
 
 use crate::decode::{Fields, INLINE_FLOATS, Instruction, Operand, Special, decode, register};
-use crate::{Options, Target, WaveSize, programs};
+use crate::{Target, WaveSize, find_program, own_options, programs};
 
 /// Lists every program in a file, each under its name and up to the next.
-pub fn disassemble_file(file: &[u8], options: &Options) -> Result<String> {
+pub fn disassemble(file: &[u8], options: &Options) -> Result<String> {
+    let options = &*own_options(options);
     let mut programs = programs(file)?;
     programs.sort_by_key(|program| program.code.start + program.entry);
     let mut listing = String::new();
@@ -23,15 +24,22 @@ pub fn disassemble_file(file: &[u8], options: &Options) -> Result<String> {
         if let Some(name) = program.name() {
             _ = writeln!(listing, "{}:", Printable(name));
         }
-        listing += &disassemble(&code[..size.min(code.len())], state.target, state.wave_size);
+        listing += &disassemble_code(&code[..size.min(code.len())], state.target, state.wave_size);
     }
     Ok(listing)
+}
+
+/// The text of the instruction at an offset in the file.
+pub fn instruction_at(file: &[u8], options: &Options, offset: u32) -> Option<String> {
+    let state = find_program(file, options).ok()?.state_with(&own_options(options));
+    let instruction = decode(file.get(offset as usize..)?, offset, state.target).ok()?;
+    Some(instruction.text(state.wave_size).to_string())
 }
 
 /// Lists `code` from its first byte to its last, an instruction to a line, with offsets and words.
 ///
 /// Code may hold data, so a word that is no instruction becomes a `.long` with the reason.
-pub fn disassemble(code: &[u8], target: Target, wave_size: WaveSize) -> String {
+pub fn disassemble_code(code: &[u8], target: Target, wave_size: WaveSize) -> String {
     let mut listing = String::new();
     let mut offset = 0;
     let (words, tail) = code.as_chunks::<4>();

@@ -77,8 +77,12 @@ impl Refusal {
             Self::Privileged => "it is privileged: only the trap handler may use it",
             Self::Debugging => "it halts the wave or talks to a debugger",
             Self::Clock => "it reads the guest's clock, which a host does not have",
-            Self::GlobalWaveSync => "it waits for other workgroups, which a host need not run at the same time",
-            Self::OrderedCount => "it waits for the waves launched earlier, whose order a host does not keep",
+            Self::GlobalWaveSync => {
+                "it waits for other workgroups, which a host need not run at the same time"
+            }
+            Self::OrderedCount => {
+                "it waits for the waves launched earlier, whose order a host does not keep"
+            }
         }
     }
 }

@@ -44,7 +44,7 @@ mod vocabulary {
 
 /// One opcode.
 #[derive(Debug)]
-pub struct Opcode {
+pub(crate) struct Opcode {
     pub(crate) number: u16,
     pub(crate) name: &'static str,
     pub(crate) sources: &'static [Type],
@@ -54,11 +54,6 @@ pub struct Opcode {
 }
 
 impl Opcode {
-    /// The mnemonic.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
     /// The type in which a source is read, with the kinds that only say where it is resolved.
     pub(crate) fn source_type(&self, index: usize) -> Type {
         match self.sources[index] {
@@ -209,7 +204,7 @@ mod tests {
         for (family, rows) in FAMILIES {
             for row in rows {
                 let found = family.find(row.number.into(), row.only.unwrap_or_default());
-                assert_eq!(found.map(Opcode::name), Some(row.name));
+                assert_eq!(found.map(|found| found.name), Some(row.name));
             }
         }
     }

@@ -7,6 +7,7 @@ use shadelift_ir::options::Version;
 use shadelift_ir::{Error, Result};
 
 use super::BufferSource;
+use super::plan::Slots;
 use crate::state::State;
 use crate::{Analysis, BindBuffers};
 
@@ -52,8 +53,6 @@ pub struct Key {
     pub(crate) buffers: Vec<Binding>,
     /// The numbers of the scalar loads that the host could not do, in rising order.
     pub(crate) refused_reads: Vec<u32>,
-    /// No descriptor was read: they are the defaults.
-    pub(crate) is_assumed: bool,
 }
 
 impl Hash for Key {
@@ -71,6 +70,8 @@ pub(crate) enum Binding {
     /// Through a binding, decoding the rest of the descriptor as it runs.
     AnyLayout,
     Fixed(BufferLayout),
+    /// The default, for want of guest memory.
+    Assumed(BufferLayout),
 }
 
 /// Words 1 and 3 of a descriptor, without the bits that do not matter to the program.
@@ -83,6 +84,12 @@ pub(crate) struct BufferLayout {
 }
 
 impl BufferSource {
+    #[inline]
+    pub(super) fn words(&self, slots: &Slots) -> Option<[u32; 4]> {
+        let word = |index: usize| slots.get(self.slots[index]).map(|bits| bits as u32);
+        Some([word(0)?, word(1)?, word(2)?, word(3)?])
+    }
+
     #[inline]
     pub(super) fn layout(&self, words: [u32; 4]) -> BufferLayout {
         use descriptor::*;
@@ -110,17 +117,29 @@ impl BufferSource {
 }
 
 impl Analysis {
-    /// The key for when no guest memory is at hand. Reflection has a note for each assumed descriptor.
+    /// The key for when no guest memory is at hand.
+    ///
+    /// A descriptor that is not in the options' user SGPRs is assumed, and reflection has a note of it.
     pub fn default_key(&self) -> Key {
-        let buffers = self.sources.buffers.iter().map(|buffer| self.binding(buffer, buffer.default_words()));
-        Key { code_hash: self.code.hash, state: self.state.clone(), buffers: buffers.collect(), is_assumed: true, ..Key::default() }
+        let (plan, mut slots) = (&self.sources.plan, Slots::default());
+        plan.load(&mut slots, &self.options.user_sgprs, self.options.code_address());
+        plan.run(&mut slots, &|_, _: &mut [u32]| false);
+        let binding = |buffer: &BufferSource| match buffer.words(&slots) {
+            Some(words) => self.binding(buffer, words),
+            None => match self.binding(buffer, buffer.default_words()) {
+                Binding::Fixed(layout) => Binding::Assumed(layout),
+                other => other,
+            },
+        };
+        let buffers = self.sources.buffers.iter().map(binding).collect();
+        Key { code_hash: self.code.hash, state: self.state.clone(), buffers, ..Key::default() }
     }
 
     #[inline]
     pub(super) fn binding(&self, buffer: &BufferSource, words: [u32; 4]) -> Binding {
-        match self.bind_buffers {
+        match self.options.bind_buffers {
             BindBuffers::Never => Binding::None,
-            _ if self.run_time_descriptors => Binding::AnyLayout,
+            _ if self.options.run_time_descriptors => Binding::AnyLayout,
             _ => Binding::Fixed(buffer.layout(words)),
         }
     }

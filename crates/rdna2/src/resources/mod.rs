@@ -9,9 +9,9 @@ use shadelift_ir::{Function, Value};
 
 use crate::analysis::{Block, Code, Fact, Findings};
 use crate::decode::{Fields, Instruction, Operand};
-use crate::opcodes::{Access, Meaning};
+use crate::opcodes::{Access, Family, Meaning};
 pub use key::Key;
-pub(crate) use key::{Binding, BufferLayout, descriptor};
+pub(crate) use key::{Binding, descriptor};
 use plan::Plan;
 pub use resolve::{BufferRange, Resolution};
 
@@ -50,8 +50,10 @@ impl BufferSource {
         self.is_written |= !access.only_reads();
         if let Fields::Buffer(fields) = instruction.fields {
             self.is_indexed |= fields.has_index;
-            self.has_scalar_offset |= !matches!(fields.scalar_offset, Operand::NULL | Operand::Integer(0));
-            self.uses_own_format |= fields.format.is_none() && matches!(access, Access::LoadFormat(..) | Access::StoreFormat(..));
+            self.has_scalar_offset |=
+                !matches!(fields.scalar_offset, Operand::NULL | Operand::Integer(0));
+            self.uses_own_format |= fields.format.is_none()
+                && matches!(access, Access::LoadFormat(..) | Access::StoreFormat(..));
         }
     }
 }
@@ -67,13 +69,20 @@ pub(crate) struct Sources {
     pins: Vec<(u32, u64)>,
     pub(crate) buffer_numbers: FxHashMap<[Value; 4], usize>,
     pub(crate) read_numbers: FxHashMap<Value, usize>,
+    /// Some access has no traced descriptor, or is through a pointer that the host does not follow.
+    pub(crate) uses_pointers: bool,
     /// Until they are compiled: the words of the buffers, the reads, then the pins.
     roots: Vec<Value>,
 }
 
 impl Sources {
     /// Numbers the traced descriptors and loads in the order of the code.
-    pub(crate) fn collect(code: &Code, blocks: &[Block], findings: &Findings, mut is_traced: impl FnMut(Value) -> bool) -> Self {
+    pub(crate) fn collect(
+        code: &Code,
+        blocks: &[Block],
+        findings: &Findings,
+        mut is_traced: impl FnMut(Value) -> bool,
+    ) -> Self {
         let mut facts: Vec<_> = blocks.iter().flat_map(|block| &block.facts).collect();
         facts.sort_by_key(|(line, _)| code.lines[*line].position);
         let (mut sources, mut reads, mut words) = (Self::default(), Vec::new(), 0);
@@ -81,14 +90,19 @@ impl Sources {
             let instruction = &code.lines[line].instruction;
             match fact {
                 Fact::Buffer(descriptor) => {
-                    let number = *sources.buffer_numbers.entry(descriptor).or_insert(sources.buffers.len());
+                    let number =
+                        *sources.buffer_numbers.entry(descriptor).or_insert(sources.buffers.len());
                     if number == sources.buffers.len() {
                         sources.buffers.push(BufferSource::default());
                         sources.roots.extend(descriptor);
                     }
                     sources.buffers[number].record(instruction);
                 }
-                Fact::Read(tuple) if words < MOST_FLATTENED_WORDS && is_traced(tuple) && !findings.tables.contains_key(&tuple) => {
+                Fact::Read(tuple)
+                    if words < MOST_FLATTENED_WORDS
+                        && is_traced(tuple)
+                        && !findings.tables.contains_key(&tuple) =>
+                {
                     sources.read_numbers.entry(tuple).or_insert_with(|| {
                         words += instruction.opcode.result.map_or(0, |result| result.registers());
                         reads.push(tuple);
@@ -98,17 +112,36 @@ impl Sources {
                 _ => {}
             }
         }
+        sources.uses_pointers =
+            blocks.iter().any(|block| sources.has_pointer(code, block, findings));
         sources.roots.extend(reads);
         sources.roots.extend(findings.pins.iter().map(|pin| pin.target));
         sources.pins = findings.pins.iter().map(|pin| (0, pin.address)).collect();
         sources
     }
 
+    fn has_pointer(&self, code: &Code, block: &Block, findings: &Findings) -> bool {
+        block.lines_and_facts(code).any(|(line, fact)| {
+            let Instruction { opcode, family, .. } = line.instruction;
+            let is_guest_memory = matches!(opcode.meaning, Meaning::Memory(_))
+                && !matches!(family, Family::Ds | Family::Scratch);
+            match fact {
+                Some(Fact::Read(tuple)) => {
+                    !self.read_numbers.contains_key(&tuple) && !findings.tables.contains_key(&tuple)
+                }
+                fact => is_guest_memory && fact.is_none(),
+            }
+        })
+    }
+
     pub(crate) fn compile(&mut self, graph: &Function) {
         let (plan, slots) = Plan::new(graph, &std::mem::take(&mut self.roots), Value::NONE);
         let (descriptors, rest) = slots.split_at(4 * self.buffers.len());
         let (reads, pins) = rest.split_at(self.read_numbers.len());
-        self.buffers.iter_mut().zip(descriptors.as_chunks().0).for_each(|(buffer, slots)| buffer.slots = *slots);
+        self.buffers
+            .iter_mut()
+            .zip(descriptors.as_chunks().0)
+            .for_each(|(buffer, slots)| buffer.slots = *slots);
         self.pins.iter_mut().zip(pins).for_each(|(pin, &slot)| pin.0 = slot);
         self.reads = reads.to_vec();
         self.plan = plan;

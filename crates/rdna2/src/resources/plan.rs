@@ -21,8 +21,17 @@ const LONGEST_READ: usize = 16;
 #[derive(Clone, Copy, Debug)]
 enum Action {
     /// The operands that the operation lacks repeat its first.
-    Compute { op: Op, source: Type, result: Type, operands: [u32; 4] },
-    Read { base: u32, offset: u64, count: u8 },
+    Compute {
+        op: Op,
+        source: Type,
+        result: Type,
+        operands: [u32; 4],
+    },
+    Read {
+        base: u32,
+        offset: u64,
+        count: u8,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +48,8 @@ pub(crate) struct Plan {
     steps: Vec<Step>,
     constants: Vec<(u32, u64)>,
     slot_count: u32,
+    /// One past the highest user SGPR that it reads.
+    user_sgpr_end: u32,
     needs_dispatch: bool,
 }
 
@@ -91,7 +102,9 @@ impl Plan {
             let waiting = pending.len();
             if !slots.contains_key(&value) {
                 let operands = needed_operands(graph, value, index).into_iter();
-                pending.extend(operands.filter(|operand| operand.is_some() && !slots.contains_key(operand)));
+                pending.extend(
+                    operands.filter(|operand| operand.is_some() && !slots.contains_key(operand)),
+                );
                 if pending.len() == waiting {
                     let slot = plan.add(graph, value, index, &slots);
                     slots.insert(value, slot);
@@ -104,7 +117,13 @@ impl Plan {
         (plan, roots.iter().map(|root| slots[root]).collect())
     }
 
-    fn add(&mut self, graph: &Function, value: Value, index: Value, slots: &FxHashMap<Value, u32>) -> u32 {
+    fn add(
+        &mut self,
+        graph: &Function,
+        value: Value,
+        index: Value,
+        slots: &FxHashMap<Value, u32>,
+    ) -> u32 {
         let slot = self.slot_count;
         let Some(instruction) = graph.definition(value) else {
             self.constants.push((slot, graph.constant(value).unwrap_or_default()));
@@ -115,7 +134,11 @@ impl Plan {
         let operand = |position: usize| slots[&operands[position].present().unwrap_or(operands[0])];
         let (action, count) = match instruction.op {
             Op::Parameter => {
-                self.needs_dispatch |= !matches!(instruction.immediate, input::CODE_LOW | input::CODE_HIGH);
+                self.needs_dispatch |=
+                    !matches!(instruction.immediate, input::CODE_LOW | input::CODE_HIGH);
+                if instruction.immediate < input::CODE_LOW {
+                    self.user_sgpr_end = self.user_sgpr_end.max(instruction.immediate + 1);
+                }
                 return instruction.immediate.min(input::INDEX);
             }
             Op::Extract => return operand(0) + instruction.immediate,
@@ -144,15 +167,26 @@ impl Plan {
     }
 
     pub(crate) fn read_values(&self) -> impl Iterator<Item = Value> {
-        self.steps.iter().filter(|step| matches!(step.action, Action::Read { .. })).map(|step| step.value)
+        self.steps
+            .iter()
+            .filter(|step| matches!(step.action, Action::Read { .. }))
+            .map(|step| step.value)
     }
 
-    /// Fills in the inputs and constants. `user_data` has at most 32 words.
+    /// Fills in the inputs and constants. The user SGPRs that `user_data` lacks are missing.
     pub(crate) fn load(&self, slots: &mut Slots, user_data: &[u32], code_address: u64) {
         slots.values.resize(self.slot_count as usize, 0);
         slots.missing.clear();
         slots.reads.clear();
-        slots.values[..input::CODE_LOW as usize].iter_mut().zip(user_data).for_each(|(slot, &word)| *slot = word.into());
+        slots.values[..input::CODE_LOW as usize]
+            .iter_mut()
+            .zip(user_data)
+            .for_each(|(slot, &word)| *slot = word.into());
+        if let Some(lacking) =
+            (self.user_sgpr_end as usize).checked_sub(user_data.len()).filter(|&count| count > 0)
+        {
+            slots.mark_missing(user_data.len() as u32, lacking);
+        }
         slots.set(input::CODE_LOW, code_address & u64::from(u32::MAX));
         slots.set(input::CODE_HIGH, code_address >> 32);
         self.constants.iter().for_each(|&(slot, bits)| slots.set(slot, bits));
@@ -164,7 +198,8 @@ impl Plan {
             match action {
                 Action::Compute { op, source, result, operands } => {
                     let bits = operands.map(|operand| slots.values[operand as usize]);
-                    let is_known = slots.is_complete() || !operands.iter().any(|&operand| slots.is_missing(operand));
+                    let is_known = slots.is_complete()
+                        || !operands.iter().any(|&operand| slots.is_missing(operand));
                     match evaluate(op, source, result, Flags::NONE, bits) {
                         Some(bits) if is_known => slots.set(slot, bits),
                         _ => slots.mark_missing(slot, 1),
@@ -173,12 +208,16 @@ impl Plan {
                 Action::Read { base, offset, count } => {
                     let words = &mut buffer[..count.into()];
                     let address = slots.get(base).map(|base| base.wrapping_add(offset) & !3);
-                    let Some(address) = address.filter(|&address| memory.read(address, words)) else {
+                    let Some(address) = address.filter(|&address| memory.read(address, words))
+                    else {
                         slots.mark_missing(slot, words.len());
                         continue;
                     };
                     slots.reads.push(address..address.saturating_add(4 * u64::from(count)));
-                    slots.values[slot as usize..].iter_mut().zip(words).for_each(|(slot, word)| *slot = (*word).into());
+                    slots.values[slot as usize..]
+                        .iter_mut()
+                        .zip(words)
+                        .for_each(|(slot, word)| *slot = (*word).into());
                 }
             }
         }
@@ -211,8 +250,14 @@ impl Plan {
                 format!("[{} + {offset:#x}]", self.describe_within(base, depth - 1))
             }
             Action::Compute { op, operands, .. } => {
-                let count = operands.iter().rposition(|&operand| operand != operands[0]).map_or(1, |last| last + 1);
-                let parts: Vec<_> = operands[..count].iter().map(|&operand| self.describe_within(operand, depth - 1)).collect();
+                let count = operands
+                    .iter()
+                    .rposition(|&operand| operand != operands[0])
+                    .map_or(1, |last| last + 1);
+                let parts: Vec<_> = operands[..count]
+                    .iter()
+                    .map(|&operand| self.describe_within(operand, depth - 1))
+                    .collect();
                 format!("{}({})", op.name(), parts.join(", "))
             }
         }
@@ -227,8 +272,13 @@ fn base_and_offset(graph: &Function, address: Value, index: Value) -> (Value, u6
 fn needed_operands(graph: &Function, value: Value, index: Value) -> [Value; 4] {
     let mut needed = [Value::NONE; 4];
     match graph.definition(value) {
-        Some(load) if load.op == Op::Load => needed[0] = base_and_offset(graph, graph.operands(load)[1], index).0,
-        Some(other) => needed.iter_mut().zip(graph.operands(other)).for_each(|(slot, &operand)| *slot = operand),
+        Some(load) if load.op == Op::Load => {
+            needed[0] = base_and_offset(graph, graph.operands(load)[1], index).0
+        }
+        Some(other) => needed
+            .iter_mut()
+            .zip(graph.operands(other))
+            .for_each(|(slot, &operand)| *slot = operand),
         None => {}
     }
     needed

@@ -7,11 +7,7 @@ use shadelift_ir::{Error, Result};
 
 use super::plan::Slots;
 use super::{Binding, BufferSource, GuestMemory, Key, descriptor};
-use crate::{Analysis, BindBuffers, Options};
-
-/// Where a kernel's inputs are unless the options say.
-const DEFAULT_ARGUMENTS_ADDRESS: u64 = 0x7e00_0000_0000;
-const DEFAULT_DISPATCH_PACKET_ADDRESS: u64 = 0x7d00_0000_0000;
+use crate::{Analysis, BindBuffers};
 
 /// The guest memory that a buffer descriptor covers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +37,8 @@ impl BufferRange {
             INDEX_AND_OFFSET => !source.has_scalar_offset,
             _ => words[2] == 0,
         };
-        let record_bytes = if bounds == BYTES && !is_swizzled && has_index { 1 } else { stride.max(1) };
+        let record_bytes =
+            if bounds == BYTES && !is_swizzled && has_index { 1 } else { stride.max(1) };
         Self {
             descriptor: words,
             address: u64::from(words[0]) | u64::from(get(words[1], ADDRESS_HIGH)) << 32,
@@ -93,8 +90,12 @@ impl Resolution {
     /// Each buffer is taken to be bound from its address rounded down to a multiple of `alignment`.
     pub fn runtime_value(&self, value: &RuntimeValue, alignment: u32) -> Option<u32> {
         let bits = match value {
-            RuntimeValue::UserData(slot) | RuntimeValue::Source { index: slot, .. } => self.slots.get(*slot),
-            RuntimeValue::BufferOffset(name) => self.buffer(name)?.address.checked_rem(alignment.into()),
+            RuntimeValue::UserData(slot) | RuntimeValue::Source { index: slot, .. } => {
+                self.slots.get(*slot)
+            }
+            RuntimeValue::BufferOffset(name) => {
+                self.buffer(name)?.address.checked_rem(alignment.into())
+            }
             _ => None,
         };
         bits.map(|bits| bits as u32)
@@ -104,7 +105,9 @@ impl Resolution {
     fn unbind_overlapping(&mut self) {
         self.order.clear();
         let buffers = (0..).zip(&self.buffers);
-        self.order.extend(buffers.filter_map(|(number, buffer)| Some((buffer.as_ref()?.address, number))));
+        self.order.extend(
+            buffers.filter_map(|(number, buffer)| Some((buffer.as_ref()?.address, number))),
+        );
         self.order.sort_unstable();
         let mut rest = &self.order[..];
         while let Some(&(address, _)) = rest.first() {
@@ -121,7 +124,9 @@ impl Resolution {
             });
             let (group, later) = rest.split_at(joined.count());
             if hull.is_written && group.len() > 1 {
-                group.iter().for_each(|&(_, number)| self.key.buffers[number as usize] = Binding::None);
+                group
+                    .iter()
+                    .for_each(|&(_, number)| self.key.buffers[number as usize] = Binding::None);
             }
             rest = later;
         }
@@ -139,42 +144,55 @@ impl Analysis {
     ) -> Result<()> {
         let (given, expected) = (user_sgprs.len(), self.state.user_sgpr_count);
         if given < expected as usize {
-            return Err(Error::malformed(format!("the program has {expected} user SGPRs, and {given} were given")));
+            return Err(Error::malformed(format!(
+                "the program has {expected} user SGPRs, and {given} were given"
+            )));
         }
         let Resolution { key, slots, buffers, .. } = resolution;
         self.sources.plan.load(slots, user_sgprs, code_address);
         self.sources.plan.run(slots, memory);
-        if let Some((_, address)) = self.sources.pins.iter().find(|pin| slots.get(pin.0) != Some(pin.1)) {
-            return Err(Error::malformed(format!("the program no longer calls the code at {address:#x}: analyse it again")));
+        if let Some((_, address)) =
+            self.sources.pins.iter().find(|pin| slots.get(pin.0) != Some(pin.1))
+        {
+            return Err(Error::malformed(format!(
+                "the program no longer calls the code at {address:#x}: analyse it again"
+            )));
         }
-        (key.code_hash, key.state, key.is_assumed) = (self.code.hash, self.state.clone(), false);
+        (key.code_hash, key.state) = (self.code.hash, self.state.clone());
         key.refused_reads.clear();
         if !slots.is_complete() {
             let reads = (0..).zip(&self.sources.reads);
-            key.refused_reads.extend(reads.filter(|(_, slot)| slots.get(**slot).is_none()).map(|(number, _)| number));
+            key.refused_reads.extend(
+                reads.filter(|(_, slot)| slots.get(**slot).is_none()).map(|(number, _)| number),
+            );
         }
         key.buffers.clear();
         buffers.clear();
         for source in &self.sources.buffers {
-            let word = |index: usize| slots.get(source.slots[index]).map(|bits| bits as u32);
-            let words = (|| Some([word(0)?, word(1)?, word(2)?, word(3)?]))();
+            let words = source.words(slots);
             key.buffers.push(words.map_or(Binding::None, |words| self.binding(source, words)));
             buffers.push(words.map(|words| BufferRange::new(source, words)));
         }
-        if self.bind_buffers == BindBuffers::Disjoint && self.code.usage.writes_memory {
+        if self.options.bind_buffers == BindBuffers::Disjoint && self.code.usage.writes_memory {
             resolution.unbind_overlapping();
         }
         Ok(())
     }
 
     /// The user SGPRs that the options give. For a kernel of a code object, they point to its inputs.
-    pub fn user_sgprs(&self, options: &Options) -> Vec<u32> {
+    pub fn user_sgprs(&self) -> Vec<u32> {
+        let options = &self.options;
         let mut words = options.user_sgprs.clone();
         let Some(kernel) = self.kernel.filter(|_| words.is_empty()) else { return words };
         words.resize(self.state.user_sgpr_count as usize, 0);
-        let pointers = [(kernel.arguments, options.arguments_address()), (kernel.dispatch_packet, options.dispatch_packet_address())];
+        let pointers = [
+            (kernel.arguments, options.arguments_address()),
+            (kernel.dispatch_packet, options.dispatch_packet_address()),
+        ];
         for (first, address) in pointers {
-            if let Some(pair) = first.and_then(|first| words.get_mut(first.into()..)?.first_chunk_mut()) {
+            if let Some(pair) =
+                first.and_then(|first| words.get_mut(first.into()..)?.first_chunk_mut())
+            {
                 *pair = [address as u32, (address >> 32) as u32];
             }
         }
@@ -182,28 +200,17 @@ impl Analysis {
     }
 
     /// The HSA packet that a kernel expects at its dispatch packet's address, if it asks for one.
-    pub fn dispatch_packet(&self, options: &Options, workgroups: [u32; 3]) -> Option<[u32; 16]> {
+    pub fn dispatch_packet(&self, workgroups: [u32; 3]) -> Option<[u32; 16]> {
         const KERNEL_DISPATCH_IN_THREE_DIMENSIONS: u32 = 2 | 3 << 16;
         self.kernel?.dispatch_packet?;
         let [x, y, z] = self.state.workgroup_size;
-        let arguments = options.arguments_address();
+        let arguments = self.options.arguments_address();
         let mut packet = [0; 16];
         packet[..3].copy_from_slice(&[KERNEL_DISPATCH_IN_THREE_DIMENSIONS, x | y << 16, z]);
-        packet[3..6].copy_from_slice(&[0, 1, 2].map(|axis| workgroups[axis].wrapping_mul([x, y, z][axis])));
+        packet[3..6]
+            .copy_from_slice(&[0, 1, 2].map(|axis| workgroups[axis].wrapping_mul([x, y, z][axis])));
         packet[6..8].copy_from_slice(&[self.state.scratch_bytes, self.state.lds_bytes]);
         packet[10..12].copy_from_slice(&[arguments as u32, (arguments >> 32) as u32]);
         Some(packet)
-    }
-}
-
-impl Options {
-    /// `arguments_address`, or its default.
-    pub fn arguments_address(&self) -> u64 {
-        self.arguments_address.unwrap_or(DEFAULT_ARGUMENTS_ADDRESS)
-    }
-
-    /// `dispatch_packet_address`, or its default.
-    pub fn dispatch_packet_address(&self) -> u64 {
-        self.dispatch_packet_address.unwrap_or(DEFAULT_DISPATCH_PACKET_ADDRESS)
     }
 }

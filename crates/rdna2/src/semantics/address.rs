@@ -8,14 +8,22 @@ use crate::decode::{Operand, ScalarMemory};
 use crate::opcodes::Type;
 
 pub(crate) fn code_address_plus(builder: &mut Builder, [low, high]: Words, position: u64) -> Words {
-    let [position_low, position_high] = [position, position >> 32].map(|word| builder.u32(word as u32));
+    let [position_low, position_high] =
+        [position, position >> 32].map(|word| builder.u32(word as u32));
     let (low, carry) = add_with_carry(builder, [low, position_low, Value::NONE]);
     [low, add_with_carry(builder, [high, position_high, carry]).0]
 }
 
 /// The 64-bit address of an access through a pointer. The register offset counts `unit_bytes`.
-pub(crate) fn scalar_address(unit: &mut impl ScalarUnit, fields: &ScalarMemory, unit_bytes: u64) -> Value {
-    let (base, offset) = (unit.words(Operand::Scalar(fields.base), Type::U64), unit.scalar(fields.register_offset, 0));
+pub(crate) fn scalar_address(
+    unit: &mut impl ScalarUnit,
+    fields: &ScalarMemory,
+    unit_bytes: u64,
+) -> Value {
+    let (base, offset) = (
+        unit.words(Operand::Scalar(fields.base), Type::U64),
+        unit.scalar(fields.register_offset, 0),
+    );
     let builder = unit.builder();
     let (base, offset) = (joined(builder, base), builder.resize(Width::B64, offset));
     let offset = builder.binary_with(Op::Mul, offset, unit_bytes);
@@ -24,7 +32,11 @@ pub(crate) fn scalar_address(unit: &mut impl ScalarUnit, fields: &ScalarMemory, 
 }
 
 /// The offset of an access through a descriptor, and the bytes that the descriptor covers.
-pub(crate) fn scalar_buffer(unit: &mut impl ScalarUnit, fields: &ScalarMemory, descriptor: [Value; 3]) -> (Value, Value) {
+pub(crate) fn scalar_buffer(
+    unit: &mut impl ScalarUnit,
+    fields: &ScalarMemory,
+    descriptor: [Value; 3],
+) -> (Value, Value) {
     let offset = unit.scalar(fields.register_offset, 0);
     let builder = unit.builder();
     let offset = builder.binary_with(Op::Add, offset, fields.offset as u64);

@@ -57,7 +57,8 @@ impl Calculator<'_> {
             Operation::LowestOne => builder.unary(Op::LowestBit, first),
             Operation::CountZeros | Operation::LowestZero => {
                 let inverse = builder.not(first);
-                let op = if operation == Operation::CountZeros { Op::PopCount } else { Op::LowestBit };
+                let op =
+                    if operation == Operation::CountZeros { Op::PopCount } else { Op::LowestBit };
                 builder.unary(op, inverse)
             }
             Operation::LeadingBits => self.leading_bits(first),
@@ -77,12 +78,14 @@ impl Calculator<'_> {
             Operation::SetBit | Operation::ClearBit => {
                 let one = builder.constant(self.result.width(), 1);
                 let bit = builder.binary(Op::Shl, one, first);
-                let logic = if operation == Operation::SetBit { Operation::Or } else { Operation::AndNot };
+                let logic =
+                    if operation == Operation::SetBit { Operation::Or } else { Operation::AndNot };
                 return self.bitwise(logic, [second, bit, Value::NONE]);
             }
             Operation::SignExtend(bits) => field(builder, first, 0, bits.into(), true),
             Operation::PackHalves(low, high) => {
-                let (low, high) = (half(builder, first, low == 1), half(builder, second, high == 1));
+                let (low, high) =
+                    (half(builder, first, low == 1), half(builder, second, high == 1));
                 join_halves(builder, low, high)
             }
             Operation::PermuteBytes => permute_bytes(builder, sources),
@@ -120,7 +123,8 @@ impl Calculator<'_> {
     }
 
     fn packed_field(&mut self, value: Value, control: Value) -> Value {
-        let (shift_right, extract) = (self.by_sign(Op::SShr, Op::UShr), self.by_sign(Op::SField, Op::UField));
+        let (shift_right, extract) =
+            (self.by_sign(Op::SShr, Op::UShr), self.by_sign(Op::SField, Op::UField));
         let builder = &mut *self.builder;
         let count = builder.bits(control, 16, 7);
         let rest = builder.binary(shift_right, value, control);
@@ -191,8 +195,12 @@ fn any_in_quad(builder: &mut Builder, mask: Value) -> Value {
 }
 
 fn quad_mask(builder: &mut Builder, mask: Value) -> Value {
-    const STEPS: [(u64, u64); 4] =
-        [(3, 0x0303_0303_0303_0303), (6, 0x000f_000f_000f_000f), (12, 0x0000_00ff_0000_00ff), (24, 0xffff)];
+    const STEPS: [(u64, u64); 4] = [
+        (3, 0x0303_0303_0303_0303),
+        (6, 0x000f_000f_000f_000f),
+        (12, 0x0000_00ff_0000_00ff),
+        (24, 0xffff),
+    ];
     let quads = any_in_quad(builder, mask);
     STEPS.iter().fold(quads, |value, &(amount, mask)| smear(builder, value, Op::UShr, amount, mask))
 }

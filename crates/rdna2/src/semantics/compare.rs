@@ -11,18 +11,25 @@ impl Calculator<'_> {
         let (equal, less, less_or_equal) = if is_float {
             (Op::FEqual, Op::FLess, Op::FLessEqual)
         } else {
-            (Op::Equal, self.by_sign(Op::SLess, Op::ULess), self.by_sign(Op::SLessEqual, Op::ULessEqual))
+            (
+                Op::Equal,
+                self.by_sign(Op::SLess, Op::ULess),
+                self.by_sign(Op::SLessEqual, Op::ULessEqual),
+            )
         };
         let builder = &mut *self.builder;
         let opposite = match condition {
-            Condition::Never | Condition::Always => return builder.bool(condition == Condition::Always),
+            Condition::Never | Condition::Always => {
+                return builder.bool(condition == Condition::Always);
+            }
             Condition::Equal => return builder.binary(equal, left, right),
             Condition::Less => return builder.binary(less, left, right),
             Condition::LessOrEqual => return builder.binary(less_or_equal, left, right),
             Condition::Greater => return builder.binary(less, right, left),
             Condition::GreaterOrEqual => return builder.binary(less_or_equal, right, left),
             Condition::Different if is_float => {
-                let (below, above) = (builder.binary(less, left, right), builder.binary(less, right, left));
+                let (below, above) =
+                    (builder.binary(less, left, right), builder.binary(less, right, left));
                 return builder.or(below, above);
             }
             Condition::Different => return builder.not_equal(left, right),

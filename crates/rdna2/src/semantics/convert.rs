@@ -19,14 +19,17 @@ impl Calculator<'_> {
             Operation::ConvertFloor | Operation::ConvertHalfUp => {
                 let mut floor = builder.unary(Op::FFloor, value);
                 if operation == Operation::ConvertHalfUp {
-                    let (half, fraction) = (builder.f32(0.5), builder.binary(Op::FSub, value, floor));
+                    let (half, fraction) =
+                        (builder.f32(0.5), builder.binary(Op::FSub, value, floor));
                     let rounds_up = builder.binary(Op::FLessEqual, half, fraction);
                     let ceiling = builder.unary(Op::FCeil, value);
                     floor = builder.select(rounds_up, ceiling, floor);
                 }
                 self.truncated(floor)
             }
-            Operation::ConvertTowardZero => builder.convert(Op::FToHalfTowardZero, Width::B16, value),
+            Operation::ConvertTowardZero => {
+                builder.convert(Op::FToHalfTowardZero, Width::B16, value)
+            }
             Operation::ConvertSixteenths => {
                 let sixteenths = field(builder, value, 0, 4, true);
                 let number = builder.convert(Op::SignedToF, Width::B32, sixteenths);

@@ -12,13 +12,54 @@ use super::float::{bias, power_of_two, scale, split};
 use super::{Calculator, Sources};
 
 /// The first 1,201 bits of 2/π, highest first.
-const TWO_OVER_PI: [u32; 38] = [0xa2f9_836e, 0x4e44_1529, 0xfc27_57d1, 0xf534_ddc0, 0xdb62_9599, 0x3c43_9041, 0xfe51_63ab, 0xdebb_c561, 0xb724_6e3a, 0x424d_d2e0, 0x0649_2eea, 0x09d1_921c, 0xfe1d_eb1c, 0xb129_a73e, 0xe882_35f5, 0x2ebb_4484, 0xe99c_7026, 0xb45f_7e41, 0x3991_d639, 0x8353_39f4, 0x9c84_5f8b, 0xbdf9_283b, 0x1ff8_97ff, 0xde05_980f, 0xef2f_118b, 0x5a0a_6d1f, 0x6d36_7ecf, 0x27cb_09b7, 0x4f46_3f66, 0x9e5f_ea2d, 0x7527_bac7, 0xebe5_f17b, 0x3d07_39f7, 0x8a52_92ea, 0x6bfb_5fb1, 0x1f8d_5d08, 0x5603_3046, 0xfc7b_0000];
+const TWO_OVER_PI: [u32; 38] = [
+    0xa2f9_836e,
+    0x4e44_1529,
+    0xfc27_57d1,
+    0xf534_ddc0,
+    0xdb62_9599,
+    0x3c43_9041,
+    0xfe51_63ab,
+    0xdebb_c561,
+    0xb724_6e3a,
+    0x424d_d2e0,
+    0x0649_2eea,
+    0x09d1_921c,
+    0xfe1d_eb1c,
+    0xb129_a73e,
+    0xe882_35f5,
+    0x2ebb_4484,
+    0xe99c_7026,
+    0xb45f_7e41,
+    0x3991_d639,
+    0x8353_39f4,
+    0x9c84_5f8b,
+    0xbdf9_283b,
+    0x1ff8_97ff,
+    0xde05_980f,
+    0xef2f_118b,
+    0x5a0a_6d1f,
+    0x6d36_7ecf,
+    0x27cb_09b7,
+    0x4f46_3f66,
+    0x9e5f_ea2d,
+    0x7527_bac7,
+    0xebe5_f17b,
+    0x3d07_39f7,
+    0x8a52_92ea,
+    0x6bfb_5fb1,
+    0x1f8d_5d08,
+    0x5603_3046,
+    0xfc7b_0000,
+];
 
 /// A routine for each of f32 and f64. `T` in the lists is that width.
 macro_rules! by_width {
     ($width:expr, $name:literal, $parameters:expr, $results:expr, $body:expr) => {{
-        static SINGLE: Routine = by_width!(B32, concat!($name, "_single"), $parameters, $results => $body);
-        static DOUBLE: Routine = by_width!(B64, concat!($name, "_double"), $parameters, $results => $body);
+        static SINGLE: Routine =
+        by_width!(B32, concat!($name, "_single"), $parameters, $results => $body);
+        static DOUBLE: Routine =
+        by_width!(B64, concat!($name, "_double"), $parameters, $results => $body);
         if $width == Width::B64 { &DOUBLE } else { &SINGLE }
     }};
     ($variant:ident, $name:expr, $parameters:expr, $results:expr => $body:expr) => {{
@@ -30,13 +71,24 @@ macro_rules! by_width {
 impl Calculator<'_> {
     /// The scaled operand, and whether the quotient will need scaling back.
     pub(crate) fn division_scale(&mut self, sources: Sources) -> (Value, Value) {
-        let routine = by_width!(self.source.width(), "division_scale", [T; 3], [T, Width::B1], scale_operand);
+        let routine =
+            by_width!(self.source.width(), "division_scale", [T; 3], [T, Width::B1], scale_operand);
         let [value, is_scaled] = self.builder.call(routine, &sources);
         (value, is_scaled)
     }
 
-    pub(crate) fn division_multiply_add(&mut self, [left, right, addend]: Sources, is_scaled: Value) -> Value {
-        let routine = by_width!(self.source.width(), "division_last_step", [T, T, T, Width::B1], [T], last_step);
+    pub(crate) fn division_multiply_add(
+        &mut self,
+        [left, right, addend]: Sources,
+        is_scaled: Value,
+    ) -> Value {
+        let routine = by_width!(
+            self.source.width(),
+            "division_last_step",
+            [T, T, T, Width::B1],
+            [T],
+            last_step
+        );
         let [quotient] = self.builder.call(routine, &[left, right, addend, is_scaled]);
         self.flushed(quotient)
     }
@@ -46,10 +98,11 @@ impl Calculator<'_> {
         if self.source.bits() == 16 {
             return fixup(self.builder, sources);
         }
-        let routine = by_width!(self.source.width(), "division_fixup", [T; 3], [T], |builder, values| {
-            let quotient = fixup(builder, [values[0], values[1], values[2]]);
-            builder.return_values(&[quotient]);
-        });
+        let routine =
+            by_width!(self.source.width(), "division_fixup", [T; 3], [T], |builder, values| {
+                let quotient = fixup(builder, [values[0], values[1], values[2]]);
+                builder.return_values(&[quotient]);
+            });
         let [quotient] = self.builder.call(routine, &sources);
         quotient
     }
@@ -70,7 +123,8 @@ fn scale_operand(builder: &mut Builder, parameters: &[Value]) {
     let width = builder.type_of(operand);
     let (huge_gap, tiny_numerator) = if width == Width::B64 { (768, 53) } else { (96, 23) };
     let [below, above] = [denominator, numerator].map(|value| Classified::new(builder, value));
-    let [below_exponent, above_exponent] = [denominator, numerator].map(|value| split(builder, value)[1]);
+    let [below_exponent, above_exponent] =
+        [denominator, numerator].map(|value| split(builder, value)[1]);
     let gap = builder.sub(above_exponent, below_exponent);
     let limit = signed(builder, huge_gap);
     let quotient_is_huge = builder.binary(Op::SLessEqual, limit, gap);
@@ -80,7 +134,8 @@ fn scale_operand(builder: &mut Builder, parameters: &[Value]) {
     let both_are_tiny = builder.and(inverse_is_tiny, quotient_is_tiny);
     let stored = above.exponent(builder);
     let numerator_is_tiny = builder.binary_with(Op::ULessEqual, stored, tiny_numerator);
-    let [is_denominator, is_numerator] = [denominator, numerator].map(|value| builder.equal(operand, value));
+    let [is_denominator, is_numerator] =
+        [denominator, numerator].map(|value| builder.equal(operand, value));
     let (always, up) = (builder.bool(true), step(width));
     // When each case holds, whether it scales this operand, by what, and whether only one is scaled.
     let cases = [
@@ -102,7 +157,10 @@ fn scale_operand(builder: &mut Builder, parameters: &[Value]) {
     let scaled = builder.binary(Op::FMul, operand, factor);
     let (below_is_zero, above_is_zero) = (below.is_zero(builder), above.is_zero(builder));
     let has_zero = builder.or(below_is_zero, above_is_zero);
-    let results = [builder.replace_if(has_zero, float::nan(width), scaled), builder.replace_if(has_zero, 0, is_scaled)];
+    let results = [
+        builder.replace_if(has_zero, float::nan(width), scaled),
+        builder.replace_if(has_zero, 0, is_scaled),
+    ];
     builder.return_values(&results);
 }
 
@@ -113,7 +171,8 @@ fn last_step(builder: &mut Builder, parameters: &[Value]) {
     let sum = builder.ternary(Op::FFma, left, right, addend);
     let is_plain = builder.not(is_scaled);
     builder.when(is_plain, |builder| builder.return_values(&[sum]));
-    let [up, down] = [step(width), -step(width)].map(|exponent| builder.float(width, 2f64.powi(exponent)));
+    let [up, down] =
+        [step(width), -step(width)].map(|exponent| builder.float(width, 2f64.powi(exponent)));
     let stored = Classified::new(builder, addend).exponent(builder);
     let is_small = builder.binary_with(Op::ULessEqual, stored, bias(width) as u64);
     let is_large = builder.not(is_small);
@@ -142,9 +201,11 @@ fn last_step(builder: &mut Builder, parameters: &[Value]) {
 
 fn fixup(builder: &mut Builder, [quotient, denominator, numerator]: Sources) -> Value {
     let width = builder.type_of(quotient);
-    let [estimate, below, above] = [quotient, denominator, numerator].map(|value| Classified::new(builder, value));
+    let [estimate, below, above] =
+        [quotient, denominator, numerator].map(|value| Classified::new(builder, value));
     let (below_is_zero, above_is_zero) = (below.is_zero(builder), above.is_zero(builder));
-    let (below_is_infinite, above_is_infinite) = (below.is_infinite(builder), above.is_infinite(builder));
+    let (below_is_infinite, above_is_infinite) =
+        (below.is_infinite(builder), above.is_infinite(builder));
     let is_infinite = builder.or(below_is_zero, above_is_infinite);
     let is_zero = builder.or(below_is_infinite, above_is_zero);
     let (below_exponent, above_exponent) = (below.exponent(builder), above.exponent(builder));
@@ -155,7 +216,9 @@ fn fixup(builder: &mut Builder, [quotient, denominator, numerator]: Sources) -> 
     let overflows = estimate.is_nan(builder);
     let mut value = builder.unary(Op::FAbs, quotient);
     let infinity = float::infinity(width);
-    for (holds, bits) in [(overflows, infinity), (underflows, 0), (is_zero, 0), (is_infinite, infinity)] {
+    for (holds, bits) in
+        [(overflows, infinity), (underflows, 0), (is_zero, 0), (is_infinite, infinity)]
+    {
         value = builder.replace_if(holds, bits, value);
     }
     let signs = builder.xor(denominator, numerator);
@@ -164,7 +227,8 @@ fn fixup(builder: &mut Builder, [quotient, denominator, numerator]: Sources) -> 
     let is_undefined = builder.and(is_infinite, is_zero);
     value = builder.replace_if(is_undefined, float::nan(width) | width.sign_bit(), value);
     for (class, operand) in [(below, denominator), (above, numerator)] {
-        let (is_nan, quiet) = (class.is_nan(builder), builder.binary_with(Op::Or, operand, float::nan(width)));
+        let (is_nan, quiet) =
+            (class.is_nan(builder), builder.binary_with(Op::Or, operand, float::nan(width)));
         value = builder.select(is_nan, quiet, value);
     }
     value
@@ -181,7 +245,8 @@ pub(super) fn two_over_pi(builder: &mut Builder, angle: Value, segment: Value) -
     const RAISED_BY: u64 = 128;
     let known = builder.interface.resource_ids().find(|&id| builder.interface[id].name == NAME);
     let table = known.unwrap_or_else(|| {
-        builder.add_resource(Resource::new(NAME, ResourceKind::Table { words: TWO_OVER_PI.to_vec() }))
+        builder
+            .add_resource(Resource::new(NAME, ResourceKind::Table { words: TWO_OVER_PI.to_vec() }))
     });
     let exponent = Classified::new(builder, angle).exponent(builder);
     let skipped = builder.binary_with(Op::UMax, exponent, WHOLE_TURNS);
@@ -198,7 +263,8 @@ pub(super) fn two_over_pi(builder: &mut Builder, angle: Value, segment: Value) -
         builder.load(Place::new(table, offset), Width::B32)
     });
     let amount = builder.not(last);
-    let (low, high) = (funnel(builder, second, third, amount), funnel(builder, first, second, amount));
+    let (low, high) =
+        (funnel(builder, second, third, amount), funnel(builder, first, second, amount));
     let bits = builder.pack(low, high);
     let bits = builder.binary_with(Op::UShr, bits, 64 - BITS);
     let number = builder.convert(Op::UnsignedToF, Width::B64, bits);

@@ -57,7 +57,8 @@ impl Calculator<'_> {
             Operation::Min => self.fold(Op::FMin, sources),
             Operation::Max => self.fold(Op::FMax, sources),
             Operation::Median => {
-                let (median, least) = (self.median(Op::FMin, Op::FMax, sources), self.fold(Op::FMin, sources));
+                let (median, least) =
+                    (self.median(Op::FMin, Op::FMax, sources), self.fold(Op::FMin, sources));
                 let nans = sources.map(|source| is_nan(self.builder, source));
                 let any_nan = self.fold(Op::Or, nans);
                 self.builder.select(any_nan, least, median)
@@ -67,7 +68,9 @@ impl Calculator<'_> {
                 let root = self.builder.unary(Op::FSqrt, first);
                 reciprocal(self.builder, root)
             }
-            Operation::Sine | Operation::Cosine => sine(self.builder, first, operation == Operation::Cosine),
+            Operation::Sine | Operation::Cosine => {
+                sine(self.builder, first, operation == Operation::Cosine)
+            }
             Operation::Mantissa => self.split(first)[0],
             Operation::Exponent => {
                 let [_, exponent] = self.split(first);
@@ -98,7 +101,12 @@ impl Calculator<'_> {
     }
 
     /// Applies the output multiplier, the clamp, and the modes that IR flags do not cover.
-    pub(crate) fn finish_float(&mut self, mut value: Value, output_scale: u8, sources: Sources) -> Value {
+    pub(crate) fn finish_float(
+        &mut self,
+        mut value: Value,
+        output_scale: u8,
+        sources: Sources,
+    ) -> Value {
         let width = self.builder.type_of(value);
         if output_scale != 0 && self.mode.flushes(width) && !self.mode.has(Mode::IEEE) {
             let factor = self.builder.float(width, [2.0, 4.0, 0.5][usize::from(output_scale - 1)]);
@@ -109,7 +117,9 @@ impl Calculator<'_> {
         }
         if width == Width::B16 && self.mode.has(Mode::HALF_OVERFLOW_CLAMPS) {
             let mut overflowed = Classified::new(self.builder, value).is_infinite(self.builder);
-            for source in sources.into_iter().filter(|source| source.is_some() && self.source.is_float()) {
+            for source in
+                sources.into_iter().filter(|source| source.is_some() && self.source.is_float())
+            {
                 let is_finite = Classified::new(self.builder, source).is_finite(self.builder);
                 overflowed = self.builder.and(overflowed, is_finite);
             }
@@ -129,7 +139,8 @@ impl Calculator<'_> {
 
     /// `operation`, with a product that is +0 if either factor is zero.
     fn legacy(&mut self, operation: Operation, [left, right, addend]: Sources) -> Value {
-        let [left_is_zero, right_is_zero] = [left, right].map(|factor| self.builder.binary_with(Op::FEqual, factor, 0));
+        let [left_is_zero, right_is_zero] =
+            [left, right].map(|factor| self.builder.binary_with(Op::FEqual, factor, 0));
         let is_zero = self.builder.or(left_is_zero, right_is_zero);
         let [left, right] = [left, right].map(|factor| self.builder.replace_if(is_zero, 0, factor));
         self.apply(operation, [left, right, addend])
@@ -155,7 +166,11 @@ impl Calculator<'_> {
             },
         };
         let value = self.flushed(value);
-        if self.source.bits() == 64 { self.builder.call(&SPLIT_DOUBLE, &[value]) } else { split(self.builder, value) }
+        if self.source.bits() == 64 {
+            self.builder.call(&SPLIT_DOUBLE, &[value])
+        } else {
+            split(self.builder, value)
+        }
     }
 }
 
@@ -226,7 +241,10 @@ pub(super) fn scale(builder: &mut Builder, value: Value, exponent: Value) -> Val
     static SINGLE: Routine = routine("scale_single", &[Width::B32, Width::B32]);
     static DOUBLE: Routine = routine("scale_double", &[Width::B64, Width::B32]);
     let width = builder.type_of(value);
-    if builder.as_constant(exponent).is_some_and(|bits| (bits as i32).unsigned_abs() < bias(width) as u32) {
+    if builder
+        .as_constant(exponent)
+        .is_some_and(|bits| (bits as i32).unsigned_abs() < bias(width) as u32)
+    {
         let factor = power_of_two(builder, width, exponent);
         return builder.binary(Op::FMul, value, factor);
     }
@@ -235,7 +253,8 @@ pub(super) fn scale(builder: &mut Builder, value: Value, exponent: Value) -> Val
         let [scaled] = builder.call(&SINGLE, &[value, exponent]);
         return builder.convert(Op::FConvert, width, scaled);
     }
-    let [scaled] = builder.call(if width == Width::B32 { &SINGLE } else { &DOUBLE }, &[value, exponent]);
+    let [scaled] =
+        builder.call(if width == Width::B32 { &SINGLE } else { &DOUBLE }, &[value, exponent]);
     scaled
 }
 
@@ -263,14 +282,16 @@ fn scale_in_steps(builder: &mut Builder, parameters: &[Value]) {
         rest = builder.sub(rest, step);
         *factor = power_of_two(builder, width, step);
     }
-    let scaled = factors.into_iter().rfold(value, |value, factor| builder.binary(Op::FMul, value, factor));
+    let scaled =
+        factors.into_iter().rfold(value, |value, factor| builder.binary(Op::FMul, value, factor));
     builder.return_values(&[scaled]);
 }
 
 fn cube(builder: &mut Builder, part: CubePart, [x, y, z]: Sources) -> Value {
     let [size_x, size_y, size_z] = [x, y, z].map(|axis| builder.unary(Op::FAbs, axis));
     let y_beats_x = builder.binary(Op::FLessEqual, size_x, size_y);
-    let [z_beats_x, z_beats_y] = [size_x, size_y].map(|size| builder.binary(Op::FLessEqual, size, size_z));
+    let [z_beats_x, z_beats_y] =
+        [size_x, size_y].map(|size| builder.binary(Op::FLessEqual, size, size_z));
     let z_is_major = builder.and(z_beats_x, z_beats_y);
     let by_axis = |builder: &mut Builder, [for_x, for_y, for_z]: [Value; 3]| {
         let other = builder.select(y_beats_x, for_y, for_x);
@@ -280,9 +301,10 @@ fn cube(builder: &mut Builder, part: CubePart, [x, y, z]: Sources) -> Value {
     let [minus_x, minus_y, minus_z] = [x, y, z].map(|axis| builder.unary(Op::FNeg, axis));
     let (positive, negative) = match part {
         CubePart::MajorAxis => return builder.binary(Op::FAdd, major, major),
-        CubePart::Face => {
-            ([0.0, 2.0, 4.0].map(|face| builder.f32(face)), [1.0, 3.0, 5.0].map(|face| builder.f32(face)))
-        }
+        CubePart::Face => (
+            [0.0, 2.0, 4.0].map(|face| builder.f32(face)),
+            [1.0, 3.0, 5.0].map(|face| builder.f32(face)),
+        ),
         CubePart::Across => ([minus_z, x, x], [z, x, minus_x]),
         CubePart::Down => ([minus_y, z, minus_y], [minus_y, minus_z, minus_y]),
     };

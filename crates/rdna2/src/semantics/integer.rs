@@ -7,7 +7,10 @@ use super::{Calculator, Sources, field, insert};
 use crate::opcodes::{Differences, Operation, Type};
 
 /// The sum and its carry. `carry` is 1 bit wide, or absent.
-pub(crate) fn add_with_carry(builder: &mut Builder, [left, right, carry]: Sources) -> (Value, Value) {
+pub(crate) fn add_with_carry(
+    builder: &mut Builder,
+    [left, right, carry]: Sources,
+) -> (Value, Value) {
     let sum = builder.add(left, right);
     let wrapped = builder.binary(Op::ULess, sum, left);
     let Some(carry) = carry.present() else { return (sum, wrapped) };
@@ -18,7 +21,10 @@ pub(crate) fn add_with_carry(builder: &mut Builder, [left, right, carry]: Source
 }
 
 /// The difference and its borrow. `borrow` is 1 bit wide, or absent.
-pub(crate) fn subtract_with_borrow(builder: &mut Builder, [left, right, borrow]: Sources) -> (Value, Value) {
+pub(crate) fn subtract_with_borrow(
+    builder: &mut Builder,
+    [left, right, borrow]: Sources,
+) -> (Value, Value) {
     let difference = builder.sub(left, right);
     let wrapped = builder.binary(Op::ULess, left, right);
     let Some(borrow) = borrow.present() else { return (difference, wrapped) };
@@ -28,7 +34,11 @@ pub(crate) fn subtract_with_borrow(builder: &mut Builder, [left, right, borrow]:
 }
 
 /// Whether `result`, the signed sum or difference of the other two, overflowed.
-pub(super) fn overflows(builder: &mut Builder, adds: bool, [left, right, result]: Sources) -> Value {
+pub(super) fn overflows(
+    builder: &mut Builder,
+    adds: bool,
+    [left, right, result]: Sources,
+) -> Value {
     let sign_changed = builder.xor(left, result);
     let could_overflow = builder.xor(right, if adds { result } else { left });
     let both = builder.and(sign_changed, could_overflow);
@@ -44,7 +54,9 @@ impl Calculator<'_> {
             Operation::Add => self.add_or_subtract(true, first, second),
             Operation::Subtract => self.add_or_subtract(false, first, second),
             Operation::Multiply if self.source.bits() == 32 => self.builder.mul(first, second),
-            Operation::Multiply | Operation::MultiplyAdd => self.sum_of_products(&[[first, second]], third),
+            Operation::Multiply | Operation::MultiplyAdd => {
+                self.sum_of_products(&[[first, second]], third)
+            }
             Operation::MultiplyHigh => self.builder.binary(high_product, first, second),
             Operation::Multiply24 => {
                 let factors = self.fields([first, second], 0, 24);
@@ -71,7 +83,8 @@ impl Calculator<'_> {
                 self.builder.add(scaled, second)
             }
             Operation::Absolute | Operation::AbsoluteDifference => {
-                let value = second.present().map_or(first, |second| self.builder.sub(first, second));
+                let value =
+                    second.present().map_or(first, |second| self.builder.sub(first, second));
                 let opposite = self.builder.negate(value);
                 self.builder.binary(Op::SMax, value, opposite)
             }
@@ -124,7 +137,8 @@ impl Calculator<'_> {
             let overflowed = overflows(builder, adds, [left, right, value]);
             return builder.select(overflowed, limit, value);
         }
-        let (smaller, larger, limit) = if adds { (value, left, u64::MAX) } else { (left, right, 0) };
+        let (smaller, larger, limit) =
+            if adds { (value, left, u64::MAX) } else { (left, right, 0) };
         let wrapped = builder.binary(Op::ULess, smaller, larger);
         builder.replace_if(wrapped, limit, value)
     }
@@ -180,7 +194,12 @@ impl Calculator<'_> {
     }
 
     /// One of the four sums of `v_qsad` and its kin: the window starts at byte `index`.
-    pub(crate) fn sliding_difference(&mut self, kind: Differences, index: u32, sources: Sources) -> Value {
+    pub(crate) fn sliding_difference(
+        &mut self,
+        kind: Differences,
+        index: u32,
+        sources: Sources,
+    ) -> Value {
         let [bytes, reference, addend] = sources;
         let [low, high] = self.builder.unpack(bytes);
         let amount = self.builder.u32(8 * index);
@@ -202,7 +221,12 @@ fn average_bytes(builder: &mut Builder, [left, right, rounding]: Sources) -> Val
     builder.add(rounded_down, rounds_up)
 }
 
-fn sum_of_differences(builder: &mut Builder, kind: Differences, left: Value, right: Value) -> Value {
+fn sum_of_differences(
+    builder: &mut Builder,
+    kind: Differences,
+    left: Value,
+    right: Value,
+) -> Value {
     let bits = match kind {
         Differences::Word => 32,
         Differences::Halves => 16,

@@ -100,7 +100,13 @@ pub(crate) fn constant_bits(operand: Operand, kind: Type) -> Option<u64> {
 }
 
 /// `count` bits of a word from bit `first`, extended to a word.
-pub(crate) fn field(builder: &mut Builder, word: Value, first: u32, count: u32, signed: bool) -> Value {
+pub(crate) fn field(
+    builder: &mut Builder,
+    word: Value,
+    first: u32,
+    count: u32,
+    signed: bool,
+) -> Value {
     match (signed, first + count) {
         (true, 32) => builder.binary_with(Op::SShr, word, first.into()),
         (true, _) => {
@@ -112,8 +118,15 @@ pub(crate) fn field(builder: &mut Builder, word: Value, first: u32, count: u32, 
 }
 
 /// `word` with `count` bits from bit `first` replaced by the low bits of `part`.
-pub(crate) fn insert(builder: &mut Builder, word: Value, part: Value, first: u32, count: u32) -> Value {
-    let (part, first, count) = (builder.resize(Width::B32, part), builder.u32(first), builder.u32(count));
+pub(crate) fn insert(
+    builder: &mut Builder,
+    word: Value,
+    part: Value,
+    first: u32,
+    count: u32,
+) -> Value {
+    let (part, first, count) =
+        (builder.resize(Width::B32, part), builder.u32(first), builder.u32(count));
     builder.operation(Op::InsertField, Width::B32, &[word, part, first, count])
 }
 
@@ -123,7 +136,8 @@ pub(crate) fn half(builder: &mut Builder, mut word: Value, high: bool) -> Value 
     for _ in 0..2 {
         let function = builder.function();
         let insertion = function.definition(word).filter(|made| made.op == Op::InsertField);
-        let Some(&[base, part, first, count]) = insertion.map(|made| function.operands(made)) else {
+        let Some(&[base, part, first, count]) = insertion.map(|made| function.operands(made))
+        else {
             break;
         };
         match (function.constant(first), function.constant(count)) {

@@ -21,7 +21,8 @@ impl Calculator<'_> {
         }
         let builder = &mut *self.builder;
         if width == Width::B64 {
-            let message = "doubles round to nearest, not as the mode says, where they overflow or underflow";
+            let message =
+                "doubles round to nearest, not as the mode says, where they overflow or underflow";
             builder.note(NoteKind::Approximation, message);
         }
         let mut widen = |index: usize| builder.convert(Op::FConvert, Width::B64, sources[index]);
@@ -30,7 +31,10 @@ impl Calculator<'_> {
         let (factor, addend) = match op {
             Op::FAdd => (one, second),
             Op::FSub => (one, builder.unary(Op::FNeg, second)),
-            Op::FMul => (second, builder.float(Width::B64, if rounding == Rounding::Down { 0.0 } else { -0.0 })),
+            Op::FMul => (
+                second,
+                builder.float(Width::B64, if rounding == Rounding::Down { 0.0 } else { -0.0 }),
+            ),
             _ => (second, last),
         };
         let (mut nearest, error) = multiply_add_with_error(builder, first, factor, addend);
@@ -66,7 +70,8 @@ impl Calculator<'_> {
         let lost = builder.binary(Op::FSub, value, restored);
         let lost = builder.binary(Op::FAdd, lost, error);
         let zero = builder.constant(Width::B64, 0);
-        let (is_low, is_high) = (builder.binary(Op::FLess, zero, lost), builder.binary(Op::FLess, lost, zero));
+        let (is_low, is_high) =
+            (builder.binary(Op::FLess, zero, lost), builder.binary(Op::FLess, lost, zero));
         let is_negative = Classified::new(builder, nearest).is_negative(builder);
         let (steps, grows) = match self.mode.rounding(width) {
             Rounding::Up => (is_low, builder.not(is_negative)),
@@ -91,7 +96,12 @@ fn sum_with_error(builder: &mut Builder, left: Value, right: Value) -> (Value, V
 }
 
 /// After Boldo and Muller, "Exact and Approximated Error of the FMA".
-fn multiply_add_with_error(builder: &mut Builder, left: Value, right: Value, addend: Value) -> (Value, Value) {
+fn multiply_add_with_error(
+    builder: &mut Builder,
+    left: Value,
+    right: Value,
+    addend: Value,
+) -> (Value, Value) {
     let result = builder.ternary(Op::FFma, left, right, addend);
     let product = builder.binary(Op::FMul, left, right);
     let opposite = builder.unary(Op::FNeg, product);

@@ -56,10 +56,17 @@ pub(crate) trait ScalarUnit: Sized {
 
     /// Any operand but a vector register.
     fn words(&mut self, operand: Operand, kind: Type) -> Words {
-        let is_wide = if kind == Type::Mask { self.wave_size() == WaveSize::Wave64 } else { kind.bits() == 64 };
+        let is_wide = if kind == Type::Mask {
+            self.wave_size() == WaveSize::Wave64
+        } else {
+            kind.bits() == 64
+        };
         let bits = match operand {
             Operand::Scalar(first) => {
-                return [self.scalar(first, 0), if is_wide { self.scalar(first, 1) } else { Value::NONE }];
+                return [
+                    self.scalar(first, 0),
+                    if is_wide { self.scalar(first, 1) } else { Value::NONE },
+                ];
             }
             Operand::Special(special) => return self::special(self, special, is_wide),
             _ => constant_bits(operand, kind).unwrap_or_default(),
@@ -147,7 +154,11 @@ fn special(unit: &mut impl ScalarUnit, special: Special, is_wide: bool) -> Words
             let holds = match special {
                 Special::Scc => unit.flag(Flag::Scc),
                 _ => {
-                    let any = unit.flag(if special == Special::VccIsZero { Flag::Vcc } else { Flag::Exec });
+                    let any = unit.flag(if special == Special::VccIsZero {
+                        Flag::Vcc
+                    } else {
+                        Flag::Exec
+                    });
                     unit.builder().not(any)
                 }
             };
@@ -155,7 +166,8 @@ fn special(unit: &mut impl ScalarUnit, special: Special, is_wide: bool) -> Words
             return [unit.builder().resize(Width::B32, holds), high];
         }
         Special::ExitingWave | Special::LdsDirect => {
-            unit.builder().fail(Error::unsupported(format!("the operand {special:?} cannot be read here")));
+            unit.builder()
+                .fail(Error::unsupported(format!("the operand {special:?} cannot be read here")));
             0
         }
     };
@@ -173,11 +185,19 @@ fn execute(unit: &mut impl ScalarUnit, instruction: &Instruction, alu: &Alu) -> 
         *source = unit.words(alu.sources[index], opcode.source_type(index));
     }
     let words = match opcode.meaning {
-        Meaning::Scalar(operation, rule) => operate(unit, operation, rule, [opcode.source_type(0), result], sources),
+        Meaning::Scalar(operation, rule) => {
+            operate(unit, operation, rule, [opcode.source_type(0), result], sources)
+        }
         Meaning::ScalarSelect => {
-            let otherwise = if opcode.sources.len() == 2 { sources[1] } else { unit.words(alu.destination, result) };
+            let otherwise = if opcode.sources.len() == 2 {
+                sources[1]
+            } else {
+                unit.words(alu.destination, result)
+            };
             let condition = unit.get(SCC);
-            each_word(sources[0], otherwise, |chosen, other| unit.builder().select(condition, chosen, other))
+            each_word(sources[0], otherwise, |chosen, other| {
+                unit.builder().select(condition, chosen, other)
+            })
         }
         Meaning::ScalarCompare(condition) => {
             let holds = compare(unit.builder(), condition, opcode.source_type(0), sources);
@@ -187,13 +207,18 @@ fn execute(unit: &mut impl ScalarUnit, instruction: &Instruction, alu: &Alu) -> 
         Meaning::SaveExec(operation) | Meaning::WriteExec(operation) => {
             let old = unit.words(Operand::Scalar(register::EXEC), result);
             let new = operate(unit, operation, SccRule::NonZero, [result; 2], [sources[0], old]);
-            unit.set_words(alu.destination, if opcode.meaning == Meaning::SaveExec(operation) { old } else { new });
+            unit.set_words(
+                alu.destination,
+                if opcode.meaning == Meaning::SaveExec(operation) { old } else { new },
+            );
             unit.set_words(Operand::Scalar(register::EXEC), new);
             return Ok(());
         }
         Meaning::GetProgramCounter => unit.next_address(),
         Meaning::GetHardwareRegister => [get_hardware_register(unit, immediate(alu))?, Value::NONE],
-        Meaning::SetHardwareRegister => return set_hardware_register(unit, immediate(alu), sources[1][0]),
+        Meaning::SetHardwareRegister => {
+            return set_hardware_register(unit, immediate(alu), sources[1][0]);
+        }
         Meaning::SetModeBits(first) => {
             set_mode_bits(unit, first.into(), 4, sources[0][0]);
             return Ok(());
@@ -205,7 +230,9 @@ fn execute(unit: &mut impl ScalarUnit, instruction: &Instruction, alu: &Alu) -> 
 }
 
 fn each_word(left: Words, right: Words, mut function: impl FnMut(Value, Value) -> Value) -> Words {
-    [0, 1].map(|index| if left[index].is_some() { function(left[index], right[index]) } else { Value::NONE })
+    [0, 1].map(|index| {
+        if left[index].is_some() { function(left[index], right[index]) } else { Value::NONE }
+    })
 }
 
 fn operate(
@@ -219,7 +246,9 @@ fn operate(
     let [[left, _], [right, _]] = sources;
     let mut calculator = Calculator::integer(unit.builder(), source, result);
     let mut words = if operation.is_word_by_word() {
-        each_word(sources[0], sources[1], |left, right| calculator.apply(operation, [left, right, Value::NONE]))
+        each_word(sources[0], sources[1], |left, right| {
+            calculator.apply(operation, [left, right, Value::NONE])
+        })
     } else {
         let [left, right] = sources.map(|words| joined(calculator.builder, words));
         let value = calculator.apply(operation, [left, right, Value::NONE]);
@@ -229,16 +258,20 @@ fn operate(
     let flag = match (rule, operation) {
         (SccRule::Kept, _) => return words,
         (SccRule::NonZero, _) => any_bit(builder, words),
-        (SccRule::Overflow, _) => overflows(builder, operation == Operation::Add, [left, right, words[0]]),
+        (SccRule::Overflow, _) => {
+            overflows(builder, operation == Operation::Add, [left, right, words[0]])
+        }
         (SccRule::FirstChosen, Operation::Min) => calculator.compare(Condition::Less, left, right),
         (SccRule::FirstChosen, _) => calculator.compare(Condition::Greater, left, right),
         (_, Operation::ScaleAdd(amount)) => {
             let lost = builder.binary_with(Op::UShr, left, (32 - amount).into());
-            let (lost, wrapped) = (builder.is_not_zero(lost), builder.binary(Op::ULess, words[0], right));
+            let (lost, wrapped) =
+                (builder.is_not_zero(lost), builder.binary(Op::ULess, words[0], right));
             builder.or(lost, wrapped)
         }
         _ => {
-            let combine = if operation == Operation::Add { add_with_carry } else { subtract_with_borrow };
+            let combine =
+                if operation == Operation::Add { add_with_carry } else { subtract_with_borrow };
             let (value, carry) = combine(builder, [left, right, carry]);
             words[0] = value;
             carry
@@ -248,7 +281,12 @@ fn operate(
     words
 }
 
-fn compare(builder: &mut Builder, condition: Condition, kind: Type, [left, right]: [Words; 2]) -> Value {
+fn compare(
+    builder: &mut Builder,
+    condition: Condition,
+    kind: Type,
+    [left, right]: [Words; 2],
+) -> Value {
     if right[1].is_some() {
         let differences = each_word(left, right, |left, right| builder.xor(left, right));
         let differs = any_bit(builder, differences);
@@ -270,16 +308,28 @@ pub(crate) fn relative_offsets(unit: &mut impl ScalarUnit, relative: Relative) -
 }
 
 /// The offsets that `offset` may hold and that stay below `count`.
-pub(crate) fn possible_offsets(builder: &Builder, offset: Value, count: u32) -> impl Iterator<Item = u32> + use<> {
+pub(crate) fn possible_offsets(
+    builder: &Builder,
+    offset: Value,
+    count: u32,
+) -> impl Iterator<Item = u32> + use<> {
     let first = builder.as_constant(offset).unwrap_or(0);
-    let (ones, end) = (builder.possible_ones(offset), (builder.upper_bound(offset) + 1).min(count.into()));
+    let (ones, end) =
+        (builder.possible_ones(offset), (builder.upper_bound(offset) + 1).min(count.into()));
     (first..end).filter(move |offset| offset & !ones == 0).map(|offset| offset as u32)
 }
 
 /// Out of range, a source is s0 and a write is dropped.
-fn move_relative(unit: &mut impl ScalarUnit, relative: Relative, alu: &Alu, kind: Type) -> Result<()> {
+fn move_relative(
+    unit: &mut impl ScalarUnit,
+    relative: Relative,
+    alu: &Alu,
+    kind: Type,
+) -> Result<()> {
     let [from, to] = relative_offsets(unit, relative);
-    let room = |first: u8| u32::from(register::VCC).saturating_sub(u32::from(first) + kind.registers() - 1);
+    let room = |first: u8| {
+        u32::from(register::VCC).saturating_sub(u32::from(first) + kind.registers() - 1)
+    };
     let mut words = unit.words(alu.sources[0], kind);
     if relative != Relative::Destination {
         let Operand::Scalar(first) = alu.sources[0] else {
@@ -298,7 +348,10 @@ fn move_relative(unit: &mut impl ScalarUnit, relative: Relative, alu: &Alu, kind
     };
     for offset in possible_offsets(unit.builder(), to, room(first)) {
         let destination = Operand::Scalar(first + offset as u8);
-        let (old, is_it) = (unit.words(destination, kind), unit.builder().binary_with(Op::Equal, to, offset.into()));
+        let (old, is_it) = (
+            unit.words(destination, kind),
+            unit.builder().binary_with(Op::Equal, to, offset.into()),
+        );
         let new = each_word(words, old, |new, old| unit.builder().select(is_it, new, old));
         unit.set_words(destination, new);
     }
@@ -316,14 +369,18 @@ fn hardware_field(selector: Word) -> (u32, u32, u32) {
 }
 
 fn unknown_hardware_register(number: u32) -> Error {
-    Error::unsupported(format!("hardware register {number} holds state of the chip that a host does not have"))
+    Error::unsupported(format!(
+        "hardware register {number} holds state of the chip that a host does not have"
+    ))
 }
 
 fn get_hardware_register(unit: &mut impl ScalarUnit, selector: Word) -> Result<Value> {
     let (number, first, count) = hardware_field(selector);
     let value = match number {
         hardware_register::MODE => unit.get(MODE),
-        hardware_register::APERTURES => unit.builder().u32(SHARED_APERTURE | PRIVATE_APERTURE >> 16),
+        hardware_register::APERTURES => {
+            unit.builder().u32(SHARED_APERTURE | PRIVATE_APERTURE >> 16)
+        }
         _ => return Err(unknown_hardware_register(number)),
     };
     Ok(unit.builder().bits(value, first, count))
@@ -341,7 +398,11 @@ fn set_hardware_register(unit: &mut impl ScalarUnit, selector: Word, value: Valu
 
 fn set_mode_bits(unit: &mut impl ScalarUnit, first: u32, count: u32, value: Value) {
     let old = unit.get(MODE);
-    let new = if count == 32 && first == 0 { value } else { super::insert(unit.builder(), old, value, first, count.min(31)) };
+    let new = if count == 32 && first == 0 {
+        value
+    } else {
+        super::insert(unit.builder(), old, value, first, count.min(31))
+    };
     unit.set(MODE, new);
 }
 
@@ -360,7 +421,8 @@ fn halves(unit: &mut impl ScalarUnit, control: Control, saved: Operand) -> Value
         let (is_first_half, is_waiting) = (builder.not(has_high), builder.is_not_zero(other));
         let repeats = builder.and(is_first_half, is_waiting);
         let restored = builder.select(has_high, other, low);
-        let new_exec = [builder.replace_if(repeats, 0, restored), builder.select(repeats, other, high)];
+        let new_exec =
+            [builder.replace_if(repeats, 0, restored), builder.select(repeats, other, high)];
         (repeats, new_exec, builder.select(repeats, low, other))
     };
     unit.set_words(saved, [new_other, Value::NONE]);

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use shadelift_rdna2::{Target, WaveSize, disassemble};
+use shadelift_rdna2::{Target, WaveSize, disassemble_code};
 
 use crate::support::random::Random;
 use crate::support::tools::llvm_mc;
@@ -166,7 +166,7 @@ impl Chip {
     }
 
     fn our_line(&self, bytes: &[u8]) -> String {
-        disassemble(bytes, self.0, self.1).lines().next().unwrap().to_owned()
+        disassemble_code(bytes, self.0, self.1).lines().next().unwrap().to_owned()
     }
 }
 
@@ -247,7 +247,7 @@ fn every_opcode_agrees_with_llvm() {
 #[test]
 fn unused_source_fields_are_ignored() {
     let code = [0xd569_0000_u32, 0x0202_008c].map(u32::to_le_bytes).concat();
-    let listing = disassemble(&code, Target::Gfx1013, WaveSize::Wave32);
+    let listing = disassemble_code(&code, Target::Gfx1013, WaveSize::Wave32);
     assert!(listing.starts_with("v_mul_lo_u32 v0, 12, v0 "), "{listing}");
 }
 
@@ -255,7 +255,7 @@ fn unused_source_fields_are_ignored() {
 fn any_bytes_are_listed_in_full() {
     let mut random = Random(1);
     let code: Vec<u8> = (0..100_001).map(|_| random.next() as u8).collect();
-    let listing = disassemble(&code, Target::Gfx1030, WaveSize::Wave64);
+    let listing = disassemble_code(&code, Target::Gfx1030, WaveSize::Wave64);
     let listed_words = |line: &str| {
         let words = line.rsplit_once("// ").map_or("", |(_, comment)| comment);
         words.split(' ').skip(1).take_while(|word| !word.starts_with('(')).count()

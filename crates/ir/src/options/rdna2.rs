@@ -1,0 +1,161 @@
+//! The options of the RDNA2 front end: the state that machine code starts in.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What machine code does not say about itself.
+///
+/// A field that is set wins over `shader_registers`, which win over the file's own header.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Rdna2Options {
+    /// The instruction set. The default is the console's.
+    pub target: Option<Target>,
+    /// The default is 64. The console takes it from the dispatch packet, so no header has it.
+    pub wave_size: Option<WaveSize>,
+    /// Raw `(offset, value)` pairs, as in the command stream.
+    pub shader_registers: Vec<(u32, u32)>,
+    /// LDS for each workgroup.
+    pub lds_bytes: Option<u32>,
+    /// Scratch memory for each thread.
+    pub scratch_bytes: Option<u32>,
+    /// The values of the user SGPRs, from s0.
+    pub user_sgprs: Vec<u32>,
+    /// How many user SGPRs there are. The default is the length of `user_sgprs`.
+    pub user_sgpr_count: Option<u32>,
+    /// The workgroup ids that follow the user SGPRs.
+    pub workgroup_id_sgprs: Option<Vec<Axis>>,
+    /// Whether a word with the wave's count and index follows the workgroup ids.
+    pub wave_info_sgpr: Option<bool>,
+    /// The eight bits of FLOAT_MODE. The default is 0xc0: nearest-even, f32 denormals flushed.
+    pub float_mode: Option<u8>,
+    /// Whether `clamp` turns NaN into zero. On by default.
+    pub dx10_clamp: Option<bool>,
+    /// The IEEE bit of the MODE register. Off by default.
+    pub ieee_mode: Option<bool>,
+    /// The vector registers that a wave has, which bounds relative moves.
+    pub vgpr_count: Option<u32>,
+    /// The dispatch is given in threads, so its last workgroups may be partial.
+    pub partial_workgroups: bool,
+    /// The guest address at which the program's segments are loaded.
+    pub code_address: Option<u64>,
+    /// The guest address of a code object kernel's arguments.
+    pub arguments_address: Option<u64>,
+    /// The guest address of a code object kernel's dispatch packet.
+    pub dispatch_packet_address: Option<u64>,
+    /// Which traced buffers get a binding of their own.
+    pub bind_buffers: BindBuffers,
+    /// Keeps strides, formats and channel selects out of the key: the shader decodes them as it runs.
+    pub run_time_descriptors: bool,
+}
+
+impl Rdna2Options {
+    /// `code_address`, or its default. The defaults are high in the 48 bits of a guest address.
+    pub fn code_address(&self) -> u64 {
+        self.code_address.unwrap_or(0x7f00_0000_0000)
+    }
+
+    /// `arguments_address`, or its default.
+    pub fn arguments_address(&self) -> u64 {
+        self.arguments_address.unwrap_or(0x7e00_0000_0000)
+    }
+
+    /// `dispatch_packet_address`, or its default.
+    pub fn dispatch_packet_address(&self) -> u64 {
+        self.dispatch_packet_address.unwrap_or(0x7d00_0000_0000)
+    }
+}
+
+/// Which traced buffers get a binding of their own. The others are reached by their guest address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BindBuffers {
+    /// All but those that overlap where one is written, which hosts do not keep coherent.
+    #[default]
+    Disjoint,
+    /// All.
+    Always,
+    /// None.
+    Never,
+}
+
+/// One of the three dimensions of a dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+/// The instruction set. The two differ in about a hundred opcodes, and in the meaning of two.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Target {
+    /// The PlayStation 5: RDNA 1 with ray intersection.
+    #[default]
+    Gfx1013,
+    /// Desktop RDNA 2.
+    Gfx1030,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Gfx1013 => "gfx1013",
+            Self::Gfx1030 => "gfx1030",
+        })
+    }
+}
+
+/// The number of lanes in a wave. In JSON it is that number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub enum WaveSize {
+    /// 32 lanes.
+    Wave32,
+    /// 64 lanes.
+    #[default]
+    Wave64,
+}
+
+impl WaveSize {
+    /// 32 or 64.
+    pub fn lanes(self) -> u32 {
+        32 * self.mask_words()
+    }
+
+    /// The number of scalar registers in a lane mask.
+    #[doc(hidden)]
+    pub fn mask_words(self) -> u32 {
+        match self {
+            Self::Wave32 => 1,
+            Self::Wave64 => 2,
+        }
+    }
+}
+
+impl From<WaveSize> for u32 {
+    fn from(size: WaveSize) -> Self {
+        size.lanes()
+    }
+}
+
+impl TryFrom<u32> for WaveSize {
+    type Error = crate::Error;
+
+    fn try_from(lanes: u32) -> crate::Result<Self> {
+        match lanes {
+            32 => Ok(Self::Wave32),
+            64 => Ok(Self::Wave64),
+            _ => Err(Self::Error::malformed(format!("a wave has 32 or 64 lanes, not {lanes}"))),
+        }
+    }
+}

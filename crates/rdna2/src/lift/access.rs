@@ -1,0 +1,301 @@
+//! Loads, stores and atomic operations, once an instruction has worked out where they go.
+
+use shadelift_ir::{AtomicOp, Builder, Flags, Op, Place, ResourceId, Type as Width, Value};
+
+use super::Wave;
+use super::format::Format;
+use crate::decode::Cache;
+use crate::opcodes::{Access, Opcode, Part, Type, Update};
+use crate::semantics::scalar::{joined, parted};
+
+/// Up to four words. The rest are absent.
+pub(super) type Data = [Value; 4];
+pub(super) const NO_DATA: Data = [Value::NONE; 4];
+
+/// Where an access goes.
+#[derive(Clone, Copy)]
+pub(super) struct Location {
+    pub(super) place: Place,
+    /// The bytes from here that the guest's bounds check allows. Absent if there is no check.
+    pub(super) room: Value,
+    /// The bytes from one word to the next. Absent if they are adjacent.
+    pub(super) word_stride: Value,
+}
+
+impl Location {
+    pub(super) fn new(resource: ResourceId, offset: Value, alignment: u32) -> Self {
+        let place = Place { alignment: alignment as u8, ..Place::new(resource, offset) };
+        Self { place, room: Value::NONE, word_stride: Value::NONE }
+    }
+
+    /// `glc` makes a load see what other workgroups have written.
+    pub(super) fn cached(mut self, cache: Cache) -> Self {
+        self.place.flags = Flags::VOLATILE.when(cache.coherent);
+        self
+    }
+
+    pub(super) fn has_room(&self, builder: &mut Builder, bytes: Value) -> Value {
+        match self.room.present() {
+            Some(room) => builder.binary(Op::ULessEqual, bytes, room),
+            None => builder.bool(true),
+        }
+    }
+
+    fn fits(&self, builder: &mut Builder, bytes: u32) -> Value {
+        let bytes = builder.u32(bytes);
+        self.has_room(builder, bytes)
+    }
+
+    pub(super) fn word(&self, builder: &mut Builder, index: u32) -> Place {
+        let stride = self.word_stride.present().unwrap_or_else(|| builder.u32(4));
+        let distance = builder.binary_with(Op::Mul, stride, index.into());
+        let distance = builder.resize(builder.type_of(self.place.offset), distance);
+        let alignment = if index == 0 { self.place.alignment } else { self.place.alignment.min(4) };
+        Place { offset: builder.add(self.place.offset, distance), alignment, ..self.place }
+    }
+
+    /// Each word is checked on its own. A narrow value is extended to a word.
+    pub(super) fn load(&self, builder: &mut Builder, kind: Type) -> Data {
+        let mut words = NO_DATA;
+        let count = kind.registers();
+        let width = if kind.bits() < 32 { kind.width() } else { Width::B32 };
+        let tuple = self
+            .word_stride
+            .is_none()
+            .then(|| builder.load_tuple(self.place, width, count as usize));
+        for (index, word) in (0..count).zip(&mut words) {
+            let value = match tuple {
+                Some(tuple) => builder.extract(tuple, index),
+                None => {
+                    let place = self.word(builder, index);
+                    builder.load(place, width)
+                }
+            };
+            let value = if kind.is_signed() {
+                builder.resize_signed(Width::B32, value)
+            } else {
+                builder.resize(Width::B32, value)
+            };
+            let fits = self.fits(builder, (index + 1) * width.bytes());
+            *word = builder.keep_if(fits, value);
+        }
+        words
+    }
+
+    pub(super) fn store(&self, builder: &mut Builder, kind: Type, words: Data) {
+        let words = &words[..kind.registers() as usize];
+        let width = if kind.bits() < 32 { kind.width() } else { Width::B32 };
+        if width == Width::B32 && self.room.is_none() && self.word_stride.is_none() {
+            return builder.store(self.place, words);
+        }
+        for (index, &word) in (0..).zip(words) {
+            let (place, value) = (self.word(builder, index), builder.resize(width, word));
+            let fits = self.fits(builder, (index + 1) * width.bytes());
+            builder.when(fits, |builder| builder.store(place, &[value]));
+        }
+    }
+
+    /// Gives the old value. `words` holds the operand, and then the second operand if there is one.
+    pub(super) fn atomic(
+        &self,
+        builder: &mut Builder,
+        update: Update,
+        kind: Type,
+        words: Data,
+    ) -> Data {
+        let [operand, second] = match kind.bits() {
+            64 => [0, 2].map(|first| joined(builder, [words[first], words[first + 1]])),
+            _ => [words[0], words[1]],
+        };
+        let (fits, zero) = (self.fits(builder, kind.bits() / 8), builder.constant(kind.width(), 0));
+        let place = Place { flags: Flags::NONE, ..self.place };
+        let old = builder.guarded(fits, zero, |builder| match native_atomic(update, kind) {
+            Some(op) => builder.atomic(op, place, kind.width(), operand, second),
+            None => atomic_by_retrying(builder, place, update, operand, second),
+        });
+        let [low, high] = parted(builder, old);
+        [low, high, Value::NONE, Value::NONE]
+    }
+}
+
+fn native_atomic(update: Update, kind: Type) -> Option<AtomicOp> {
+    let by_type = |float, signed, unsigned| match kind {
+        _ if kind.is_float() => float,
+        _ if kind.is_signed() => signed,
+        _ => unsigned,
+    };
+    Some(match update {
+        Update::Exchange => AtomicOp::Exchange,
+        Update::CompareExchange if !kind.is_float() => AtomicOp::CompareExchange,
+        Update::Add => by_type(AtomicOp::FAdd, AtomicOp::Add, AtomicOp::Add),
+        Update::Min => by_type(AtomicOp::FMin, AtomicOp::SMin, AtomicOp::UMin),
+        Update::Max => by_type(AtomicOp::FMax, AtomicOp::SMax, AtomicOp::UMax),
+        Update::Subtract => AtomicOp::Sub,
+        Update::SubtractClamped => AtomicOp::SubSaturate,
+        Update::And => AtomicOp::And,
+        Update::Or => AtomicOp::Or,
+        Update::Xor => AtomicOp::Xor,
+        Update::Increment => AtomicOp::IncrementWrap,
+        Update::Decrement => AtomicOp::DecrementWrap,
+        _ => return None,
+    })
+}
+
+fn atomic_by_retrying(
+    builder: &mut Builder,
+    place: Place,
+    update: Update,
+    operand: Value,
+    second: Value,
+) -> Value {
+    let width = builder.type_of(operand);
+    let guess = builder.constant(width, 0);
+    let seen = builder.variable(guess);
+    let retry = builder.begin_loop();
+    let old = builder.get(seen);
+    let new = updated(builder, update, old, operand, second);
+    let found = builder.atomic(AtomicOp::CompareExchange, place, width, new, old);
+    builder.set(seen, found);
+    // Out of range it finds zero, so that ends too.
+    let is_done = builder.equal(found, old);
+    builder.break_if(retry, is_done);
+    builder.end_loop();
+    builder.get(seen)
+}
+
+fn updated(
+    builder: &mut Builder,
+    update: Update,
+    old: Value,
+    operand: Value,
+    second: Value,
+) -> Value {
+    match update {
+        Update::CompareExchange => {
+            let is_equal = builder.binary(Op::FEqual, old, second);
+            builder.select(is_equal, operand, old)
+        }
+        Update::MaskOr => {
+            let kept = builder.not(operand);
+            let kept = builder.and(old, kept);
+            builder.or(kept, second)
+        }
+        Update::Wrap => {
+            let (lowered, raised) = (builder.sub(old, operand), builder.add(old, second));
+            let fits = builder.binary(Op::ULessEqual, operand, old);
+            builder.select(fits, lowered, raised)
+        }
+        Update::ExchangeMarked => {
+            let (old, new) = (builder.unpack(old), builder.unpack(operand));
+            let [low, high] = [0, 1].map(|index| {
+                let (is_marked, bare) = (
+                    builder.binary_with(Op::SLess, new[index], 0),
+                    builder.bits(new[index], 0, 31),
+                );
+                builder.select(is_marked, bare, old[index])
+            });
+            builder.pack(low, high)
+        }
+        _ => builder.sub(operand, old),
+    }
+}
+
+/// What a vector memory instruction does, apart from where.
+pub(super) struct Request {
+    pub(super) access: Access,
+    /// Of what is loaded, or of one operand.
+    pub(super) kind: Type,
+    pub(super) data: Data,
+    pub(super) format: Option<Format>,
+}
+
+impl Request {
+    /// `data` are the registers after the address.
+    pub(super) fn new(opcode: &Opcode, access: Access, data: Data) -> Self {
+        let kind = opcode.result.or(opcode.sources.last().copied()).unwrap_or(Type::U32);
+        Self { access, kind, data, format: None }
+    }
+
+    pub(super) fn perform(&self, builder: &mut Builder, location: &Location) -> Data {
+        match (self.access, &self.format) {
+            (Access::LoadFormat(count, part), Some(format)) => {
+                return format.load(builder, location, count, part);
+            }
+            (Access::StoreFormat(count, part), Some(format)) => {
+                format.store(builder, location, count, part, self.data)
+            }
+            (Access::Atomic(update), _) => {
+                return location.atomic(builder, update, self.kind, self.data);
+            }
+            (access, _) if access.only_reads() => return location.load(builder, self.kind),
+            (access, _) => {
+                let mut words = self.data;
+                if access == Access::Store(Part::High) {
+                    words[0] = builder.binary_with(Op::UShr, words[0], 16);
+                }
+                location.store(builder, self.kind, words);
+            }
+        }
+        NO_DATA
+    }
+}
+
+/// What `then` gives if the condition holds, and else what `otherwise` gives, if anything.
+pub(super) fn choose(
+    builder: &mut Builder,
+    condition: Value,
+    then: impl FnOnce(&mut Builder) -> Data,
+    otherwise: impl FnOnce(&mut Builder) -> Data,
+) -> Data {
+    let variables = [(); 4].map(|()| builder.unset_variable(Width::B32));
+    let assign = |builder: &mut Builder, words: Data| {
+        variables
+            .into_iter()
+            .zip(words)
+            .filter(|(_, word)| word.is_some())
+            .for_each(|(variable, word)| builder.set(variable, word));
+        words
+    };
+    builder.begin_if(condition);
+    let first = then(builder);
+    let first = assign(builder, first);
+    builder.begin_else();
+    let second = otherwise(builder);
+    let second = assign(builder, second);
+    builder.end_if();
+    [0, 1, 2, 3].map(|index| {
+        if first[index].is_some() || second[index].is_some() {
+            builder.get(variables[index])
+        } else {
+            Value::NONE
+        }
+    })
+}
+
+impl Wave<'_, '_> {
+    /// What `body` gives in the active lanes. In the others it does not run, and gives anything.
+    pub(super) fn when_active(&mut self, body: impl FnOnce(&mut Builder) -> Data) -> Data {
+        let active = self.active();
+        choose(self.builder, active, body, |_| NO_DATA)
+    }
+
+    /// The registers that hold a buffer or flat instruction's data.
+    pub(super) fn data_words(&mut self, opcode: &Opcode, first: u8) -> Data {
+        self.vector_words(first, opcode.sources.iter().map(|kind| kind.registers()).sum())
+    }
+
+    /// Puts what an access gave in the registers from `first`.
+    pub(super) fn deliver(&mut self, access: Access, first: u8, mut words: Data) {
+        match access {
+            Access::Load(part) => words[0] = self.with_part(first, part, words[0]),
+            // An odd channel leaves the rest of its register alone.
+            Access::LoadFormat(count, part) if part != Part::Whole && count % 2 == 1 => {
+                let last = count / 2;
+                words[usize::from(last)] =
+                    self.with_part(first.wrapping_add(last), part, words[usize::from(last)]);
+            }
+            _ => {}
+        }
+        self.set_vectors(first, &words);
+    }
+}

@@ -1,0 +1,233 @@
+//! Accesses through a buffer descriptor: its addressing, swizzling and bounds rules.
+//!
+//! There is one way to decode a descriptor, as IR. The key makes its layout constant, and the
+//! builder then folds away all that does not apply.
+
+use shadelift_ir::interface::RuntimeValue;
+use shadelift_ir::{Builder, Error, Op, ResourceId, Result, Type as Width, Value};
+
+use super::Wave;
+use super::access::{Location, Request};
+use super::format::Format;
+use crate::analysis::Fact;
+use crate::decode::Buffer;
+use crate::opcodes::{Access, Meaning, Opcode, Type};
+use crate::resources::{Binding, buffer_name, descriptor};
+use crate::semantics::scalar::ScalarUnit;
+
+/// A swizzled buffer interleaves its records by words.
+const SWIZZLE_BYTES: u64 = 4;
+const SMALLEST_INDEX_STRIDE: u32 = 8;
+
+pub(super) struct Descriptor {
+    pub(super) words: [Value; 4],
+    resource: ResourceId,
+    /// The offset of its first byte in the resource.
+    start: Value,
+}
+
+impl Descriptor {
+    fn field(&self, builder: &mut Builder, word: usize, (first, count): (u32, u32)) -> Value {
+        builder.bits(self.words[word], first, count)
+    }
+
+    /// The place that is the sum of `offsets` bytes into the buffer.
+    pub(super) fn locate(
+        &self,
+        builder: &mut Builder,
+        offsets: &[Value],
+        alignment: u32,
+    ) -> Location {
+        let offset = offsets.iter().fold(self.start, |sum, &offset| {
+            let offset = builder.resize(builder.type_of(sum), offset);
+            builder.add(sum, offset)
+        });
+        Location::new(self.resource, offset, alignment)
+    }
+
+    /// `offset` is within the record, and `scalar_offset` moves the whole buffer.
+    fn address(
+        &self,
+        builder: &mut Builder,
+        index: Value,
+        offset: Value,
+        scalar_offset: Value,
+    ) -> Location {
+        let stride = self.field(builder, 1, descriptor::STRIDE);
+        let is_swizzled = self.field(builder, 1, descriptor::SWIZZLE);
+        let is_swizzled = builder.is_not_zero(is_swizzled);
+        let record = builder.mul(index, stride);
+        let mut position = builder.add(record, offset);
+        let mut word_stride = Value::NONE;
+        if builder.truth_of(is_swizzled) != Some(false) {
+            let (smallest, shift) = (
+                builder.u32(SMALLEST_INDEX_STRIDE),
+                self.field(builder, 3, descriptor::INDEX_STRIDE),
+            );
+            let group = builder.binary(Op::Shl, smallest, shift);
+            let swizzled = swizzled_position(builder, index, offset, stride, group);
+            position = builder.select(is_swizzled, swizzled, position);
+            let (apart, adjacent) =
+                (builder.binary_with(Op::Mul, group, SWIZZLE_BYTES), builder.u32(4));
+            word_stride = builder.select(is_swizzled, apart, adjacent);
+        }
+        let has_stride = builder.is_not_zero(stride);
+        let has_records = builder.and(is_swizzled, has_stride);
+        let room = self.room(builder, index, [offset, scalar_offset], has_records);
+        Location { room, word_stride, ..self.locate(builder, &[scalar_offset, position], 1) }
+    }
+
+    /// The four rules of `OOB_SELECT`.
+    fn room(
+        &self,
+        builder: &mut Builder,
+        index: Value,
+        [offset, scalar_offset]: [Value; 2],
+        is_swizzled: Value,
+    ) -> Value {
+        let (records, stride) = (self.words[2], self.field(builder, 1, descriptor::STRIDE));
+        let rule = self.field(builder, 3, descriptor::BOUNDS);
+        let [checks_both, checks_nothing, checks_bytes] =
+            [descriptor::INDEX_AND_OFFSET, descriptor::NOTHING, descriptor::BYTES]
+                .map(|number| builder.binary_with(Op::Equal, rule, number.into()));
+        let checked_index = builder.replace_if(checks_nothing, 0, index);
+        let has_record = builder.binary(Op::ULess, checked_index, records);
+        let (in_record, unlimited) = (remainder(builder, stride, offset), builder.u32(u32::MAX));
+        let checks_offset = builder.or(checks_both, checks_bytes);
+        let by_records = builder.select(checks_offset, in_record, unlimited);
+        let by_records = builder.keep_if(has_record, by_records);
+        let by_bytes = remainder(builder, records, scalar_offset);
+        let by_bytes = remainder(builder, by_bytes, offset);
+        let is_linear = builder.not(is_swizzled);
+        let is_raw = builder.and(checks_bytes, is_linear);
+        builder.select(is_raw, by_bytes, by_records)
+    }
+}
+
+/// `size - used`, or zero if that is negative.
+pub(super) fn remainder(builder: &mut Builder, size: Value, used: Value) -> Value {
+    let used = builder.binary(Op::UMin, used, size);
+    builder.sub(size, used)
+}
+
+/// Each `group` records lie together: the first word of each, then the second, and so on.
+fn swizzled_position(
+    builder: &mut Builder,
+    index: Value,
+    offset: Value,
+    stride: Value,
+    group: Value,
+) -> Value {
+    let last = builder.binary_with(Op::Sub, group, 1);
+    let in_group = builder.and(index, last);
+    let first_of_group = builder.sub(index, in_group);
+    let [word, byte] = [!(SWIZZLE_BYTES - 1), SWIZZLE_BYTES - 1]
+        .map(|mask| builder.binary_with(Op::And, offset, mask));
+    let parts = [
+        builder.mul(first_of_group, stride),
+        builder.mul(word, group),
+        builder.binary_with(Op::Mul, in_group, SWIZZLE_BYTES),
+    ];
+    parts.into_iter().fold(byte, |sum, part| builder.add(sum, part))
+}
+
+impl Wave<'_, '_> {
+    /// The descriptor in the registers from `first`, with what the key knows of it.
+    pub(super) fn descriptor(&mut self, first: u8, fact: Option<Fact>) -> Descriptor {
+        let sources = &self.program.analysis.sources;
+        let mut words = [0, 1, 2, 3].map(|index| self.scalar(first, index));
+        let traced = match fact {
+            Some(Fact::Buffer(expressions)) => sources.buffer_numbers.get(&expressions).copied(),
+            _ => None,
+        };
+        let binding = traced.map_or(Binding::None, |number| self.program.key.buffers[number]);
+        let high =
+            self.builder.bits(words[1], descriptor::ADDRESS_HIGH.0, descriptor::ADDRESS_HIGH.1);
+        let mut known_zeros = 0;
+        if let Binding::Fixed(layout) | Binding::Assumed(layout) = binding {
+            (words[1], words[3]) =
+                (self.builder.u32(layout.second_word), self.builder.u32(layout.last_word));
+            known_zeros = if layout.is_aligned { 3 } else { 0 };
+        }
+        let Some(number) =
+            traced.filter(|_| binding != Binding::None && self.program.binds_buffers)
+        else {
+            let low = self.builder.binary_with(Op::And, words[0], !known_zeros);
+            return Descriptor {
+                words,
+                resource: self.guest_memory(),
+                start: self.builder.pack(low, high),
+            };
+        };
+        // From the host and not from the register, so that the loads and phis behind it can go.
+        words[2] = self.slot(sources.buffers[number].slots[2]);
+        let start = self.builder.runtime_value(RuntimeValue::BufferOffset(buffer_name(number)));
+        let start = self.builder.binary_with(Op::And, start, !known_zeros);
+        Descriptor { words, resource: self.bound_buffer(number), start }
+    }
+
+    pub(super) fn buffer(
+        &mut self,
+        opcode: &Opcode,
+        fields: &Buffer,
+        fact: Option<Fact>,
+    ) -> Result<()> {
+        let Meaning::Memory(access) = opcode.meaning else { return Ok(()) };
+        let mut request = Request::new(opcode, access, self.data_words(opcode, fields.data));
+        let mut addresses = self
+            .vector_words(
+                fields.address,
+                u32::from(fields.has_index) + u32::from(fields.has_offset),
+            )
+            .into_iter();
+        let zero = self.builder.u32(0);
+        let [index, offset] = [fields.has_index, fields.has_offset]
+            .map(|has| has.then(|| addresses.next()).flatten().unwrap_or(zero));
+        let offset = self.builder.binary_with(Op::Add, offset, fields.offset.into());
+        let [scalar_offset, _] = self.words(fields.scalar_offset, Type::U32);
+        let location = if let Some(Fact::Scratch) = fact {
+            if matches!(access, Access::LoadFormat(..) | Access::StoreFormat(..)) {
+                return Err(Error::unsupported("a kernel's scratch memory has no format"));
+            }
+            // The scalar offset counts the bytes of the whole wave.
+            let frame =
+                self.builder.binary_with(Op::UDiv, scalar_offset, self.wave_size().lanes().into());
+            Location::new(self.scratch(), self.builder.add(frame, offset), 1)
+        } else {
+            let descriptor = self.descriptor(fields.descriptor, fact);
+            request.format = Some(self.format(&descriptor, fields.format));
+            let adds_lane = descriptor.field(self.builder, 3, descriptor::ADD_LANE);
+            let lane =
+                if self.builder.as_constant(adds_lane) == Some(0) { zero } else { self.lane() };
+            let addend = self.builder.mul(lane, adds_lane);
+            let index = self.builder.add(index, addend);
+            descriptor.address(self.builder, index, offset, scalar_offset).cached(fields.cache)
+        };
+        let words = self.when_active(|builder| request.perform(builder, &location));
+        if fields.to_lds {
+            self.deliver_to_lds(fields.offset.into(), words[0]);
+        } else if access.only_reads() || fields.cache.coherent {
+            self.deliver(access, fields.data, words);
+        }
+        if let Some(result) = opcode.result.filter(|_| fields.status && access.only_reads()) {
+            // Every page is resident.
+            let active = self.active();
+            self.set_vector_where(active, fields.data, result.registers(), zero);
+        }
+        Ok(())
+    }
+
+    fn format(&mut self, descriptor: &Descriptor, own: Option<u8>) -> Format {
+        let builder = &mut *self.builder;
+        match own {
+            Some(number) => Format {
+                number: builder.u32(number.into()),
+                selects: builder.constant(Width::B32, descriptor::IDENTITY_SELECTS.into()),
+            },
+            None => Format {
+                number: descriptor.field(builder, 3, descriptor::FORMAT),
+                selects: descriptor.words[3],
+            },
+        }
+    }
+}

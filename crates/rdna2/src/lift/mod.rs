@@ -1,0 +1,203 @@
+//! The third step: machine code to IR, for one key.
+//!
+//! The lifting is literal. Every invocation is a lane, and runs every instruction of its wave.
+//! Scalar registers hold the same number in each lane, EXEC among them. A vector write is a select
+//! on the lane's bit of EXEC, and a memory access is in an `if` on that bit. Lowering turns this
+//! back into ordinary branches wherever no instruction can tell the difference.
+
+mod access;
+mod buffer;
+mod data_share;
+mod entry;
+mod flat;
+mod format;
+mod lanes;
+mod registers;
+mod resources;
+mod scalar_memory;
+mod vector;
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::interface::NoteKind;
+use shadelift_ir::options::Feature;
+use shadelift_ir::structure::{self, Structure};
+use shadelift_ir::{
+    BarrierScope, Builder, Error, Flags, Host, Op, Result, Shader, Type as Width, Value, Variable,
+};
+
+use crate::Analysis;
+use crate::analysis::{Block, Fact, Line, Spill};
+use crate::decode::Fields;
+use crate::opcodes::{CacheLevel, Control, Family, Meaning, Type};
+use crate::resources::{Binding, Key};
+use crate::semantics::scalar::{REGISTER_COUNT, ScalarUnit};
+use crate::state::Mode;
+
+const VECTOR_REGISTER_COUNT: usize = 256;
+
+impl Analysis {
+    /// Lifts the program for `key`, which [`Self::resolve`] or [`Self::default_key`] made, now or earlier.
+    pub fn emit(
+        &self,
+        key: &Key,
+        options: &shadelift_ir::Options,
+        host: &Host,
+        builder: &mut Builder,
+    ) -> Result<Shader> {
+        self.check_key(key)?;
+        let successors = |block: u32| self.blocks[block as usize].successors.iter().copied();
+        let structure =
+            Structure::new(self.blocks.len() as u32, successors, options.limits.nesting)?;
+        builder.begin(entry::interface(self));
+        builder.instruction_limit = options.limits.ir_instructions as usize;
+        let uses_pointers = self.sources.uses_pointers
+            || !key.refused_reads.is_empty()
+            || key.buffers.contains(&Binding::None);
+        let mut program = Emission {
+            analysis: self,
+            key,
+            // Without device addresses, pointers reach a copy of memory that a binding would not see.
+            binds_buffers: !uses_pointers || host.has(Feature::DeviceAddresses),
+            scalars: std::array::from_fn(|number| registers::declare_scalar(builder, number)),
+            vectors: std::array::from_fn(|_| builder.function_variable(Width::B32, Value::NONE)),
+            spills: FxHashMap::default(),
+            resources: resources::Resources::new(key),
+        };
+        Wave::new(builder, &mut program).enter();
+        structure.emit(builder, &mut program)?;
+        let mut shader = builder.finish()?;
+        shader.drop_unused_runtime_data();
+        self.name_runtime_data(&mut shader.interface);
+        Ok(shader)
+    }
+}
+
+/// What lasts while a program is lifted.
+struct Emission<'a> {
+    analysis: &'a Analysis,
+    key: &'a Key,
+    binds_buffers: bool,
+    scalars: [Variable; REGISTER_COUNT],
+    vectors: [Variable; VECTOR_REGISTER_COUNT],
+    /// The scalars that `v_writelane` has put in a fixed lane.
+    spills: FxHashMap<Spill, Variable>,
+    resources: resources::Resources,
+}
+
+impl structure::Lifter for Emission<'_> {
+    fn block(&mut self, builder: &mut Builder, block: u32) -> Result<Value> {
+        let analysis = self.analysis;
+        let block = &analysis.blocks[block as usize];
+        let mut wave = Wave::new(builder, self);
+        wave.set_mode(block.mode);
+        let mut choice = Value::NONE;
+        for (line, fact) in block.lines_and_facts(&analysis.code) {
+            wave.builder.origin = line.instruction.offset;
+            wave.next_position = line.next_position();
+            let lifted = wave.line(block, line, fact);
+            choice = wave
+                .builder
+                .check()
+                .and(lifted)
+                .map_err(|error| line.locate(error, &analysis.state))?;
+        }
+        Ok(choice)
+    }
+}
+
+/// Lifts the instructions of one block.
+struct Wave<'a, 'b> {
+    builder: &'a mut Builder,
+    program: &'a mut Emission<'b>,
+    mode: Option<Mode>,
+    /// This lane's bit of EXEC, once it has been asked for.
+    active: Value,
+    next_position: u64,
+}
+
+impl<'a, 'b> Wave<'a, 'b> {
+    fn new(builder: &'a mut Builder, program: &'a mut Emission<'b>) -> Self {
+        Self { builder, program, mode: None, active: Value::NONE, next_position: 0 }
+    }
+
+    fn set_mode(&mut self, mode: Option<Mode>) {
+        self.mode = mode;
+        if mode.is_some_and(|mode| {
+            mode.flushes_one_way(Width::B32) || mode.flushes_one_way(Width::B16)
+        }) {
+            let message = "the mode flushes denormals only in sources or only in results, and both are flushed";
+            self.builder.note(NoteKind::Approximation, message);
+        }
+    }
+
+    /// For a branch, gives what chooses among the block's successors.
+    fn line(&mut self, block: &Block, line: &Line, fact: Option<Fact>) -> Result<Value> {
+        let instruction = &line.instruction;
+        let flushes = self.mode.is_some_and(|mode| mode.flushes(Width::B32));
+        self.builder.float_flags = Flags::KEEP_NAN | Flags::FLUSH.when(flushes);
+        match (instruction.opcode.meaning, &instruction.fields) {
+            (Meaning::Flow(control), Fields::Alu(alu)) => {
+                let is_indirect = matches!(control, Control::JumpIndirect | Control::CallIndirect);
+                let choice = is_indirect.then(|| self.words(alu.sources[0], Type::U64)[0]);
+                let is_taken = self.branch(control, alu);
+                return Ok(choice
+                    .map_or(is_taken, |address| self.index_of_target(address, &block.targets)));
+            }
+            (Meaning::Nothing, _) => {}
+            (Meaning::Barrier, _) => self.barrier(),
+            // Waiting for stores is how a wave releases them.
+            (Meaning::Wait, _) if instruction.family == Family::Sopk => self.device_fence(),
+            (Meaning::InvalidateCache(CacheLevel::Device), _) => self.device_fence(),
+            (Meaning::Wait | Meaning::InvalidateCache(_), _) => {}
+            (Meaning::Image(..), _) => {
+                return Err(Error::unsupported("image instructions are not translated"));
+            }
+            (Meaning::Interpolate(_) | Meaning::Export | Meaning::SendMessage, _)
+            | (_, Fields::Image(_) | Fields::Export(_)) => {
+                return Err(Error::malformed("a compute program cannot use this instruction"));
+            }
+            (_, Fields::Alu(alu)) if instruction.family.is_scalar_alu() => {
+                self.execute_scalar(instruction, alu)?;
+                if let Some(Fact::Mode(mode)) = fact {
+                    self.set_mode(mode);
+                }
+            }
+            (Meaning::Lane(operation), Fields::Alu(alu)) => {
+                self.lane_operation(operation, alu, fact)
+            }
+            (_, Fields::Alu(alu)) => self.vector(instruction.opcode, alu)?,
+            (_, Fields::ScalarMemory(fields)) => {
+                self.scalar_memory(instruction.opcode, fields, fact)
+            }
+            (_, Fields::DataShare(fields)) => self.data_share(instruction.opcode, fields),
+            (_, Fields::Buffer(fields)) => self.buffer(instruction.opcode, fields, fact)?,
+            (_, Fields::Flat(fields)) => self.flat(instruction, fields),
+        }
+        Ok(Value::NONE)
+    }
+
+    /// The index in `targets`, which rise, of the address whose low word is `address`.
+    fn index_of_target(&mut self, address: Value, targets: &[u64]) -> Value {
+        let mut index = self.builder.u32(0);
+        if targets.len() > 1 {
+            let position = self.position_of(address);
+            for (number, &target) in (0..).zip(targets).skip(1) {
+                let is_it = self.builder.binary_with(Op::Equal, position, target);
+                index = self.builder.replace_if(is_it, number, index);
+            }
+        }
+        index
+    }
+
+    fn barrier(&mut self) {
+        let scope = BarrierScope::WORKGROUP | BarrierScope::SHARED_MEMORY;
+        let writes = self.program.analysis.code.usage.writes_memory;
+        self.builder.barrier(if writes { scope | BarrierScope::RESOURCES } else { scope });
+    }
+
+    fn device_fence(&mut self) {
+        if self.program.analysis.code.usage.synchronises_workgroups {
+            self.builder.barrier(BarrierScope::RESOURCES | BarrierScope::DEVICE);
+        }
+    }
+}

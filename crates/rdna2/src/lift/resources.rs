@@ -1,0 +1,157 @@
+//! The shader's resources, each declared when it is first used, and its run-time data.
+
+use shadelift_ir::interface::{NoteKind, Resource, ResourceKind, RuntimeValue, Space};
+use shadelift_ir::{Interface, ResourceId, Value};
+
+use super::Wave;
+use crate::Analysis;
+use crate::analysis::Table;
+use crate::resources::plan::input;
+use crate::resources::{Binding, Key, buffer_name, descriptor};
+
+/// For a program that uses the memory when nothing gives its size.
+const DEFAULT_LDS_BYTES: u32 = 16 << 10;
+const DEFAULT_SCRATCH_BYTES: u32 = 1 << 10;
+
+#[derive(Default)]
+pub(super) struct Resources {
+    buffers: Vec<Option<ResourceId>>,
+    tables: rustc_hash::FxHashMap<(u64, usize), ResourceId>,
+    guest: Option<ResourceId>,
+    lds: Option<ResourceId>,
+    gds: Option<ResourceId>,
+    scratch: Option<ResourceId>,
+}
+
+impl Resources {
+    pub(super) fn new(key: &Key) -> Self {
+        Self { buffers: vec![None; key.buffers.len()], ..Self::default() }
+    }
+}
+
+impl Analysis {
+    /// Gives each word that the host traces its expression as a name.
+    pub(super) fn name_runtime_data(&self, interface: &mut Interface) {
+        for word in &mut interface.runtime_data {
+            if let RuntimeValue::Source { name, index } = word {
+                *name = self.sources.plan.describe(*index);
+            }
+        }
+    }
+}
+
+impl Wave<'_, '_> {
+    /// The word that the host works out in a slot of the plan.
+    pub(super) fn slot(&mut self, slot: u32) -> Value {
+        match self.program.analysis.sources.plan.constant(slot) {
+            Some(bits) => self.builder.u32(bits as u32),
+            None if slot < input::CODE_LOW => {
+                self.builder.runtime_value(RuntimeValue::UserData(slot))
+            }
+            None => self
+                .builder
+                .runtime_value(RuntimeValue::Source { name: String::new(), index: slot }),
+        }
+    }
+
+    /// The offset from the program's address of the address whose low word is `address`.
+    pub(super) fn position_of(&mut self, address: Value) -> Value {
+        let start = self.slot(input::CODE_LOW);
+        self.builder.sub(address, start)
+    }
+
+    fn shared_resource(&self, name: &str, kind: ResourceKind, writable: bool) -> Resource {
+        let coherent = writable && self.program.analysis.code.usage.synchronises_workgroups;
+        Resource { writable, coherent, ..Resource::new(name, kind) }
+    }
+
+    /// Everything that a guest address reaches.
+    pub(super) fn guest_memory(&mut self) -> ResourceId {
+        self.program.resources.guest.unwrap_or_else(|| {
+            let writable = self.program.analysis.code.usage.writes_memory;
+            let resource = self.shared_resource(
+                "guest_memory",
+                ResourceKind::AddressSpace { is_physical: false },
+                writable,
+            );
+            *self.program.resources.guest.insert(self.builder.add_resource(resource))
+        })
+    }
+
+    pub(super) fn gds(&mut self) -> ResourceId {
+        self.program.resources.gds.unwrap_or_else(|| {
+            let resource =
+                self.shared_resource("gds", ResourceKind::StorageBuffer { stride: None }, true);
+            *self.program.resources.gds.insert(self.builder.add_resource(resource))
+        })
+    }
+
+    pub(super) fn lds(&mut self) -> ResourceId {
+        self.program.resources.lds.unwrap_or_else(|| {
+            let size = self.program.analysis.state.lds_bytes;
+            let resource = self.own_memory("lds", Space::Workgroup, size, DEFAULT_LDS_BYTES);
+            *self.program.resources.lds.insert(resource)
+        })
+    }
+
+    pub(super) fn scratch(&mut self) -> ResourceId {
+        self.program.resources.scratch.unwrap_or_else(|| {
+            let size = self.program.analysis.state.scratch_bytes;
+            let resource = self.own_memory("scratch", Space::Private, size, DEFAULT_SCRATCH_BYTES);
+            *self.program.resources.scratch.insert(resource)
+        })
+    }
+
+    fn own_memory(&mut self, name: &str, space: Space, mut size: u32, default: u32) -> ResourceId {
+        if size == 0 {
+            size = default;
+            self.builder.note(
+                NoteKind::AssumedDefault,
+                format!(
+                    "`{name}_bytes` is 0 but the program uses that memory, and {size} is assumed"
+                ),
+            );
+        }
+        self.builder.add_resource(Resource::new(
+            name,
+            ResourceKind::Memory { space, size: size.next_multiple_of(4) },
+        ))
+    }
+
+    pub(super) fn table(&mut self, table: &Table) -> ResourceId {
+        let number = self.program.resources.tables.len();
+        *self.program.resources.tables.entry((table.position, table.words.len())).or_insert_with(
+            || {
+                self.builder.add_resource(Resource::new(
+                    format!("jump_table{number}"),
+                    ResourceKind::Table { words: table.words.to_vec() },
+                ))
+            },
+        )
+    }
+
+    pub(super) fn bound_buffer(&mut self, number: usize) -> ResourceId {
+        if let Some(resource) = self.program.resources.buffers[number] {
+            return resource;
+        }
+        let sources = &self.program.analysis.sources;
+        let (name, source) = (buffer_name(number), &sources.buffers[number]);
+        if let Binding::Assumed(layout) = self.program.key.buffers[number] {
+            let layout = match descriptor::get(layout.second_word, descriptor::STRIDE) {
+                0 => "raw bytes".to_owned(),
+                stride => format!("records of {stride} bytes"),
+            };
+            let message = format!(
+                "{name} is assumed to be word-aligned {layout}, not swizzled, whose format is four floats"
+            );
+            self.builder.note(NoteKind::AssumedDefault, message);
+        }
+        let mut resource = self.shared_resource(
+            &name,
+            ResourceKind::StorageBuffer { stride: None },
+            source.is_written,
+        );
+        resource.label = Some(format!("descriptor at {}", sources.plan.describe(source.slots[0])));
+        *self.program.resources.buffers[number].insert(self.builder.add_resource(resource))
+    }
+}
