@@ -1,9 +1,12 @@
 //! Tests of the front end through its public functions, with shaders written as listings.
 
+mod arithmetic;
 mod container;
+mod control;
 mod harness;
 mod interface;
 mod listing;
+mod memory;
 mod refusals;
 mod stages;
 
