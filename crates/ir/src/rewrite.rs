@@ -247,6 +247,15 @@ impl<'a> Copier<'a> {
         }
     }
 
+    /// Assigns zero to the phis after the marker at `index`, for an edge that the source does not have.
+    pub fn zero_phis(&mut self, builder: &mut Builder, index: usize) {
+        for phi in self.source.phis_after(index) {
+            let variable = self.buffers.variables[self.buffers.first_variable[phi] as usize];
+            let zero = builder.constant(builder.variable_type(variable), 0);
+            builder.set(variable, zero);
+        }
+    }
+
     /// Gives the phi at `index` the value that its variable has here.
     pub fn read_phi(&mut self, builder: &mut Builder, index: usize) {
         let variables = &self.buffers.variables[self.buffers.first_variable[index] as usize..];

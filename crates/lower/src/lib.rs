@@ -13,8 +13,11 @@
 //! - Every barrier is where the host allows one.
 
 mod barriers;
+mod memory;
 mod numbers;
 mod reflect;
+mod resources;
+mod stage;
 
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::Reflection;
@@ -49,6 +52,13 @@ type Pass = fn(&mut Shader, &mut Context<'_>) -> Result<()>;
 
 /// In order. Each pass may emit what a later one removes, and nothing that an earlier one would.
 const PASSES: &[(&str, Pass)] = &[
+    ("admit", stage::admit),
+    ("loop_budget", stage::loop_budget::run),
+    ("built_ins", stage::built_ins::run),
+    ("arrays", resources::arrays::run),
+    ("textures", resources::run),
+    ("discard", stage::discard::run),
+    ("memory", memory::run),
     ("floats", numbers::floats::run),
     ("gaps", numbers::gaps::run),
     ("narrow", numbers::narrow::run),

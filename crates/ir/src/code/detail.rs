@@ -196,6 +196,8 @@ pub struct TextureOperands {
 impl TextureOperands {
     /// The length of a full operand list. An instruction leaves out the absent ones at its end.
     pub const COUNT: usize = 24;
+    /// The position of `sampler_index` in it.
+    pub const SAMPLER_INDEX: usize = 6;
 
     pub fn from_operands(operands: &[Value]) -> Self {
         let at = |position: usize| operands.get(position).copied().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Flags, Instruction, Op, TextureOperands, Type, Value};
+use super::{Flags, Instruction, Op, Type, Value};
 use crate::Interface;
 
 /// One entry point, with everything that it needs.
@@ -21,20 +21,9 @@ impl Shader {
 
     /// The components of the tuple that an instruction of `function` gives.
     pub fn tuple_length(&self, function: &Function, instruction: &Instruction) -> usize {
-        let operands = || TextureOperands::from_operands(function.operands(instruction));
         match instruction.op {
             Op::Call => self.functions[instruction.immediate as usize].results.len(),
-            Op::Load | Op::ReadElement => instruction.access().count.into(),
-            Op::QueryLod => 2,
-            Op::TextureSize => {
-                let texture = self.interface[instruction.resource()].texture();
-                texture
-                    .map_or(0, |texture| texture.dimension.sizes() + usize::from(texture.arrayed))
-            }
-            op if op.has_varying() => self.interface[instruction.varying()].components.into(),
-            _ if instruction.flags.contains(Flags::RESIDENCY) => 5,
-            Op::Sample if operands().reference.is_some() => 1,
-            _ => 4,
+            _ => self.interface.tuple_length(instruction, function.operands(instruction)),
         }
     }
 

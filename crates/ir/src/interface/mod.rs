@@ -23,6 +23,8 @@ pub use varying::{
     BuiltIn, Capture, Direction, Interpolation, Rate, Sampling, Scalar, Slot, Varying,
 };
 
+use crate::{Flags, Instruction, Op, TextureOperands, Value};
+
 /// The index of a resource in its interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ResourceId(pub u16);
@@ -67,6 +69,23 @@ impl Interface {
     pub fn find_built_in(&self, direction: Direction, built_in: BuiltIn) -> Option<VaryingId> {
         self.varying_ids()
             .find(|&id| self[id].direction == direction && self[id].slot == Slot::BuiltIn(built_in))
+    }
+
+    /// The components of the tuple that any instruction but a call gives.
+    pub fn tuple_length(&self, instruction: &Instruction, operands: &[Value]) -> usize {
+        match instruction.op {
+            Op::Load | Op::ReadElement => instruction.access().count.into(),
+            Op::QueryLod => 2,
+            Op::TextureSize => {
+                let texture = self[instruction.resource()].texture();
+                texture
+                    .map_or(0, |texture| texture.dimension.sizes() + usize::from(texture.arrayed))
+            }
+            op if op.has_varying() => self[instruction.varying()].components.into(),
+            _ if instruction.flags.contains(Flags::RESIDENCY) => 5,
+            Op::Sample if TextureOperands::from_operands(operands).reference.is_some() => 1,
+            _ => 4,
+        }
     }
 
     /// A number that one component of an input always stays below.

@@ -137,6 +137,16 @@ pub struct Texture {
     pub format: Option<Format>,
 }
 
+impl Texture {
+    /// Whether an access names one of its mip levels.
+    #[doc(hidden)]
+    pub fn has_levels(&self) -> bool {
+        !self.storage
+            && !self.multisampled
+            && !matches!(self.dimension, Dimension::Buffer | Dimension::Attachment(_))
+    }
+}
+
 /// The shape of a texture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,0 +1,71 @@
+//! Byte-addressed memory becomes arrays of words.
+//!
+//! Afterwards no `load`, `store` or `atomic` is left: only element operations, in range unless the host
+//! checks them, and atomics that the host has.
+
+mod addresses;
+pub(crate) mod atomics;
+mod bytes;
+mod homes;
+mod words;
+
+use shadelift_ir::options::Feature;
+use shadelift_ir::rewrite::{self, Pass};
+use shadelift_ir::{BarrierScope, Builder, Instruction, Op, Result, Shader, Value};
+
+use crate::Context;
+use homes::Homes;
+
+pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    if !shader.census().has_any(&[Op::Load, Op::Store, Op::Atomic]) {
+        return Ok(());
+    }
+    let homes = Homes::choose(shader, context)?;
+    let mut pass = Memory { homes, host: context.host, used: Vec::new() };
+    rewrite::apply(shader, context.builder, &mut pass)?;
+    pass.used.into_iter().for_each(|feature| context.reflection.features.set(feature, true));
+    Ok(())
+}
+
+struct Memory<'a> {
+    homes: Homes,
+    host: &'a shadelift_ir::Host,
+    used: Vec<Feature>,
+}
+
+impl Memory<'_> {
+    /// Whether the host has `feature`, on which the output then relies.
+    fn take(&mut self, feature: Feature) -> bool {
+        let is_present = self.host.has(feature);
+        if is_present && !self.used.contains(&feature) {
+            self.used.push(feature);
+        }
+        is_present
+    }
+}
+
+impl Pass for Memory<'_> {
+    fn replace(
+        &mut self,
+        builder: &mut Builder,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Result<Option<Value>> {
+        let scope = BarrierScope(instruction.immediate);
+        Ok(match instruction.op {
+            Op::Load => Some(self.load(builder, instruction, operands)),
+            Op::Store => {
+                self.store(builder, instruction, operands);
+                Some(Value::NONE)
+            }
+            Op::Atomic => Some(self.atomic(builder, instruction, operands)?),
+            Op::Barrier
+                if self.homes.has_spilled && scope.contains(BarrierScope::SHARED_MEMORY) =>
+            {
+                builder.barrier(scope | BarrierScope::RESOURCES);
+                Some(Value::NONE)
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! shadelift recompiles GPU shaders: Direct3D's DXBC, the PlayStation 5's RDNA2 machine code and Apple's
+//! Metal AIR, to SPIR-V or WGSL, with the reflection needed to run the result.
+//!
+//! ```
+//! use shadelift::{Code, Host, Options};
+//!
+//! let bytes = std::fs::read("../../examples/histogram.dxbc")?;
+//! let translation = shadelift::translate(&bytes, &Host::vulkan(), &Options::default())?;
+//! assert!(matches!(translation.code, Code::Spirv(_)));
+//! for binding in &translation.reflection.bindings {
+//!     println!("{} is at set {}, binding {}", binding.name, binding.group, binding.binding);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! For many shaders, keep a [`Translator`] on each thread. The library does no I/O and has no global
+//! state, and equal input gives equal bytes.
+
+mod source;
+mod translator;
+
+pub use shadelift_ir::interface::Stage;
+pub use shadelift_ir::reflection::Reflection;
+pub use shadelift_ir::{Error, ErrorKind, Host, Options, Result};
+pub use source::{EntryPoint, SourceFormat, disassemble, entry_points};
+pub use translator::{Code, Translation, Translator};
+
+/// The parts of a [`Host`] and of [`Options`].
+pub mod options {
+    pub use shadelift_ir::interface::Format;
+    pub use shadelift_ir::options::*;
+}
+
+/// The parts of a [`Reflection`].
+pub mod reflection {
+    pub use shadelift_ir::interface::{
+        AddressMode, BorderColor, BuiltIn, Capture, Comparison, Dimension, Direction, Domain,
+        Filter, Format, Geometry, Interpolation, Mesh, Note, NoteKind, Override, OverrideSource,
+        Partitioning, Primitive, Rate, Register, RegisterClass, Role, RuntimeValue, SamplerState,
+        Sampling, Scalar, Slot, Tessellation, Texture, Varying, Winding,
+    };
+    pub use shadelift_ir::reflection::*;
+}
+
+/// Translates one entry point for `host`. The format is told from the content.
+pub fn translate(bytes: &[u8], host: &Host, options: &Options) -> Result<Translation> {
+    Translator::new().translate(bytes, host, options)
+}

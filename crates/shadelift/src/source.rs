@@ -1,0 +1,153 @@
+//! The source formats: telling them apart, and handing each to its front end.
+
+use std::fmt;
+
+use shadelift_ir::{Builder, Shader, text};
+
+use crate::{Error, Host, Options, Result, Stage};
+
+/// A format that shadelift reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SourceFormat {
+    /// A Direct3D container with shader model 4.0 to 5.1.
+    #[cfg(feature = "dxbc")]
+    Dxbc,
+    /// A Metal library, or one module of AIR as bitcode or text.
+    #[cfg(feature = "air")]
+    Air,
+    /// The text form of the IR. It is a debugging view: each release reads only its own.
+    Ir,
+}
+
+impl SourceFormat {
+    /// The format of `bytes`. The error names what they are instead, where that can be told.
+    pub fn detect(bytes: &[u8], _options: &Options) -> Result<Self> {
+        match bytes {
+            #[cfg(feature = "dxbc")]
+            _ if shadelift_dxbc::recognizes(bytes) => Ok(Self::Dxbc),
+            #[cfg(feature = "air")]
+            _ if shadelift_air::recognizes(bytes) => Ok(Self::Air),
+            _ if text::recognizes(bytes) => Ok(Self::Ir),
+            _ => Err(Error::malformed(describe_foreign(bytes)).at(0)),
+        }
+    }
+
+    /// Adds the source instruction at the error's offset, if it names none yet.
+    pub(crate) fn name_instruction(self, error: Error, bytes: &[u8], options: &Options) -> Error {
+        let Some(offset) = error.offset().filter(|_| error.instruction().is_none()) else {
+            return error;
+        };
+        let instruction: Option<String> = match self {
+            #[cfg(feature = "dxbc")]
+            Self::Dxbc => shadelift_dxbc::instruction_at(bytes, options, offset as u32),
+            #[cfg(feature = "air")]
+            Self::Air => shadelift_air::instruction_at(bytes, options, offset as u32),
+            Self::Ir => None,
+        };
+        instruction.into_iter().fold(error, Error::in_instruction)
+    }
+}
+
+impl fmt::Display for SourceFormat {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            #[cfg(feature = "dxbc")]
+            Self::Dxbc => "dxbc",
+            #[cfg(feature = "air")]
+            Self::Air => "air",
+            Self::Ir => "ir",
+        })
+    }
+}
+
+fn describe_foreign(bytes: &[u8]) -> &'static str {
+    const SOURCE_MARKS: [&str; 8] = [
+        "#version",
+        "#include",
+        "cbuffer",
+        "float4",
+        "@compute",
+        "@vertex",
+        "@fragment",
+        "void main",
+    ];
+    const SEARCHED_BYTES: usize = 1 << 16;
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SEARCHED_BYTES)]);
+    match bytes {
+        [] => "the file is empty",
+        [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => {
+            "this is SPIR-V, which shadelift writes but does not read"
+        }
+        [0..=4, 1..=3, 0xfe | 0xff, 0xff, ..] => {
+            "this is Direct3D 9 bytecode; shadelift reads shader model 4.0 and later"
+        }
+        _ if !start.contains('\0') && SOURCE_MARKS.iter().any(|mark| start.contains(mark)) => {
+            "this is shader source text; shadelift reads compiled shaders"
+        }
+        _ => {
+            "this is no shader in a format that this build reads; raw RDNA2 code needs the `rdna2` options"
+        }
+    }
+}
+
+/// A function that can be translated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// What [`Options::entry`] takes. Empty if the format has one entry point and no name for it.
+    pub name: String,
+    /// Its stage.
+    pub stage: Stage,
+}
+
+/// The entry points of a file, found without translating any.
+pub fn entry_points(bytes: &[u8], options: &Options) -> Result<Vec<EntryPoint>> {
+    let entries = match SourceFormat::detect(bytes, options)? {
+        #[cfg(feature = "dxbc")]
+        SourceFormat::Dxbc => shadelift_dxbc::entry_points(bytes, options)?,
+        #[cfg(feature = "air")]
+        SourceFormat::Air => shadelift_air::entry_points(bytes, options)?,
+        SourceFormat::Ir => text::parse(bytes)
+            .map(|shader| vec![(shader.interface.name, shader.interface.stage)])?,
+    };
+    Ok(entries.into_iter().map(|(name, stage)| EntryPoint { name, stage }).collect())
+}
+
+/// The source instructions, as their format's own tools list them.
+pub fn disassemble(bytes: &[u8], options: &Options) -> Result<String> {
+    match SourceFormat::detect(bytes, options)? {
+        #[cfg(feature = "dxbc")]
+        SourceFormat::Dxbc => shadelift_dxbc::disassemble(bytes, options),
+        #[cfg(feature = "air")]
+        SourceFormat::Air => shadelift_air::disassemble(bytes, options),
+        SourceFormat::Ir => text::parse(bytes).map(|shader| text::print(&shader)),
+    }
+}
+
+/// The front ends, with their buffers.
+#[derive(Default)]
+pub(crate) struct FrontEnds {
+    #[cfg(feature = "dxbc")]
+    dxbc: shadelift_dxbc::Lifter,
+    #[cfg(feature = "air")]
+    air: shadelift_air::Lifter,
+}
+
+impl FrontEnds {
+    pub fn lift(
+        &mut self,
+        builder: &mut Builder,
+        bytes: &[u8],
+        host: &Host,
+        options: &Options,
+    ) -> Result<Shader> {
+        match SourceFormat::detect(bytes, options)? {
+            #[cfg(feature = "dxbc")]
+            SourceFormat::Dxbc => self.dxbc.lift(builder, bytes, options, host),
+            #[cfg(feature = "air")]
+            SourceFormat::Air => self.air.lift(builder, bytes, options, host),
+            SourceFormat::Ir => text::parse(bytes),
+        }
+    }
+}

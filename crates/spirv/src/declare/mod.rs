@@ -1,0 +1,73 @@
+//! What stands outside the functions: the entry point, and the variables of its interface.
+
+mod entry;
+mod resources;
+mod varyings;
+
+pub(crate) use resources::{ResourceVariable, View};
+use shadelift_ir::Interface;
+use spirv::{Decoration, Op, StorageClass};
+pub(crate) use varyings::VaryingVariable;
+
+use crate::Emitter;
+use crate::module::{Id, Kind, version};
+
+/// The variables declared so far.
+#[derive(Default)]
+pub(crate) struct Globals {
+    resources: Vec<[Option<ResourceVariable>; View::COUNT]>,
+    varyings: Vec<Option<VaryingVariable>>,
+    overrides: Vec<Option<Id>>,
+    /// What the entry point lists.
+    listed: Vec<Id>,
+}
+
+impl Globals {
+    pub fn begin(&mut self, interface: &Interface) {
+        self.resources.clear();
+        self.resources.resize(interface.resources.len(), Default::default());
+        self.varyings.clear();
+        self.varyings.resize(interface.varyings.len(), None);
+        self.overrides.clear();
+        self.overrides.resize(interface.overrides.len(), None);
+        self.listed.clear();
+    }
+}
+
+impl Emitter<'_> {
+    fn variable(&mut self, class: StorageClass, ty: Id, initializer: Option<Id>, name: &str) -> Id {
+        let pointer = self.module.pointer(class, ty);
+        let operands = [class as u32, initializer.unwrap_or_default()];
+        let id = self.module.global(
+            Op::Variable,
+            pointer,
+            &operands[..1 + usize::from(initializer.is_some())],
+        );
+        if matches!(class, StorageClass::Input | StorageClass::Output)
+            || self.module.version >= version(4)
+        {
+            self.globals.listed.push(id);
+        }
+        self.name(id, name);
+        id
+    }
+
+    pub(crate) fn name(&mut self, id: Id, name: &str) {
+        if self.options.debug && !name.is_empty() {
+            self.module.names.push_text(Op::Name, &[id], name, &[]);
+        }
+    }
+
+    /// The specialization constant for an override.
+    pub(crate) fn override_constant(&mut self, index: usize) -> Id {
+        if let Some(id) = self.globals.overrides[index] {
+            return id;
+        }
+        let (source, ty) =
+            (&self.shader.interface.overrides[index], self.module.numeric(Kind::U32, 1));
+        let id = self.module.global(Op::SpecConstant, ty, &[source.default]);
+        self.module.decorate(id, Decoration::SpecId, &[index as u32]);
+        self.name(id, &source.name);
+        *self.globals.overrides[index].insert(id)
+    }
+}
