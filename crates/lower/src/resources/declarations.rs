@@ -1,7 +1,9 @@
 //! How each texture is declared on this host: its shape, its format, or the buffer that stands in for it.
 
 use shadelift_ir::analysis::{Usage, Uses};
-use shadelift_ir::interface::{Dimension, Format, Note, NoteKind, Number, ResourceKind, Role, Scalar, Texture};
+use shadelift_ir::interface::{
+    Dimension, Format, Note, NoteKind, Number, ResourceKind, Role, Scalar, Texture,
+};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Error, Interface, ResourceId, Result, Shader, TextureOperands};
 
@@ -33,7 +35,8 @@ pub(super) fn adapt(shader: &mut Shader, context: &mut Context<'_>) -> Result<Ve
 /// A texture that is compared holds depth, and its sampler compares.
 fn mark_compared(shader: &mut Shader) {
     let entry = &shader.functions[0];
-    for instruction in entry.instructions.iter().filter(|instruction| instruction.op.has_sampler()) {
+    for instruction in entry.instructions.iter().filter(|instruction| instruction.op.has_sampler())
+    {
         if TextureOperands::from_operands(entry.operands(instruction)).reference.is_none() {
             continue;
         }
@@ -47,16 +50,26 @@ fn mark_compared(shader: &mut Shader) {
     }
 }
 
-fn adapt_texture(interface: &mut Interface, id: ResourceId, mut texture: Texture, uses: Uses, context: &mut Context<'_>) -> Result<Declaration> {
+fn adapt_texture(
+    interface: &mut Interface,
+    id: ResourceId,
+    mut texture: Texture,
+    uses: Uses,
+    context: &mut Context<'_>,
+) -> Result<Declaration> {
     let (host, resource) = (context.host, &interface[id]);
     let given = match &resource.role {
-        Role::Element { array, .. } if !context.options.resources.contains_key(&resource.name) => context.options.resource(array),
+        Role::Element { array, .. } if !context.options.resources.contains_key(&resource.name) => {
+            context.options.resource(array)
+        }
         _ => context.options.resource(&resource.name),
     };
     texture.depth |= given.depth == Some(true);
     texture.format = given.format.or(texture.format);
     let is_buffer = texture.dimension == Dimension::Buffer;
-    if (is_buffer && !host.has(Feature::TexelBuffers)) || (uses.is_atomic && !host.has(Feature::TextureAtomics)) {
+    if (is_buffer && !host.has(Feature::TexelBuffers))
+        || (uses.is_atomic && !host.has(Feature::TextureAtomics))
+    {
         let format = needed_format(interface, id, &texture, uses)?;
         return Ok(Declaration::Memory(TexelMemory::declare(&mut interface[id], texture, format)));
     }
@@ -77,7 +90,10 @@ fn adapt_texture(interface: &mut Interface, id: ResourceId, mut texture: Texture
         texture.dimension = Dimension::Two;
     }
     if declaration == Declaration::Attachment {
-        let message = format!("`{}` reads the copy of its target that is bound, not what this pass has drawn", interface[id].name);
+        let message = format!(
+            "`{}` reads the copy of its target that is bound, not what this pass has drawn",
+            interface[id].name
+        );
         interface.notes.push(Note::new(NoteKind::Approximation, message, None));
     }
     interface[id].kind = ResourceKind::Texture(texture);
@@ -85,8 +101,14 @@ fn adapt_texture(interface: &mut Interface, id: ResourceId, mut texture: Texture
 }
 
 /// The format that the options give, or else the widest that fits the shader's use, with a note.
-fn needed_format(interface: &mut Interface, id: ResourceId, texture: &Texture, uses: Uses) -> Result<Format> {
-    let is_one_word = uses.is_atomic || (uses.is_read && uses.is_written && texture.dimension != Dimension::Buffer);
+fn needed_format(
+    interface: &mut Interface,
+    id: ResourceId,
+    texture: &Texture,
+    uses: Uses,
+) -> Result<Format> {
+    let is_one_word = uses.is_atomic
+        || (uses.is_read && uses.is_written && texture.dimension != Dimension::Buffer);
     let assumed = match (texture.scalar, is_one_word) {
         (Scalar::Float, true) => Format::R32Float,
         (Scalar::Float, false) => Format::Rgba32Float,
@@ -104,22 +126,43 @@ fn needed_format(interface: &mut Interface, id: ResourceId, texture: &Texture, u
         return Ok(assumed);
     };
     if uses.is_atomic && format.layout().bits != [32, 0, 0, 0] {
-        return Err(Error::malformed(format!("`{name}` has atomics, so its format cannot be {}", format.name())));
+        return Err(Error::malformed(format!(
+            "`{name}` has atomics, so its format cannot be {}",
+            format.name()
+        )));
     }
     Ok(if uses.is_atomic { assumed } else { format })
 }
 
-fn storage_format(interface: &mut Interface, id: ResourceId, texture: &Texture, uses: Uses, context: &mut Context<'_>) -> Result<Format> {
+fn storage_format(
+    interface: &mut Interface,
+    id: ResourceId,
+    texture: &Texture,
+    uses: Uses,
+    context: &mut Context<'_>,
+) -> Result<Format> {
     let format = needed_format(interface, id, texture, uses)?;
-    let (layout, user) = (format.layout(), format!("`{}` in the format {}", interface[id].name, format.name()));
+    let (layout, user) =
+        (format.layout(), format!("`{}` in the format {}", interface[id].name, format.name()));
     if layout.scalar() != texture.scalar {
-        return Err(Error::malformed(format!("{user} holds another kind of number than the shader declares")));
+        return Err(Error::malformed(format!(
+            "{user} holds another kind of number than the shader declares"
+        )));
     }
     let is_depth = matches!(format, Format::Depth16Unorm | Format::Depth32Float);
     if layout.is_bgr || layout.number == Number::Srgb || layout.bytes() == 12 || is_depth {
-        return Err((if uses.is_written { Feature::WriteWithoutFormat } else { Feature::ReadWithoutFormat }).missing(&user));
+        return Err((if uses.is_written {
+            Feature::WriteWithoutFormat
+        } else {
+            Feature::ReadWithoutFormat
+        })
+        .missing(&user));
     }
-    if uses.is_read && uses.is_written && layout.bits != [32, 0, 0, 0] && !context.host.has(Feature::ReadWriteTextures) {
+    if uses.is_read
+        && uses.is_written
+        && layout.bits != [32, 0, 0, 0]
+        && !context.host.has(Feature::ReadWriteTextures)
+    {
         return Err(Feature::ReadWriteTextures.missing(&format!("reading and writing {user}")));
     }
     Ok(format)

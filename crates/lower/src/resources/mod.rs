@@ -24,7 +24,8 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let mut pass = Textures { declarations, host: context.host, used: context.reflection.features };
     let entry = shader.entry();
     let is_plain = |instruction: &Instruction| {
-        !instruction.op.is_texture() || pass.is_plain(&shader.interface, instruction, entry.operands(instruction))
+        !instruction.op.is_texture()
+            || pass.is_plain(&shader.interface, instruction, entry.operands(instruction))
     };
     if !entry.instructions.iter().all(is_plain) {
         rewrite::apply(shader, context.builder, &mut pass)?;
@@ -52,20 +53,39 @@ struct Access {
 impl Access {
     fn emit(&self, builder: &mut Builder) -> Value {
         let Instruction { op, flags, .. } = self.instruction;
-        builder.texture(op, self.instruction.resource(), self.instruction.detail(), flags.without(Flags::IN_BOUNDS), &self.operands)
+        builder.texture(
+            op,
+            self.instruction.resource(),
+            self.instruction.detail(),
+            flags.without(Flags::IN_BOUNDS),
+            &self.operands,
+        )
     }
 
     /// The host's own answer to a question about this texture.
     fn query(&self, builder: &mut Builder, op: Op, level: Value) -> Value {
-        let level = if op == Op::TextureSize && self.texture.has_levels() { level } else { Value::NONE };
-        let operands = TextureOperands { texture_index: self.operands.texture_index, level, ..Default::default() };
-        builder.texture(op, self.instruction.resource(), 0, self.instruction.flags.only(Flags::NON_UNIFORM), &operands)
+        let level =
+            if op == Op::TextureSize && self.texture.has_levels() { level } else { Value::NONE };
+        let operands = TextureOperands {
+            texture_index: self.operands.texture_index,
+            level,
+            ..Default::default()
+        };
+        builder.texture(
+            op,
+            self.instruction.resource(),
+            0,
+            self.instruction.flags.only(Flags::NON_UNIFORM),
+            &operands,
+        )
     }
 }
 
 /// The first `N` components of a tuple, of which `count` exist.
 fn components<const N: usize>(builder: &mut Builder, tuple: Value, count: usize) -> [Value; N] {
-    std::array::from_fn(|position| if position < count { builder.extract(tuple, position as u32) } else { Value::NONE })
+    std::array::from_fn(|position| {
+        if position < count { builder.extract(tuple, position as u32) } else { Value::NONE }
+    })
 }
 
 impl Textures<'_> {
@@ -76,22 +96,37 @@ impl Textures<'_> {
     }
 
     /// Whether this is the everyday sample of a pixel shader, which every host takes as it is.
-    fn is_plain(&self, interface: &shadelift_ir::Interface, instruction: &Instruction, operands: &[Value]) -> bool {
+    fn is_plain(
+        &self,
+        interface: &shadelift_ir::Interface,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> bool {
         let operands = TextureOperands::from_operands(operands);
-        let extras = [operands.layer, operands.reference, operands.minimum_level, operands.offsets[0]];
+        let extras =
+            [operands.layer, operands.reference, operands.minimum_level, operands.offsets[0]];
         instruction.op == Op::Sample
-            && (interface.stage == shadelift_ir::interface::Stage::Pixel || !operands.has_implicit_level())
+            && (interface.stage == shadelift_ir::interface::Stage::Pixel
+                || !operands.has_implicit_level())
             && !instruction.flags.contains(Flags::RESIDENCY)
             && extras.iter().all(|operand| operand.is_none())
             && self.declarations[usize::from(instruction.resource().0)] == Declaration::Native
     }
 
-    fn lower(&mut self, builder: &mut Builder, mut access: Access, declaration: Declaration) -> Result<Value> {
+    fn lower(
+        &mut self,
+        builder: &mut Builder,
+        mut access: Access,
+        declaration: Declaration,
+    ) -> Result<Value> {
         let op = access.instruction.op;
         if matches!(op, Op::TexelLoad | Op::TexelStore | Op::TexelAtomic) {
             let operands = &mut access.operands;
-            for (coordinate, offset) in operands.coordinates.iter_mut().zip(std::mem::take(&mut operands.offsets)) {
-                *coordinate = if offset.is_some() { builder.add(*coordinate, offset) } else { *coordinate };
+            for (coordinate, offset) in
+                operands.coordinates.iter_mut().zip(std::mem::take(&mut operands.offsets))
+            {
+                *coordinate =
+                    if offset.is_some() { builder.add(*coordinate, offset) } else { *coordinate };
             }
         }
         Ok(match declaration {
@@ -118,8 +153,15 @@ impl Textures<'_> {
     fn lower_widened(&mut self, builder: &mut Builder, mut access: Access) -> Value {
         let (zero, operands) = (builder.u32(0), &mut access.operands);
         let row = if access.instruction.op.has_sampler() { builder.f32(0.5) } else { zero };
-        let axes = [&mut operands.coordinates, &mut operands.offsets, &mut operands.gradient_x, &mut operands.gradient_y];
-        for (values, second) in axes.into_iter().zip([row, zero, zero, zero]).filter(|(values, _)| values[0].is_some()) {
+        let axes = [
+            &mut operands.coordinates,
+            &mut operands.offsets,
+            &mut operands.gradient_x,
+            &mut operands.gradient_y,
+        ];
+        for (values, second) in
+            axes.into_iter().zip([row, zero, zero, zero]).filter(|(values, _)| values[0].is_some())
+        {
             values[1] = second;
         }
         let result = self.lower_native(builder, access);
@@ -134,7 +176,8 @@ impl Textures<'_> {
     fn lower_attachment(&mut self, builder: &mut Builder, mut access: Access) -> Value {
         for axis in 0..2 {
             let position = builder.built_in(shadelift_ir::interface::BuiltIn::PixelPosition, axis);
-            access.operands.coordinates[axis as usize] = builder.convert(Op::FToUnsigned, shadelift_ir::Type::B32, position);
+            access.operands.coordinates[axis as usize] =
+                builder.convert(Op::FToUnsigned, shadelift_ir::Type::B32, position);
         }
         access.instruction.flags = access.instruction.flags | Flags::IN_BOUNDS;
         self.lower_native(builder, access)
@@ -142,20 +185,34 @@ impl Textures<'_> {
 }
 
 impl Pass for Textures<'_> {
-    fn replace(&mut self, builder: &mut Builder, instruction: &Instruction, operands: &[Value]) -> Result<Option<Value>> {
+    fn replace(
+        &mut self,
+        builder: &mut Builder,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Result<Option<Value>> {
         if !instruction.op.is_texture() {
             return Ok(None);
         }
         builder.float_flags = Flags::CONTRACT;
         let declaration = self.declarations[usize::from(instruction.resource().0)];
-        let texture = builder.interface[instruction.resource()].texture().copied().unwrap_or_default();
-        let mut access = Access { instruction: *instruction, texture, operands: TextureOperands::from_operands(operands) };
+        let texture =
+            builder.interface[instruction.resource()].texture().copied().unwrap_or_default();
+        let mut access = Access {
+            instruction: *instruction,
+            texture,
+            operands: TextureOperands::from_operands(operands),
+        };
         let has_status = instruction.flags.contains(Flags::RESIDENCY);
-        let is_buffer = matches!(declaration, Declaration::Memory(_)) || texture.dimension == shadelift_ir::interface::Dimension::Buffer;
+        let is_buffer = matches!(declaration, Declaration::Memory(_))
+            || texture.dimension == shadelift_ir::interface::Dimension::Buffer;
         if !has_status || (!is_buffer && self.take(Feature::Residency)) {
             return self.lower(builder, access, declaration).map(Some);
         }
-        builder.note(shadelift_ir::interface::NoteKind::Approximation, "the status of a tiled resource always reads as fully mapped");
+        builder.note(
+            shadelift_ir::interface::NoteKind::Approximation,
+            "the status of a tiled resource always reads as fully mapped",
+        );
         access.instruction.flags = instruction.flags.without(Flags::RESIDENCY);
         let texel = self.lower(builder, access, declaration)?;
         let is_one_channel = instruction.op == Op::Sample && access.operands.reference.is_some();

@@ -14,9 +14,16 @@ impl Textures<'_> {
         if access.instruction.op == Op::Sample {
             self.settle_level(builder, &mut access);
         }
-        let is_small = |offset: &Value| builder.as_constant(*offset).is_some_and(|bits| (-8..8).contains(&Type::B32.signed(bits)));
-        let is_native = access.operands.offsets.iter().filter(|offset| offset.is_some()).all(is_small);
-        if !is_native && !(access.instruction.op == Op::Gather && self.take(Feature::GatherOffsets)) {
+        let is_small = |offset: &Value| {
+            builder
+                .as_constant(*offset)
+                .is_some_and(|bits| (-8..8).contains(&Type::B32.signed(bits)))
+        };
+        let is_constant =
+            access.operands.offsets.iter().filter(|offset| offset.is_some()).all(is_small);
+        let is_taken = is_constant
+            || (access.instruction.op == Op::Gather && self.take(Feature::GatherOffsets));
+        if !is_taken {
             fold_offsets(builder, &mut access);
         }
         access.emit(builder)
@@ -25,16 +32,26 @@ impl Textures<'_> {
     fn settle_level(&mut self, builder: &mut Builder, access: &mut Access) {
         let zero = builder.f32(0.0);
         if builder.interface.stage != Stage::Pixel && access.operands.has_implicit_level() {
-            access.operands.level = std::mem::take(&mut access.operands.bias).present().unwrap_or(zero);
+            access.operands.level =
+                std::mem::take(&mut access.operands.bias).present().unwrap_or(zero);
         }
-        if access.operands.minimum_level.is_some() && (access.operands.level.is_some() || !self.take(Feature::MinimumLod)) {
+        if access.operands.minimum_level.is_some()
+            && (access.operands.level.is_some() || !self.take(Feature::MinimumLod))
+        {
             let level = make_level_explicit(builder, access);
-            access.operands.level = builder.binary(Op::FMax, level, std::mem::take(&mut access.operands.minimum_level));
+            access.operands.level =
+                builder.binary(Op::FMax, level, std::mem::take(&mut access.operands.minimum_level));
         }
         let operands = &mut access.operands;
-        let is_plain = operands.bias.is_none() && operands.gradient_x[0].is_none() && [Value::NONE, zero].contains(&operands.level);
-        if operands.reference.is_some() && !is_plain && !self.host.has(Feature::GeneralComparisons) {
-            builder.note(NoteKind::Approximation, "a depth comparison with a bias, gradients or a level reads the first level");
+        let is_plain = operands.bias.is_none()
+            && operands.gradient_x[0].is_none()
+            && [Value::NONE, zero].contains(&operands.level);
+        if operands.reference.is_some() && !is_plain && !self.host.has(Feature::GeneralComparisons)
+        {
+            builder.note(
+                NoteKind::Approximation,
+                "a depth comparison with a bias, gradients or a level reads the first level",
+            );
             (operands.level, operands.bias) = (zero, Value::NONE);
             (operands.gradient_x, operands.gradient_y) = Default::default();
         }
@@ -47,7 +64,10 @@ impl Textures<'_> {
         let (zero, unclamped) = (builder.f32(0.0), computed_level(builder, access));
         let levels = access.query(builder, Op::TextureLevels, Value::NONE);
         let last = builder.binary_with(Op::Sub, levels, 1);
-        let (last, positive) = (builder.convert(Op::UnsignedToF, Type::B32, last), builder.binary(Op::FMax, unclamped, zero));
+        let (last, positive) = (
+            builder.convert(Op::UnsignedToF, Type::B32, last),
+            builder.binary(Op::FMax, unclamped, zero),
+        );
         let clamped = builder.binary(Op::FMin, positive, last);
         builder.bundle(&[clamped, unclamped])
     }
@@ -57,14 +77,17 @@ impl Textures<'_> {
 fn make_level_explicit(builder: &mut Builder, access: &mut Access) -> Value {
     let level = access.operands.level.present().unwrap_or_else(|| computed_level(builder, access));
     (access.operands.gradient_x, access.operands.gradient_y) = Default::default();
-    std::mem::take(&mut access.operands.bias).present().map_or(level, |bias| builder.binary(Op::FAdd, level, bias))
+    std::mem::take(&mut access.operands.bias)
+        .present()
+        .map_or(level, |bias| builder.binary(Op::FAdd, level, bias))
 }
 
 /// The sizes of a level, as floats, for each coordinate.
 fn float_sizes(builder: &mut Builder, access: &Access, level: Value) -> [Value; 3] {
     let sizes = access.query(builder, Op::TextureSize, level);
     let sizes: [Value; 3] = components(builder, sizes, access.texture.dimension.sizes());
-    sizes.map(|size| builder.convert(Op::UnsignedToF, Type::B32, size.present().unwrap_or(sizes[0])))
+    sizes
+        .map(|size| builder.convert(Op::UnsignedToF, Type::B32, size.present().unwrap_or(sizes[0])))
 }
 
 /// The isotropic level of detail, by Vulkan's "Scale Factor Operation".
@@ -83,16 +106,20 @@ fn computed_level(builder: &mut Builder, access: &Access) -> Value {
         let span = builder.binary(Op::FAdd, major, major);
         scales = [builder.binary(Op::FDiv, scales[0], span); 3];
     }
-    let [along_x, along_y] = [(operands.gradient_x, Op::DerivativeXCoarse), (operands.gradient_y, Op::DerivativeYCoarse)].map(
-        |(gradients, derivative)| {
-            (0..access.texture.dimension.coordinates()).fold(zero, |sum, axis| {
-                let gradient = gradients[axis].present().unwrap_or_else(|| builder.unary(derivative, operands.coordinates[axis]));
-                let texels = builder.binary(Op::FMul, gradient, scales[axis]);
-                let square = builder.binary(Op::FMul, texels, texels);
-                builder.binary(Op::FAdd, sum, square)
-            })
-        },
-    );
+    let [along_x, along_y] = [
+        (operands.gradient_x, Op::DerivativeXCoarse),
+        (operands.gradient_y, Op::DerivativeYCoarse),
+    ]
+    .map(|(gradients, derivative)| {
+        (0..access.texture.dimension.coordinates()).fold(zero, |sum, axis| {
+            let gradient = gradients[axis]
+                .present()
+                .unwrap_or_else(|| builder.unary(derivative, operands.coordinates[axis]));
+            let texels = builder.binary(Op::FMul, gradient, scales[axis]);
+            let square = builder.binary(Op::FMul, texels, texels);
+            builder.binary(Op::FAdd, sum, square)
+        })
+    });
     let (longest_squared, half) = (builder.binary(Op::FMax, along_x, along_y), builder.f32(0.5));
     let doubled = builder.unary(Op::FLog2, longest_squared);
     builder.binary(Op::FMul, doubled, half)
@@ -104,14 +131,19 @@ fn fold_offsets(builder: &mut Builder, access: &mut Access) {
     if access.instruction.op == Op::Sample && access.operands.level != level {
         builder.note(NoteKind::Approximation, "a computed sample offset is measured in texels of one level, even where two are blended");
         let wanted = make_level_explicit(builder, &mut { *access });
-        let (wanted, levels) = (builder.convert(Op::FToUnsigned, Type::B32, wanted), access.query(builder, Op::TextureLevels, Value::NONE));
+        let (wanted, levels) = (
+            builder.convert(Op::FToUnsigned, Type::B32, wanted),
+            access.query(builder, Op::TextureLevels, Value::NONE),
+        );
         let last = builder.binary_with(Op::Sub, levels, 1);
         level = builder.binary(Op::UMin, wanted, last);
     }
-    let (sizes, offsets) = (float_sizes(builder, access, level), std::mem::take(&mut access.operands.offsets));
+    let (sizes, offsets) =
+        (float_sizes(builder, access, level), std::mem::take(&mut access.operands.offsets));
     for axis in 0..access.texture.dimension.coordinates() {
         let texels = builder.convert(Op::SignedToF, Type::B32, offsets[axis]);
         let shift = builder.binary(Op::FDiv, texels, sizes[axis]);
-        access.operands.coordinates[axis] = builder.binary(Op::FAdd, access.operands.coordinates[axis], shift);
+        access.operands.coordinates[axis] =
+            builder.binary(Op::FAdd, access.operands.coordinates[axis], shift);
     }
 }

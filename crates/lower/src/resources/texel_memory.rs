@@ -23,14 +23,17 @@ impl TexelMemory {
             resource.role = Role::TexelMirror(resource.name.clone());
         }
         let stride = Some(format.layout().bytes()).filter(|&bytes| bytes >= 4);
-        (resource.kind, resource.texel_format) = (ResourceKind::StorageBuffer { stride }, Some(format));
+        (resource.kind, resource.texel_format) =
+            (ResourceKind::StorageBuffer { stride }, Some(format));
         Self { texture, format }
     }
 
     pub(super) fn lower(&self, builder: &mut Builder, access: &Access) -> Result<Value> {
         let operands = &access.operands;
         if self.texture.multisampled || self.texture.dimension == Dimension::Cube {
-            return Err(Error::unsupported("atomics on a multisampled or cube texture need the feature `texture_atomics`"));
+            return Err(Error::unsupported(
+                "atomics on a multisampled or cube texture need the feature `texture_atomics`",
+            ));
         }
         Ok(match access.instruction.op {
             Op::TexelLoad => self.load(builder, access),
@@ -39,7 +42,10 @@ impl TexelMemory {
                 Value::NONE
             }
             Op::TexelAtomic => {
-                let (op, place) = (AtomicOp::from_detail(access.instruction.detail()), self.texel_place(builder, access));
+                let (op, place) = (
+                    AtomicOp::from_detail(access.instruction.detail()),
+                    self.texel_place(builder, access),
+                );
                 builder.atomic(op, place, Type::B32, operands.data[0], operands.data[1])
             }
             Op::TextureSize => {
@@ -53,7 +59,12 @@ impl TexelMemory {
 
     fn place(access: &Access, offset: Value, alignment: u32) -> Place {
         let flags = access.instruction.flags.only(Flags::NON_UNIFORM);
-        Place { index: access.operands.texture_index, flags, alignment: alignment as u8, ..Place::new(access.instruction.resource(), offset) }
+        Place {
+            index: access.operands.texture_index,
+            flags,
+            alignment: alignment as u8,
+            ..Place::new(access.instruction.resource(), offset)
+        }
     }
 
     /// Width, height, and depth or layers.
@@ -74,18 +85,29 @@ impl TexelMemory {
         if self.texture.dimension != Dimension::Buffer {
             let (sizes, zero) = (self.sizes(builder, access), builder.u32(0));
             let [x, y, z] = operands.coordinates;
-            let position = [x, y.present().unwrap_or(zero), z.present().or(operands.layer.present()).unwrap_or(zero)];
+            let position = [
+                x,
+                y.present().unwrap_or(zero),
+                z.present().or(operands.layer.present()).unwrap_or(zero),
+            ];
             let mut is_inside = builder.bool(true);
             number = zero;
             for (coordinate, size) in position.into_iter().zip(sizes).rev() {
-                let (is_below, scaled) = (builder.binary(Op::ULess, coordinate, size), builder.mul(number, size));
-                (is_inside, number) = (builder.and(is_inside, is_below), builder.add(scaled, coordinate));
+                let (is_below, scaled) =
+                    (builder.binary(Op::ULess, coordinate, size), builder.mul(number, size));
+                (is_inside, number) =
+                    (builder.and(is_inside, is_below), builder.add(scaled, coordinate));
             }
-            let (after_header, is_outside) = (builder.binary_with(Op::Add, number, HEADER_WORDS), builder.not(is_inside));
+            let (after_header, is_outside) =
+                (builder.binary_with(Op::Add, number, HEADER_WORDS), builder.not(is_inside));
             number = builder.replace_if(is_outside, u64::MAX, after_header);
         }
         let clamped = builder.binary_with(Op::UMin, number, (FARTHEST_BYTE / bytes).into());
-        Self::place(access, builder.binary_with(Op::Mul, clamped, bytes.into()), 1 << bytes.trailing_zeros())
+        Self::place(
+            access,
+            builder.binary_with(Op::Mul, clamped, bytes.into()),
+            1 << bytes.trailing_zeros(),
+        )
     }
 
     /// The type and the number of the pieces in which a texel is moved.

@@ -41,9 +41,14 @@ fn check_bounds(builder: &mut Builder, access: &mut Access) -> Value {
     if texture.dimension == Dimension::Cube {
         limits[2] = builder.u32(CUBE_FACES);
     }
-    let layers = texture.arrayed.then(|| (operands.layer, builder.extract(sizes, texture.dimension.sizes() as u32)));
-    let samples = texture.multisampled.then(|| (operands.sample, access.query(builder, Op::TextureSamples, Value::NONE)));
-    for (value, limit) in operands.coordinates.into_iter().zip(limits).chain(layers).chain(samples) {
+    let layers = texture
+        .arrayed
+        .then(|| (operands.layer, builder.extract(sizes, texture.dimension.sizes() as u32)));
+    let samples = texture
+        .multisampled
+        .then(|| (operands.sample, access.query(builder, Op::TextureSamples, Value::NONE)));
+    for (value, limit) in operands.coordinates.into_iter().zip(limits).chain(layers).chain(samples)
+    {
         if value.is_some() {
             let is_below = builder.binary(Op::ULess, value, limit);
             is_inside = builder.and(is_inside, is_below);
@@ -63,7 +68,8 @@ impl Textures<'_> {
             _ if access.instruction.op == Op::TexelAtomic || access.texture.multisampled => false,
             _ => self.take(Feature::RobustTextures),
         };
-        let is_inside = if is_checked { builder.bool(true) } else { check_bounds(builder, &mut access) };
+        let is_inside =
+            if is_checked { builder.bool(true) } else { check_bounds(builder, &mut access) };
         match access.instruction.op {
             Op::TexelLoad if is_checked => access.emit(builder),
             Op::TexelLoad => guarded_load(builder, access, is_inside),
@@ -80,21 +86,38 @@ impl Textures<'_> {
         if atomics::is_everywhere(op) {
             return access.emit(builder);
         }
-        atomics::exchange_until_won(builder, self.host, op, access.operands.data[0], &mut |builder, op, data| {
-            let mut step = Access { instruction: access.instruction.on(access.instruction.resource(), op as u16), ..access };
-            step.operands.data[..2].copy_from_slice(&data);
-            step.emit(builder)
-        })
+        atomics::exchange_until_won(
+            builder,
+            self.host,
+            op,
+            access.operands.data[0],
+            &mut |builder, op, data| {
+                let mut step = Access {
+                    instruction: access.instruction.on(access.instruction.resource(), op as u16),
+                    ..access
+                };
+                step.operands.data[..2].copy_from_slice(&data);
+                step.emit(builder)
+            },
+        )
     }
 }
 
 /// Reads the first texel in place of one that is missing, and then puts the result right.
 fn guarded_load(builder: &mut Builder, mut access: Access, is_inside: Value) -> Value {
     let operands = &mut access.operands;
-    for value in operands.coordinates.iter_mut().chain([&mut operands.layer, &mut operands.sample]).filter(|it| it.is_some()) {
+    for value in operands
+        .coordinates
+        .iter_mut()
+        .chain([&mut operands.layer, &mut operands.sample])
+        .filter(|it| it.is_some())
+    {
         *value = builder.keep_if(is_inside, *value);
     }
-    let (texel, count) = (access.emit(builder), 4 + usize::from(access.instruction.flags.contains(Flags::RESIDENCY)));
+    let (texel, count) = (
+        access.emit(builder),
+        4 + usize::from(access.instruction.flags.contains(Flags::RESIDENCY)),
+    );
     let mut channels: [Value; 5] = components(builder, texel, count);
     let (zero, alpha) = (builder.u32(0), missing_alpha(builder, &access));
     let defaults = [zero, zero, zero, alpha, builder.u32(1)];
@@ -110,7 +133,10 @@ fn missing_alpha(builder: &mut Builder, access: &Access) -> Value {
         None if access.texture.depth => false,
         None => {
             let name = &builder.interface[access.instruction.resource()].name;
-            builder.note(NoteKind::AssumedDefault, format!("`{name}` is taken to have alpha, which reads 0 out of range"));
+            builder.note(
+                NoteKind::AssumedDefault,
+                format!("`{name}` is taken to have alpha, which reads 0 out of range"),
+            );
             true
         }
     };

@@ -10,25 +10,42 @@ const INTERPOLATIONS: [Op; 3] = [Op::InputAtCentroid, Op::InputAtSample, Op::Inp
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let (host, flips) = (context.host, context.options.flip_y);
-    let changes = |slot: Slot| is_missing(slot, host) || (flips && slot == Slot::BuiltIn(BuiltIn::Position));
-    let estimates = !host.has(Feature::InterpolationFunctions) && shader.census().has_any(&INTERPOLATIONS);
+    let changes =
+        |slot: Slot| is_missing(slot, host) || (flips && slot == Slot::BuiltIn(BuiltIn::Position));
+    let estimates =
+        !host.has(Feature::InterpolationFunctions) && shader.census().has_any(&INTERPOLATIONS);
     if !estimates && !shader.interface.varyings.iter().any(|varying| changes(varying.slot)) {
         return Ok(());
     }
-    rewrite::apply(shader, context.builder, &mut |builder: &mut Builder, instruction: &Instruction, operands: &[Value]| {
-        let slot = instruction.op.has_varying().then(|| builder.interface[instruction.varying()].slot);
-        Ok(match (instruction.op, slot) {
-            (Op::Input, Some(Slot::BuiltIn(built_in))) if is_missing(Slot::BuiltIn(built_in), host) => Some(supply(builder, built_in)),
-            (Op::Output, Some(Slot::BuiltIn(BuiltIn::Position))) if flips => Some(flip(builder, instruction, operands)),
-            (op, _) if estimates && INTERPOLATIONS.contains(&op) => Some(estimate(builder, instruction, operands)),
-            _ => None,
-        })
-    })
+    rewrite::apply(
+        shader,
+        context.builder,
+        &mut |builder: &mut Builder, instruction: &Instruction, operands: &[Value]| {
+            let slot =
+                instruction.op.has_varying().then(|| builder.interface[instruction.varying()].slot);
+            Ok(match (instruction.op, slot) {
+                (Op::Input, Some(Slot::BuiltIn(built_in)))
+                    if is_missing(Slot::BuiltIn(built_in), host) =>
+                {
+                    Some(supply(builder, built_in))
+                }
+                (Op::Output, Some(Slot::BuiltIn(BuiltIn::Position))) if flips => {
+                    Some(flip(builder, instruction, operands))
+                }
+                (op, _) if estimates && INTERPOLATIONS.contains(&op) => {
+                    Some(estimate(builder, instruction, operands))
+                }
+                _ => None,
+            })
+        },
+    )
 }
 
 fn is_missing(slot: Slot, host: &Host) -> bool {
     match slot {
-        Slot::BuiltIn(BuiltIn::BaseVertex | BuiltIn::BaseInstance) => !host.has(Feature::DrawParameters),
+        Slot::BuiltIn(BuiltIn::BaseVertex | BuiltIn::BaseInstance) => {
+            !host.has(Feature::DrawParameters)
+        }
         _ => slot == Slot::BuiltIn(BuiltIn::WorkgroupSize),
     }
 }
@@ -46,9 +63,16 @@ fn supply(builder: &mut Builder, built_in: BuiltIn) -> Value {
 pub(crate) fn workgroup_size(builder: &mut Builder) -> [Value; 3] {
     [0, 1, 2].map(|axis| {
         let interface = &builder.interface;
-        match interface.overrides.iter().position(|it| it.source == OverrideSource::WorkgroupSize(axis)) {
-            Some(index) => builder.emit(Instruction::new(Op::Override, Type::B32).with_immediate(index as u32), &[]),
-            None => builder.u32(interface.modes.workgroup_size.map_or(1, |size| size[axis as usize])),
+        match interface
+            .overrides
+            .iter()
+            .position(|it| it.source == OverrideSource::WorkgroupSize(axis))
+        {
+            Some(index) => builder
+                .emit(Instruction::new(Op::Override, Type::B32).with_immediate(index as u32), &[]),
+            None => {
+                builder.u32(interface.modes.workgroup_size.map_or(1, |size| size[axis as usize]))
+            }
         }
     })
 }
@@ -75,7 +99,10 @@ fn estimate(builder: &mut Builder, instruction: &Instruction, operands: &[Value]
     let count = builder.interface[varying].components;
     let estimate_component = |component: u32| {
         let declared = builder.input(varying, Value::NONE, component);
-        let steps = [Op::DerivativeXFine, Op::DerivativeYFine].into_iter().zip(operands).filter(|_| has_offset);
+        let steps = [Op::DerivativeXFine, Op::DerivativeYFine]
+            .into_iter()
+            .zip(operands)
+            .filter(|_| has_offset);
         steps.fold(declared, |sum, (derivative, &distance)| {
             let slope = builder.unary(derivative, declared);
             let change = builder.binary(Op::FMul, slope, distance);

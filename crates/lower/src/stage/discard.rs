@@ -4,7 +4,9 @@
 
 use shadelift_ir::interface::{ResourceKind, Space};
 use shadelift_ir::options::Feature;
-use shadelift_ir::{Builder, Effect, Instruction, Op, Result, Shader, Type, Value, Variable, rewrite};
+use shadelift_ir::{
+    Builder, Effect, Instruction, Op, Result, Shader, Type, Value, Variable, rewrite,
+};
 
 use crate::Context;
 
@@ -38,10 +40,18 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 fn writes_outside(builder: &Builder, instruction: &Instruction) -> bool {
     instruction.op.has_resource()
         && instruction.op.effect() == Effect::Writes
-        && !matches!(builder.interface[instruction.resource()].kind, ResourceKind::Memory { space: Space::Private, .. })
+        && !matches!(
+            builder.interface[instruction.resource()].kind,
+            ResourceKind::Memory { space: Space::Private, .. }
+        )
 }
 
-fn unless_discarded(builder: &mut Builder, is_discarded: Variable, instruction: &Instruction, operands: &[Value]) -> Value {
+fn unless_discarded(
+    builder: &mut Builder,
+    is_discarded: Variable,
+    instruction: &Instruction,
+    operands: &[Value],
+) -> Value {
     let is_discarded = builder.get(is_discarded);
     let is_kept = builder.not(is_discarded);
     if instruction.ty == Type::Void {

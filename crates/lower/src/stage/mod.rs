@@ -37,9 +37,11 @@ pub(crate) fn admit(shader: &mut Shader, context: &mut Context<'_>) -> Result<()
 fn settle_workgroup_size(shader: &mut Shader, context: &Context<'_>) -> Result<()> {
     const DEFAULT_SIZE: [u32; 3] = [64, 1, 1];
     let (interface, limits) = (&mut shader.interface, &context.host.limits);
-    interface.modes.workgroup_size = interface.modes.workgroup_size.or(context.options.workgroup_size);
+    interface.modes.workgroup_size =
+        interface.modes.workgroup_size.or(context.options.workgroup_size);
     let Some(size) = interface.modes.workgroup_size else {
-        for (axis, name) in (0..).zip(["workgroup_size_x", "workgroup_size_y", "workgroup_size_z"]) {
+        for (axis, name) in (0..).zip(["workgroup_size_x", "workgroup_size_y", "workgroup_size_z"])
+        {
             let source = OverrideSource::WorkgroupSize(axis);
             if interface.overrides.iter().all(|known| known.source != source) {
                 interface.overrides.push(Override::new(source, name, DEFAULT_SIZE[axis as usize]));
@@ -53,14 +55,23 @@ fn settle_workgroup_size(shader: &mut Shader, context: &Context<'_>) -> Result<(
     let is_too_long = size.iter().zip(limits.workgroup_size).any(|(&axis, limit)| axis > limit);
     if is_too_long || interface.modes.workgroup_threads() > Some(limits.workgroup_threads) {
         let (threads, axes) = (limits.workgroup_threads, limits.workgroup_size);
-        return Err(Error::unsupported(format!("a workgroup of {size:?} exceeds the host's {threads} threads or {axes:?}")));
+        return Err(Error::unsupported(format!(
+            "a workgroup of {size:?} exceeds the host's {threads} threads or {axes:?}"
+        )));
     }
     Ok(())
 }
 
 fn settle_blend_sources(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    for output in shader.interface.varyings.iter_mut().filter(|varying| varying.direction == Direction::Output) {
-        if context.options.dual_source_blending && matches!(output.slot, Slot::Location { location: 1, .. }) {
+    for output in shader
+        .interface
+        .varyings
+        .iter_mut()
+        .filter(|varying| varying.direction == Direction::Output)
+    {
+        if context.options.dual_source_blending
+            && matches!(output.slot, Slot::Location { location: 1, .. })
+        {
             output.slot = Slot::SecondBlendSource;
         }
         if output.slot == Slot::SecondBlendSource {
