@@ -21,9 +21,11 @@ pub(super) struct Table {
 }
 
 impl Table {
+    /// The next function is mostly a copy of the last, so the table starts at the size that one needed.
     pub(super) fn clear(&mut self) {
+        let size = (self.used * 5 / 2).next_power_of_two().max(INITIAL_SLOTS);
         self.slots.clear();
-        self.slots.resize(INITIAL_SLOTS, Slot::default());
+        self.slots.resize(size, Slot::default());
         self.used = 0;
     }
 
