@@ -30,6 +30,7 @@ impl Field {
     }
 
     /// The token bits that hold this value.
+    #[cfg(feature = "assembler")]
     pub const fn put(self, value: u32) -> u32 {
         (value & self.max()) << self.shift
     }

@@ -3,7 +3,7 @@
 use shadelift_ir::interface::{Format, Resource, ResourceKind, Role};
 use shadelift_ir::{BarrierScope, Flags, Instruction, Op, Shader};
 
-use crate::harness::{lift, lift_with};
+use crate::harness::{lift, lift_bytes, lift_with};
 
 fn resource<'a>(shader: &'a Shader, name: &str) -> &'a Resource {
     shader.interface.resources.iter().find(|resource| resource.name == name).expect(name)
@@ -143,4 +143,55 @@ fn a_class_instance_brings_the_slots_that_it_uses() {
         [load.resource(), sample.resource(), sample.sampler()].map(|id| &shader.interface[id].name);
     assert_eq!(names, ["cb2", "t5", "s3"]);
     assert_eq!(shader.entry().constant(shader.entry().operands(&load)[1]), Some(9 * 16));
+}
+
+/// A container whose first chunk, which must be unused, is replaced.
+fn with_chunk(listing: &str, tag: &[u8; 4], words: &[u32]) -> Vec<u8> {
+    let mut bytes = shadelift_dxbc::assemble(listing).unwrap();
+    let offset = bytes.len() as u32;
+    bytes.extend(tag);
+    bytes.extend([4 * words.len() as u32].iter().chain(words).flat_map(|word| word.to_le_bytes()));
+    let size = bytes.len() as u32;
+    bytes[24..28].copy_from_slice(&size.to_le_bytes());
+    bytes[32..36].copy_from_slice(&offset.to_le_bytes());
+    bytes
+}
+
+#[test]
+fn bindings_take_their_source_names_and_survive_damaged_ones() {
+    let listing = "cs_5_0\ndcl_resource_raw t3\ndcl_thread_group 1, 1, 1";
+    let lift_named = |name_offset: u32| {
+        let header = [0, 0, 1, 20, 0x500];
+        let two_raw_buffers_from_t2 = [name_offset, 7, 0, 0, 0, 2, 2, 0];
+        let words = [&header[..], &two_raw_buffers_from_t2, &[u32::from_le_bytes(*b"map\0")]];
+        lift_bytes(&with_chunk(listing, b"RDEF", &words.concat()), &Default::default()).unwrap()
+    };
+    assert_eq!(resource(&lift_named(52), "t3").label.as_deref(), Some("map[1]"));
+    let damaged = lift_named(999);
+    assert_eq!((&resource(&damaged, "t3").label, damaged.interface.notes.len()), (&None, 1));
+}
+
+#[test]
+fn class_instances_are_found_by_name() {
+    let listing = "ps_5_0
+        dcl_function_table ft6 = {fb0}
+        dcl_interface fp0[1][1] = {ft6}
+        dcl_output o0.x
+        fcall fp0[0][0]
+        ret
+        label fb0
+        mov o0.x, this[0].y
+        ret";
+    let (header, instance, class) = ([1, 1, 1, 1, 28, 44, 56], [80, 0, 5 << 16, 0], [84, 0, 0]);
+    let (slot, type_and_table) = ([1, 1, 72, 76], [0, 6]);
+    let names = [*b"sun\0", *b"Sun\0"].map(u32::from_le_bytes);
+    let words = [&header[..], &instance, &class, &slot, &type_and_table, &names].concat();
+    let bytes = with_chunk(listing, b"IFCE", &words);
+    let row = |name: &str| {
+        let options =
+            format!(r#"{{"dxbc": {{"class_instances": [{{"name": "{name}", "row": 9}}]}}}}"#);
+        let shader = lift_bytes(&bytes, &serde_json::from_str(&options).unwrap()).ok()?;
+        shader.entry().constant(shader.entry().operands(&instructions(&shader, Op::Output)[0])[1])
+    };
+    assert_eq!(["sun", "Sun", "moon"].map(row), [Some(5), Some(9), None]);
 }
