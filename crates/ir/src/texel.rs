@@ -119,7 +119,8 @@ fn encode_channel(builder: &mut Builder, number: Number, bits: u32, value: Value
         Number::Sint => clamp_signed(builder, value, !signed_limit, signed_limit),
         Number::Uscaled | Number::Unorm | Number::Srgb => {
             let value = if number == Number::Srgb { to_srgb(builder, value) } else { value };
-            let count = rounded(builder, value, if number == Number::Uscaled { 1 } else { unsigned_limit });
+            let count =
+                rounded(builder, value, if number == Number::Uscaled { 1 } else { unsigned_limit });
             clamp_signed(builder, count, 0, unsigned_limit)
         }
         Number::Sscaled => {

@@ -183,7 +183,7 @@ impl<'a> Lifter<'a> {
             (Opcode::Alloca(ty), &[count], Some(value)) => {
                 let key = RootKey::Value { call: self.call, value };
                 frame.locals.push(key);
-                self.alloca(key, ty, count, frame.block == 0)
+                self.alloca(key, ty, count, frame.block == 0 && !self.is_indexed[value.index()])
             }
             (Opcode::Load, &[pointer], _) => {
                 let pointer = self.pointer(pointer)?;

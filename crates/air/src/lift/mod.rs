@@ -1,8 +1,8 @@
 //! Lifts one entry point of a module to the IR.
 //!
 //! Vectors and aggregates become scalars ([`values`]), pointers become a root and an offset
-//! ([`memory`]), and every call is inlined ([`control`]). Most entry points are lifted twice, as the
-//! first attempt finds out which variables need memory.
+//! ([`memory`]), and every call is inlined ([`control`]). An attempt that made a wrong
+//! assumption about pointers is thrown away, and the entry point is lifted again.
 
 mod arithmetic;
 mod control;
@@ -39,6 +39,8 @@ struct Lifter<'a> {
 
     // What lasts from one attempt to the next.
     roots: Roots<'a>,
+    /// By [`ValueId`]: the variables that are expected to need memory.
+    is_indexed: Vec<bool>,
     /// The plan of each function that has been called.
     plans: Vec<Option<Rc<Plan>>>,
     /// Numbers each inlined call by its caller's number and its instruction's.
@@ -77,6 +79,7 @@ pub(crate) fn lift(
         options,
         is_fast_math: compile_options.any(|option| option.has("air.compile.fast_math_enable")),
         roots: Roots::new(),
+        is_indexed: memory::indexed_values(module),
         plans: vec![None; module.functions.len()],
         calls: FxHashMap::default(),
         leaves: Vec::new(),

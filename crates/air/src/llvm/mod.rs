@@ -192,15 +192,18 @@ impl Module {
         MetadataId(self.metadata.len() as u32 - 1)
     }
 
+    #[inline]
     pub(crate) fn value(&self, value: ValueId) -> Value {
         self.values[value.index()]
     }
 
+    #[inline]
     pub(crate) fn operands(&self, instruction: &Instruction) -> &[ValueId] {
         &self.operands[instruction.operands.range()]
     }
 
     /// The blocks of a branch or phi, or the member path of `extractvalue` and `insertvalue`.
+    #[inline]
     pub(crate) fn numbers(&self, instruction: &Instruction) -> &[u32] {
         match instruction.opcode {
             Opcode::Call => &[],
@@ -267,6 +270,7 @@ impl Module {
     }
 
     /// The bits of a scalar constant.
+    #[inline]
     pub(crate) fn constant_bits(&self, value: ValueId) -> Option<u64> {
         match self.values.get(value.index())?.kind {
             ValueKind::Zero => Some(0),

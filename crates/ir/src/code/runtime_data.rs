@@ -11,7 +11,8 @@ impl Shader {
         let words = std::mem::take(&mut self.interface.runtime_data);
         let function = &mut self.functions[0];
         let mut new_offsets = vec![Value::NONE; words.len()];
-        let mut offsets: rustc_hash::FxHashMap<_, _> = function.constants.iter().copied().zip(0..).collect();
+        let mut offsets: rustc_hash::FxHashMap<_, _> =
+            function.constants.iter().copied().zip(0..).collect();
         for instruction in &mut function.instructions {
             if instruction.op != Op::Load || instruction.resource() != resource {
                 continue;
@@ -20,10 +21,11 @@ impl Shader {
             let position = function.constants[constant].1 as usize / 4;
             if new_offsets[position].is_none() {
                 let offset = (Type::B32, 4 * self.interface.runtime_data.len() as u64);
-                new_offsets[position] = Value::pooled(*offsets.entry(offset).or_insert_with(|| {
-                    function.constants.push(offset);
-                    function.constants.len() - 1
-                }));
+                new_offsets[position] =
+                    Value::pooled(*offsets.entry(offset).or_insert_with(|| {
+                        function.constants.push(offset);
+                        function.constants.len() - 1
+                    }));
                 self.interface.runtime_data.push(words[position].clone());
             }
             instruction.slots[1] = new_offsets[position];

@@ -38,12 +38,12 @@ impl Lifter<'_> {
         key: RootKey,
         ty: TypeId,
         count: ValueId,
-        in_first_block: bool,
+        may_have_cells: bool,
     ) -> Result<Run> {
         let count = self.module.constant_bits(count);
         let count = count
             .ok_or_else(|| Error::unsupported("an alloca has a length that is not constant"))?;
-        let root = self.add_local(key, ty, count, in_first_block)?;
+        let root = self.add_local(key, ty, count, may_have_cells)?;
         let pointer = self.pointer_to(root);
         Ok(self.single(pointer))
     }

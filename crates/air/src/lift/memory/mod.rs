@@ -10,12 +10,14 @@ mod access;
 mod argument_buffers;
 mod atomics;
 mod copy;
+mod forecast;
 mod globals;
 mod locals;
 mod pointers;
 mod roots;
 
 pub(super) use access::Access;
+pub(super) use forecast::indexed_values;
 pub(super) use locals::Cell;
 pub(super) use roots::{Junction, Root, RootId, RootKey, RootKind, RootSet, Roots};
 

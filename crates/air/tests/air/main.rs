@@ -1,0 +1,12 @@
+//! Tests of the AIR front end. Most lift a few lines of LLVM text and run them in the interpreter.
+
+mod control;
+mod floats;
+mod integers;
+mod kernel;
+mod limits;
+mod memory;
+mod readers;
+mod simdgroups;
+mod stages;
+mod textures;

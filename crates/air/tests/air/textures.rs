@@ -1,0 +1,148 @@
+//! Texture intrinsics in the signatures of several AIR versions.
+
+use shadelift_ir::interface::{
+    AddressMode, Comparison, Filter, Format, ResourceKind, Role, SamplerState,
+};
+use shadelift_ir::interpret::{Binding, Image};
+
+use crate::kernel::Kernel;
+
+/// Clamps to the edge and filters linearly, with no mip levels.
+const LINEAR: u64 = 0x807b_ff00_0008_0a49;
+const IN_PIXELS: u64 = 1 << 15;
+const NO_OFFSET: &str = "i1 true, <2 x i32> zeroinitializer";
+const CENTRE: &str = "<2 x float> <float 0.5, float 0.5>";
+
+fn texture(slot: u32, type_name: &str, access: &str) -> String {
+    format!(
+        r#"!"air.texture", !"air.location_index", i32 {slot}, i32 2, !"air.{access}", !"air.arg_type_name", !"{type_name}""#
+    )
+}
+
+/// Binds 2x2 layers whose texels count up from `first`.
+fn bind(kernel: &mut Kernel, name: &str, first: u32, layers: u32) {
+    let texels =
+        (first..first + 4 * layers).flat_map(|texel| (texel as f32).to_le_bytes()).collect();
+    kernel.bindings.bind_image(
+        name,
+        Image { layers, ..Image::new(Format::R32Float, [2, 2, 1]) },
+        texels,
+    );
+}
+
+/// A kernel that stores the result `%r` of `instructions`, with the texture `%image` and the sampler `@s`.
+fn kernel(type_name: &str, sampler: u64, instructions: &str) -> Kernel {
+    let body = format!("{instructions}\nstore <4 x float> %r, device %out")
+        .replace("@s,", "@__air_sampler_state,");
+    let mut kernel = Kernel::new(body)
+        .with(&format!(
+            "@__air_sampler_state = addrspace(2) constant [2 x i64] [i64 {sampler}, i64 0]"
+        ))
+        .argument(
+            "device %image",
+            &texture(
+                0,
+                type_name,
+                if type_name.contains("write") { "read_write" } else { "sample" },
+            ),
+        );
+    bind(
+        &mut kernel,
+        "texture0",
+        1,
+        if type_name.contains("cube") { 6 } else { 1 + u32::from(type_name.contains("d_array")) },
+    );
+    kernel
+}
+
+fn result(mut kernel: Kernel) -> Vec<f32> {
+    kernel.run(1, &[], 4).into_iter().map(f32::from_bits).collect()
+}
+
+#[test]
+fn a_constexpr_sampler_is_a_binding_with_its_state() {
+    let old = format!(
+        "%r = call <4 x float> @air.sample_texture_2d.v4f32(device %image, ptr @s, {CENTRE}, {NO_OFFSET}, i1 false, float 0.0, i32 0)"
+    );
+    let resources =
+        kernel("texture2d<float, sample>", LINEAR, &old).lift().unwrap().interface.resources;
+    let Role::StaticSampler(state) = resources.last().unwrap().role else {
+        panic!("{resources:?}")
+    };
+    assert_eq!(
+        (state.magnify, state.mip, state.address, state.compare),
+        (Filter::Linear, None, [AddressMode::Clamp; 3], None)
+    );
+    assert_eq!(result(kernel("texture2d<float, sample>", LINEAR, &old)), [2.5, 0.0, 0.0, 1.0]);
+    assert_eq!(result(kernel("texture2d<float, sample>", LINEAR | IN_PIXELS, &old))[0], 1.0);
+}
+
+#[test]
+fn a_layer_follows_the_coordinates() {
+    let call = format!(
+        "%pair = call {{ <4 x float>, i8 }} @air.sample_texture_2d_array.v4f32(device %image, ptr @s, {CENTRE}, i32 1, {NO_OFFSET}, i1 true, float 0.0, float 0.0, i32 0)
+         %r = extractvalue {{ <4 x float>, i8 }} %pair, 0"
+    );
+    assert_eq!(result(kernel("texture2d_array<float, sample>", LINEAR, &call))[0], 6.5);
+}
+
+#[test]
+fn a_gather_goes_counterclockwise_from_the_lower_left() {
+    let call = format!(
+        "%r = call <4 x float> @air.gather_texture_2d.v4f32(device %image, ptr @s, {CENTRE}, {NO_OFFSET}, i32 0, i32 0)"
+    );
+    assert_eq!(result(kernel("texture2d<float, sample>", LINEAR, &call)), [3.0, 4.0, 2.0, 1.0]);
+}
+
+#[test]
+fn a_comparison_makes_its_sampler_one() {
+    let call = format!(
+        "%r = call <4 x float> @air.gather_compare_depth_2d.f32(device %image, ptr %given, i32 1, {CENTRE}, float 0.5, {NO_OFFSET}, i32 0)"
+    );
+    let mut kernel = kernel("depth2d<float, sample>", LINEAR, &call).argument(
+        "ptr addrspace(2) %given",
+        r#"!"air.sampler", !"air.location_index", i32 3, i32 1"#,
+    );
+    let mut state = SamplerState::default();
+    state.compare = Some(Comparison::Less);
+    kernel.bindings.bind("sampler3", Binding::Sampler(state));
+    assert_eq!(
+        kernel.lift().unwrap().interface.resources.last().unwrap().kind,
+        ResourceKind::Sampler { is_comparison: true }
+    );
+    assert_eq!(result(kernel), [1.0; 4]);
+}
+
+#[test]
+fn reads_take_both_signatures() {
+    let old = "%r = call <4 x float> @air.read_texture_2d.v4f32(device %image, <2 x i16> <i16 1, i16 1>, i16 0, i32 1)";
+    let new = "%none = call ptr addrspace(2) @air.get_read_sampler()
+        %r = call <4 x float> @air.read_texture_2d.v4f32(device %image, ptr addrspace(2) %none, <2 x i32> <i32 1, i32 0>, <2 x i32> <i32 0, i32 1>, i32 0, i32 1)";
+    for call in [old, new] {
+        assert_eq!(result(kernel("texture2d<float, read>", LINEAR, call))[0], 4.0);
+    }
+}
+
+#[test]
+fn the_faces_of_a_written_cube_are_layers() {
+    let call = "call void @air.write_texture_cube.v4f32(device %image, <2 x i32> zeroinitializer, i32 4, <4 x float> splat (float 9.5), i32 0, i32 3)
+        %new = call <4 x float> @air.read_texture_cube.v4f32(device %image, <2 x i32> zeroinitializer, i32 4, i32 0, i32 3)
+        %old = call <4 x float> @air.read_texture_cube.v4f32(device %image, <2 x i32> zeroinitializer, i32 5, i32 0, i32 3)
+        %r = shufflevector <4 x float> %new, <4 x float> %old, <4 x i32> <i32 0, i32 4, i32 1, i32 1>";
+    assert_eq!(result(kernel("texturecube<float, read_write>", LINEAR, call))[..2], [9.5, 21.0]);
+}
+
+#[test]
+fn a_texture_is_chosen_from_an_array_or_by_a_select() {
+    let body = "%slot = getelementptr device , ptr %images, i32 %t\n%member = load device , ptr %slot
+        %last = icmp eq i32 %t, 2\n%image = select i1 %last, device %other, device %member
+        %texel = call <4 x float> @air.read_texture_2d.v4f32(device %image, <2 x i32> zeroinitializer, i32 0, i32 1)
+        %red = extractelement <4 x float> %texel, i32 0\n%own = getelementptr float, device %out, i32 %t\nstore float %red, device %own";
+    let mut kernel = Kernel::new(body)
+        .argument("ptr %images", &texture(0, "array<texture2d<float, read>, 2>", "read"))
+        .argument("device %other", &texture(2, "texture2d<float, read>", "read"));
+    for (name, first) in [("texture0", 10), ("texture0", 20), ("texture2", 30)] {
+        bind(&mut kernel, name, first, 1);
+    }
+    assert_eq!(kernel.run(3, &[], 3), [10.0f32, 20.0, 30.0].map(f32::to_bits));
+}
