@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use shadelift_ir::reflection::SourceLine;
 use shadelift_ir::{Builder, Shader, text};
 
 use crate::{Error, Host, Options, Result, Stage};
@@ -135,6 +136,17 @@ pub(crate) struct FrontEnds {
 }
 
 impl FrontEnds {
+    /// Numbers the instructions in the source map of the shader last lifted, if its format numbers them.
+    pub fn number_instructions(&self, format: SourceFormat, source_map: &mut [SourceLine]) {
+        for entry in source_map {
+            entry.instruction = match format {
+                #[cfg(feature = "dxbc")]
+                SourceFormat::Dxbc => self.dxbc.instruction_index(entry.offset),
+                _ => None,
+            };
+        }
+    }
+
     pub fn lift(
         &mut self,
         builder: &mut Builder,

@@ -44,6 +44,8 @@ pub struct Translator {
     front_ends: FrontEnds,
     #[cfg(feature = "spirv")]
     spirv: shadelift_spirv::Writer,
+    #[cfg(feature = "wgsl")]
+    wgsl: shadelift_wgsl::Writer,
 }
 
 impl Translator {
@@ -62,7 +64,12 @@ impl Translator {
         let format = SourceFormat::detect(bytes, options)?;
         let translation =
             self.lift(bytes, host, options).and_then(|shader| self.emit(shader, host, options));
-        translation.map_err(|error| format.name_instruction(error, bytes, options))
+        let mut translation =
+            translation.map_err(|error| format.name_instruction(error, bytes, options))?;
+        if let Some(webgpu) = &mut translation.reflection.webgpu {
+            self.front_ends.number_instructions(format, &mut webgpu.source_map);
+        }
+        Ok(translation)
     }
 
     fn write(
@@ -77,6 +84,8 @@ impl Translator {
             Api::Vulkan1_1 | Api::Vulkan1_2 | Api::Vulkan1_3 => {
                 self.spirv.write(shader, reflection, host, options).map(Code::Spirv)
             }
+            #[cfg(feature = "wgsl")]
+            Api::WebGpu => self.wgsl.write(shader, reflection, host, options).map(Code::Wgsl),
             _ => Err(Error::unsupported(
                 "this build of shadelift leaves out the writer for this API",
             )),

@@ -112,6 +112,11 @@ impl Program {
         }
     }
 
+    /// The index of the instruction that starts at `offset`.
+    pub fn index_at(&self, offset: u32) -> Option<usize> {
+        self.records.binary_search_by_key(&offset, |record| record.offset).ok()
+    }
+
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'_>> {
         (0..self.len()).map(|index| self.instruction(index))
     }

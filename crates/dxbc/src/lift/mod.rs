@@ -76,6 +76,11 @@ impl Lifter {
         outcome.map_err(|error| error.at(container.code.start))?;
         builder.finish()
     }
+
+    /// The position, declarations included, of the instruction at `offset` in the shader last lifted.
+    pub fn instruction_index(&self, offset: u32) -> Option<u32> {
+        self.program.index_at(offset).map(|index| index as u32)
+    }
 }
 
 /// The state of one shader's lifting. Each module adds the methods of its subject.

@@ -6,7 +6,7 @@
 //! a NaN or a denormal that it holds as a float.
 
 use crate::interface::{ResourceKind, Scalar};
-use crate::{AtomicOp, Class, Function, Instruction, Interface, Op, Reduction, Type, Value};
+use crate::{AtomicOp, Class, Function, Instruction, Interface, Op, Reduction, Type, Value, float};
 
 const SEEN_FLOAT: u8 = 1;
 const SEEN_INTEGER: u8 = 2;
@@ -22,6 +22,13 @@ pub struct Classes {
 
 fn class_of_scalar(scalar: Scalar) -> Class {
     if scalar == Scalar::Float { Class::Float } else { Class::Integer }
+}
+
+/// Whether, as a float, `bits` would be a denormal or a NaN other than the default one.
+fn is_fragile(ty: Type, bits: u64) -> bool {
+    let magnitude = bits & !ty.sign_bit();
+    let is_denormal = magnitude != 0 && magnitude >> float::fraction_bits(ty) == 0;
+    is_denormal || (magnitude > float::infinity(ty) && bits != float::nan(ty))
 }
 
 /// The class that an instruction gives by its own nature, or `Any` if it belongs to a web.
@@ -53,10 +60,21 @@ fn natural_class(interface: &Interface, function: &Function, instruction: &Instr
 
 impl Classes {
     pub fn compute(&mut self, interface: &Interface, function: &Function) {
+        self.compute_with(interface, function, |_| None);
+    }
+
+    /// `known` gives the class of the parameters, loads and results of calls that a writer holds as floats.
+    pub fn compute_with(
+        &mut self,
+        interface: &Interface,
+        function: &Function,
+        known: impl Fn(&Instruction) -> Option<Class>,
+    ) {
         let code = &function.instructions;
         self.classes.clear();
-        self.classes
-            .extend(code.iter().map(|instruction| natural_class(interface, function, instruction)));
+        self.classes.extend(code.iter().map(|instruction| {
+            known(instruction).unwrap_or_else(|| natural_class(interface, function, instruction))
+        }));
         if !function.census.has_any(&[Op::Phi, Op::Select, Op::Shuffle, Op::ReadFirstLane]) {
             return;
         }
@@ -72,10 +90,15 @@ impl Classes {
                     Op::Shuffle => &operands[..1],
                     _ => operands,
                 };
-                passed
-                    .iter()
-                    .filter_map(|operand| operand.instruction())
-                    .for_each(|source| self.feed(index, source));
+                for &operand in passed {
+                    match (operand.instruction(), function.constant(operand)) {
+                        (Some(source), _) => self.feed(index, source),
+                        (_, Some(bits)) if is_fragile(instruction.ty, bits) => {
+                            self.note(index, SEEN_INTEGER)
+                        }
+                        _ => {}
+                    }
+                }
             } else if instruction.op.definition().operand_class == Class::Float {
                 operands
                     .iter()

@@ -1,0 +1,115 @@
+//! Outputs, discarding, and subgroup operations.
+
+use shadelift_ir::interface::{BuiltIn, Note, NoteKind, Slot};
+use shadelift_ir::options::Feature;
+use shadelift_ir::{Instruction, Op, Reduction, Result};
+
+use super::Body;
+use super::values::{COMPONENTS, Level};
+use crate::plan::operand_kind;
+use crate::scalar::Kind;
+use crate::{declare, inexpressible};
+
+/// No subgroup is larger, and WGSL refuses a constant lane past it.
+const MOST_LANES: u64 = 128;
+
+impl Body<'_, '_> {
+    pub(super) fn declare_outputs(&mut self) {
+        if declare::has_outputs(self.interface) {
+            self.text.end("  var output: Output;");
+        }
+        if self.function.census.has(Op::IsHelper) {
+            self.text.end("  var is_helper = false;");
+            let message = "an invocation counts as a helper only once it has discarded its pixel";
+            self.module.reflection.notes.push(Note::new(NoteKind::Approximation, message, None));
+        }
+    }
+
+    pub(super) fn output(&mut self, index: usize, instruction: &Instruction) -> Result<()> {
+        let (varying, name) = (
+            &self.interface[instruction.varying()],
+            self.module.names.varying(instruction.varying()),
+        );
+        let (kind, values) =
+            (Kind::from(varying.scalar), &self.function.operands(instruction)[1..]);
+        let is_array = varying.slot == Slot::BuiltIn(BuiltIn::ClipDistance);
+        let written = values.iter().filter(|value| value.is_some()).count();
+        if written == usize::from(varying.components) && !is_array {
+            self.line(index).push("output.").push(name).push(" = ");
+            self.vector(values, kind)?;
+            self.text.end(";");
+            return Ok(());
+        }
+        for (component, &value) in values.iter().enumerate().filter(|(_, value)| value.is_some()) {
+            self.line(index).push("output.").push(name);
+            match COMPONENTS.get(component).filter(|_| !is_array) {
+                Some(swizzle) => self.text.push(swizzle),
+                None => self.text.push("[").number(component as u32).push("]"),
+            };
+            self.text.push(" = ");
+            self.value(value, kind, Level::Any)?;
+            self.text.end(";");
+        }
+        Ok(())
+    }
+
+    pub(super) fn demote(&mut self, index: usize) -> Result<()> {
+        if self.function.census.has(Op::IsHelper) {
+            self.line(index).end("is_helper = true;");
+        }
+        self.line(index).end("discard;");
+        Ok(())
+    }
+
+    pub(super) fn subgroup(&mut self, index: usize, instruction: &Instruction) -> Result<()> {
+        self.module.require(Feature::Subgroups, "an operation across lanes")?;
+        if self.interface.stage == shadelift_ir::interface::Stage::Vertex {
+            return Err(inexpressible("subgroup operations in vertex shaders"));
+        }
+        let operands = self.function.operands(instruction);
+        let (name, kind) = match instruction.op {
+            Op::Ballot => ("subgroupBallot", Kind::Bool),
+            Op::Shuffle => ("subgroupShuffle", self.plan.kinds[index]),
+            Op::ReadFirstLane => ("subgroupBroadcastFirst", self.plan.kinds[index]),
+            _ => (
+                reduction_name(instruction)?,
+                operand_kind(self.function, &self.plan.kinds, instruction),
+            ),
+        };
+        self.text.push(name).push("(");
+        self.argument(operands[0], kind)?;
+        if let Some(&lane) = operands.get(1) {
+            self.text.push(", ");
+            match self.function.constant(lane) {
+                Some(lane) => {
+                    self.text.unsigned((lane % MOST_LANES) as u32);
+                }
+                None => self.argument(lane, Kind::U32)?,
+            }
+        }
+        self.text.push(")");
+        if instruction.op == Op::Ballot {
+            self.text.push(COMPONENTS[instruction.immediate as usize]);
+        }
+        Ok(())
+    }
+}
+
+fn reduction_name(instruction: &Instruction) -> Result<&'static str> {
+    let combine =
+        Reduction::from_immediate(instruction.immediate).map_or(instruction.op, |it| it.0);
+    Ok(match (instruction.op, combine) {
+        (Op::Reduce, Op::Add | Op::FAdd) => "subgroupAdd",
+        (Op::Reduce, Op::Mul | Op::FMul) => "subgroupMul",
+        (Op::Reduce, Op::And) => "subgroupAnd",
+        (Op::Reduce, Op::Or) => "subgroupOr",
+        (Op::Reduce, Op::Xor) => "subgroupXor",
+        (Op::Reduce, Op::UMin | Op::SMin | Op::FMin) => "subgroupMin",
+        (Op::Reduce, Op::UMax | Op::SMax | Op::FMax) => "subgroupMax",
+        (Op::InclusiveScan, Op::Add | Op::FAdd) => "subgroupInclusiveAdd",
+        (Op::InclusiveScan, Op::Mul | Op::FMul) => "subgroupInclusiveMul",
+        (Op::ExclusiveScan, Op::Add | Op::FAdd) => "subgroupExclusiveAdd",
+        (Op::ExclusiveScan, Op::Mul | Op::FMul) => "subgroupExclusiveMul",
+        _ => return Err(inexpressible(format_args!("subgroup scan with `{}`", combine.name()))),
+    })
+}

@@ -1,0 +1,174 @@
+//! The entry point's signature.
+//!
+//! Each input is a parameter of its own: Tint judges uniformity by parameter, and a structure that
+//! holds one divergent built-in value would make all of them divergent.
+
+use shadelift_ir::interface::{
+    BuiltIn, Direction, Interpolation, OverrideSource, Sampling, Slot, Stage, Varying,
+};
+use shadelift_ir::options::Feature;
+use shadelift_ir::reflection::ENTRY_POINT;
+use shadelift_ir::{Interface, Result, VaryingId};
+
+use crate::scalar::Kind;
+use crate::text::Text;
+use crate::{Module, inexpressible};
+
+pub(crate) fn built_in_name(built_in: BuiltIn, direction: Direction) -> Option<&'static str> {
+    use Direction::{Input, Output};
+    Some(match (built_in, direction) {
+        (BuiltIn::Position, Output) | (BuiltIn::PixelPosition, Input) => "position",
+        (BuiltIn::ClipDistance, Output) => "clip_distances",
+        (BuiltIn::VertexIndex, Input) => "vertex_index",
+        (BuiltIn::InstanceIndex, Input) => "instance_index",
+        (BuiltIn::PrimitiveId, Input) => "primitive_index",
+        (BuiltIn::FrontFacing, Input) => "front_facing",
+        (BuiltIn::SampleIndex, Input) => "sample_index",
+        (BuiltIn::SampleMask, _) => "sample_mask",
+        (BuiltIn::Depth, Output) => "frag_depth",
+        (BuiltIn::GlobalId, Input) => "global_invocation_id",
+        (BuiltIn::LocalId, Input) => "local_invocation_id",
+        (BuiltIn::LocalIndex, Input) => "local_invocation_index",
+        (BuiltIn::WorkgroupId, Input) => "workgroup_id",
+        (BuiltIn::WorkgroupCount, Input) => "num_workgroups",
+        (BuiltIn::LaneIndex, Input) => "subgroup_invocation_id",
+        (BuiltIn::WaveIndex, Input) => "subgroup_id",
+        _ => return None,
+    })
+}
+
+fn feature_of(slot: Slot) -> Option<Feature> {
+    Some(match slot {
+        Slot::BuiltIn(BuiltIn::ClipDistance) => Feature::ClipDistances,
+        Slot::BuiltIn(BuiltIn::PrimitiveId) => Feature::PrimitiveIndex,
+        Slot::BuiltIn(BuiltIn::LaneIndex | BuiltIn::WaveIndex) => Feature::Subgroups,
+        Slot::SecondBlendSource => Feature::DualSourceBlending,
+        _ => return None,
+    })
+}
+
+/// Whether the entry point returns an `Output`. A vertex shader always does.
+pub(crate) fn has_outputs(interface: &Interface) -> bool {
+    interface.stage == Stage::Vertex
+        || interface.varyings.iter().any(|it| it.direction == Direction::Output)
+}
+
+pub(crate) fn write_entry_header(module: &mut Module<'_>, text: &mut Text) -> Result<()> {
+    let interface = &module.shader.interface;
+    let is_output = |&id: &VaryingId| interface[id].direction == Direction::Output;
+    if has_outputs(interface) {
+        text.end("struct Output {");
+        if interface.stage == Stage::Vertex
+            && interface.find_built_in(Direction::Output, BuiltIn::Position).is_none()
+        {
+            text.end("  @builtin(position) unwritten__position: vec4f,");
+        }
+        for id in interface.varying_ids().filter(is_output) {
+            write_varying(module, id, text)?;
+        }
+        text.end("}").end("");
+    }
+    match interface.stage {
+        Stage::Vertex => {
+            text.end("@vertex");
+        }
+        Stage::Pixel => {
+            text.end("@fragment");
+        }
+        _ => write_workgroup_size(module, text)?,
+    }
+    text.push("fn ").push(ENTRY_POINT).push("(");
+    let inputs = interface.varying_ids().filter(|id| !is_output(id));
+    let inputs: Vec<VaryingId> = inputs.filter(|&id| module.usage.has_varying(id)).collect();
+    if !inputs.is_empty() {
+        text.end("");
+    }
+    inputs.into_iter().try_for_each(|id| write_varying(module, id, text))?;
+    text.end(if has_outputs(interface) { ") -> Output {" } else { ") {" });
+    Ok(())
+}
+
+fn write_workgroup_size(module: &Module<'_>, text: &mut Text) -> Result<()> {
+    let interface = &module.shader.interface;
+    text.push("@compute @workgroup_size(");
+    for axis in 0..3 {
+        text.push(if axis == 0 { "" } else { ", " });
+        let source = OverrideSource::WorkgroupSize(axis);
+        match (
+            interface.modes.workgroup_size,
+            interface.overrides.iter().position(|it| it.source == source),
+        ) {
+            (Some(size), _) => text.number(size[axis as usize]),
+            (None, Some(position)) => text.push(&module.names.overrides[position]),
+            (None, None) => return Err(inexpressible("workgroups without a size")),
+        };
+    }
+    text.end(")");
+    Ok(())
+}
+
+fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Result<()> {
+    let interface = &module.shader.interface;
+    let varying = &interface[id];
+    if let Some(feature) = feature_of(varying.slot) {
+        module.require(feature, &format!("the input or output `{}`", module.names.varying(id)))?;
+    }
+    if varying.array.is_some() {
+        return Err(inexpressible("inputs for each vertex"));
+    }
+    text.indent(1);
+    match varying.slot {
+        Slot::BuiltIn(built_in) => {
+            let name = built_in_name(built_in, varying.direction);
+            let name = name.ok_or_else(|| {
+                inexpressible(format_args!("built-in value {built_in:?} in this stage"))
+            })?;
+            text.push("@builtin(").push(name).push(") ");
+            text.push(if built_in == BuiltIn::Position && varying.invariant {
+                "@invariant "
+            } else {
+                ""
+            });
+        }
+        Slot::Location { component: 1.., .. } => {
+            return Err(inexpressible("inputs or outputs that share a location"));
+        }
+        Slot::Location { location, .. } => write_location(interface, varying, location, text),
+        _ => {
+            text.push("@location(0) @blend_src(1) ");
+        }
+    }
+    text.push(module.names.varying(id)).push(": ");
+    if varying.slot == Slot::BuiltIn(BuiltIn::ClipDistance) {
+        text.push("array<f32, ").number(varying.components.into()).end(">,");
+    } else {
+        text.push(Kind::from(varying.scalar).vector(varying.components.into())).end(",");
+    }
+    Ok(())
+}
+
+fn write_location(interface: &Interface, varying: &Varying, location: u32, text: &mut Text) {
+    text.push("@location(").number(location).push(") ");
+    let is_between_stages =
+        (interface.stage == Stage::Vertex) == (varying.direction == Direction::Output);
+    if !is_between_stages {
+        let is_blended = varying.direction == Direction::Output
+            && interface.varyings.iter().any(|other| other.slot == Slot::SecondBlendSource);
+        text.push(if is_blended { "@blend_src(0) " } else { "" });
+        return;
+    }
+    let sampling = match varying.sampling {
+        Sampling::Centroid => ", centroid",
+        Sampling::Sample => ", sample",
+        _ => "",
+    };
+    match varying.interpolation {
+        _ if Kind::from(varying.scalar) != Kind::F32 => text.push("@interpolate(flat) "),
+        Interpolation::Perspective if sampling.is_empty() => text,
+        Interpolation::Perspective => {
+            text.push("@interpolate(perspective").push(sampling).push(") ")
+        }
+        Interpolation::Linear => text.push("@interpolate(linear").push(sampling).push(") "),
+        _ => text.push("@interpolate(flat) "),
+    };
+}

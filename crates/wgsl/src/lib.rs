@@ -1,0 +1,101 @@
+//! Writes lowered IR as WGSL that a person can read, and that both Tint and naga accept.
+//!
+//! The functions are written first, since they decide the types of buffers and which helpers and
+//! extensions are needed. The declarations then go in front of them.
+
+mod code;
+mod declare;
+mod layout;
+mod names;
+mod plan;
+mod scalar;
+mod text;
+
+use shadelift_ir::analysis::Usage;
+use shadelift_ir::interface::Stage;
+use shadelift_ir::options::Feature;
+use shadelift_ir::reflection::{Reflection, SourceLine, WebGpu};
+use shadelift_ir::{Error, Host, Options, Result, Shader};
+
+use crate::declare::Helpers;
+use crate::names::Names;
+use crate::plan::{Plan, Types};
+use crate::text::Text;
+
+/// Writes one module at a time, and keeps its buffers from one to the next.
+#[derive(Default)]
+pub struct Writer {
+    buffers: Buffers,
+    plan: Plan,
+}
+
+#[derive(Default)]
+struct Buffers {
+    names: Names,
+    types: Types,
+    helpers: Helpers,
+    code: Text,
+    declarations: Text,
+}
+
+/// Everything that writing one module needs.
+struct Module<'a> {
+    shader: &'a Shader,
+    reflection: &'a mut Reflection,
+    host: &'a Host,
+    usage: Usage,
+    names: &'a Names,
+    types: &'a mut Types,
+    helpers: &'a mut Helpers,
+    /// Lines count from the start of the functions, until the declarations are known.
+    source_map: Vec<SourceLine>,
+}
+
+impl Module<'_> {
+    /// Relies on `feature`, or fails with an error that names it and what needs it.
+    fn require(&mut self, feature: Feature, user: &str) -> Result<()> {
+        self.reflection.features.set(feature, true);
+        if self.host.has(feature) { Ok(()) } else { Err(feature.missing(user)) }
+    }
+}
+
+/// The error for what WGSL has no words for.
+fn inexpressible(what: impl std::fmt::Display) -> Error {
+    Error::unsupported(format!("WebGPU has no {what}"))
+}
+
+impl Writer {
+    /// Gives the module's text. It adds the features that it uses to `reflection`, and fills in its WebGPU part.
+    pub fn write(
+        &mut self,
+        shader: &Shader,
+        reflection: &mut Reflection,
+        host: &Host,
+        options: &Options,
+    ) -> Result<String> {
+        let stage = shader.interface.stage;
+        if !matches!(stage, Stage::Vertex | Stage::Pixel | Stage::Compute) {
+            return Err(inexpressible(format_args!("{} shaders", stage.name())));
+        }
+        let Buffers { names, types, helpers, code, declarations } = &mut self.buffers;
+        let usage = Usage::of(shader);
+        names.choose(shader, &usage);
+        types.begin(shader, &usage);
+        helpers.begin(&shader.interface, &usage);
+        code.clear();
+        declarations.clear();
+        let source_map = Vec::new();
+        let mut module =
+            Module { shader, reflection, host, usage, names, types, helpers, source_map };
+        code::write_functions(&mut module, &mut self.plan, code)?;
+
+        let mut webgpu = WebGpu::default();
+        webgpu.bindings = layout::bindings(&mut module, options)?;
+        declare::write_declarations(&module, &webgpu.bindings, declarations)?;
+        layout::add_requirements(&module, &mut webgpu)?;
+        webgpu.source_map = module.source_map;
+        webgpu.source_map.iter_mut().for_each(|entry| entry.line += declarations.lines());
+        reflection.webgpu = Some(webgpu);
+        Ok([declarations.as_str(), code.as_str()].concat())
+    }
+}
