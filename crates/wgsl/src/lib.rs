@@ -8,6 +8,7 @@ mod declare;
 mod layout;
 mod names;
 mod plan;
+mod ports;
 mod scalar;
 mod text;
 
@@ -79,8 +80,8 @@ impl Writer {
         }
         let Buffers { names, types, helpers, code, declarations } = &mut self.buffers;
         let usage = Usage::of(shader);
-        names.choose(shader, &usage);
         types.begin(shader, &usage);
+        names.choose(shader, &usage, types);
         helpers.begin(&shader.interface, &usage);
         code.clear();
         declarations.clear();

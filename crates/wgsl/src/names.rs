@@ -5,6 +5,8 @@ use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::{Direction, Format, Slot, Varying};
 use shadelift_ir::{ResourceId, Shader, VaryingId};
 
+use crate::plan::Types;
+
 /// WGSL's keywords and reserved words, and what the writer itself uses or declares.
 const RESERVED: &str = "\
     NULL Output Self abs abstract active alias alignas alignof array arrayLength as asm \
@@ -60,7 +62,7 @@ impl Default for Names {
 }
 
 impl Names {
-    pub fn choose(&mut self, shader: &Shader, usage: &Usage) {
+    pub fn choose(&mut self, shader: &Shader, usage: &Usage, types: &Types) {
         let interface = &shader.interface;
         self.taken.clear();
         self.resources = (interface.resource_ids().zip(&interface.resources))
@@ -69,12 +71,15 @@ impl Names {
                 if usage.resource(id).is_used { self.claim(wanted) } else { String::new() }
             })
             .collect();
-        self.varyings = (interface.varying_ids().zip(&interface.varyings))
-            .map(|(id, varying)| match varying.direction {
-                Direction::Input if !usage.has_varying(id) => String::new(),
-                _ => self.claim(&varying_name(varying)),
-            })
-            .collect();
+        self.varyings.clear();
+        for (id, varying) in interface.varying_ids().zip(&interface.varyings) {
+            let port = types.port(id);
+            let name = match self.varyings.get(usize::from(port.owner.0)) {
+                Some(shared) => shared.clone(),
+                None => self.claim(&varying_name(varying, port.is_shared)),
+            };
+            self.varyings.push(name);
+        }
         self.functions = shader.functions.iter().map(|routine| self.claim(&routine.name)).collect();
         self.overrides = interface.overrides.iter().map(|it| self.claim(&it.name)).collect();
     }
@@ -126,13 +131,13 @@ impl Names {
 }
 
 /// Inputs and outputs often share a semantic, so the inputs say what they are.
-fn varying_name(varying: &Varying) -> String {
+fn varying_name(varying: &Varying, is_shared: bool) -> String {
     let prefix = if varying.direction == Direction::Input { "in_" } else { "" };
     match varying.slot {
         Slot::BuiltIn(built_in) => crate::declare::built_in_name(built_in, varying.direction)
             .unwrap_or_default()
             .to_owned(),
-        Slot::Location { location, .. } if varying.name.is_empty() => {
+        Slot::Location { location, .. } if is_shared || varying.name.is_empty() => {
             format!("{prefix}location{location}")
         }
         _ => [prefix, &varying.name].concat(),

@@ -42,6 +42,10 @@ impl Textures<'_> {
             access.operands.level =
                 builder.binary(Op::FMax, level, std::mem::take(&mut access.operands.minimum_level));
         }
+        let is_plain_depth = access.texture.depth && access.operands.reference.is_none();
+        if is_plain_depth && !self.host.has(Feature::GeneralComparisons) {
+            settle_depth_level(builder, access);
+        }
         let operands = &mut access.operands;
         let is_plain = operands.bias.is_none()
             && operands.gradient_x[0].is_none()
@@ -70,6 +74,14 @@ impl Textures<'_> {
         );
         let clamped = builder.binary(Op::FMin, positive, last);
         builder.bundle(&[clamped, unclamped])
+    }
+}
+
+/// Such a host samples depth with derivatives or at a whole level, and does not filter it.
+fn settle_depth_level(builder: &mut Builder, access: &mut Access) {
+    if !access.operands.has_implicit_level() || access.operands.bias.is_some() {
+        let level = make_level_explicit(builder, access);
+        access.operands.level = builder.unary(Op::FRoundEven, level);
     }
 }
 

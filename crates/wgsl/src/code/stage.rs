@@ -5,10 +5,10 @@ use shadelift_ir::options::Feature;
 use shadelift_ir::{Instruction, Op, Reduction, Result};
 
 use super::Body;
-use super::values::{COMPONENTS, Level};
+use super::values::{Level, component};
 use crate::plan::operand_kind;
 use crate::scalar::Kind;
-use crate::{declare, inexpressible};
+use crate::{declare, inexpressible, ports};
 
 /// No subgroup is larger, and WGSL refuses a constant lane past it.
 const MOST_LANES: u64 = 128;
@@ -26,28 +26,40 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn output(&mut self, index: usize, instruction: &Instruction) -> Result<()> {
-        let (varying, name) = (
-            &self.interface[instruction.varying()],
-            self.module.names.varying(instruction.varying()),
-        );
-        let (kind, values) =
-            (Kind::from(varying.scalar), &self.function.operands(instruction)[1..]);
-        let is_array = varying.slot == Slot::BuiltIn(BuiltIn::ClipDistance);
-        let written = values.iter().filter(|value| value.is_some()).count();
-        if written == usize::from(varying.components) && !is_array {
-            self.line(index).push("output.").push(name).push(" = ");
-            self.vector(values, kind)?;
-            self.text.end(";");
+        let id = instruction.varying();
+        let (varying, name) = (&self.interface[id], self.module.names.varying(id));
+        let (port, first) =
+            (self.module.types.port(id), usize::from(ports::first_component(varying)));
+        if !declare::is_declared(varying) {
             return Ok(());
         }
-        for (component, &value) in values.iter().enumerate().filter(|(_, value)| value.is_some()) {
+        let values = &self.function.operands(instruction)[1..];
+        let written = values.iter().enumerate().filter(|(_, value)| value.is_some());
+        let is_array = varying.slot == Slot::BuiltIn(BuiltIn::ClipDistance);
+        let is_whole = written.clone().count() == usize::from(varying.components);
+        if is_whole && !is_array && !port.is_shared && first == 0 {
+            let padding = usize::from(port.width) - values.len();
+            self.line(index).push("output.").push(name).push(" = ");
+            if padding > 0 {
+                self.text.push(port.kind.vector(port.width.into())).push("(");
+            }
+            self.vector(values, port.kind)?;
+            for _ in 0..padding {
+                self.text.push(", ");
+                self.literal(0, port.kind, Level::Any);
+            }
+            self.text.end(if padding > 0 { ");" } else { ";" });
+            return Ok(());
+        }
+        for (position, &value) in written {
             self.line(index).push("output.").push(name);
-            match COMPONENTS.get(component).filter(|_| !is_array) {
-                Some(swizzle) => self.text.push(swizzle),
-                None => self.text.push("[").number(component as u32).push("]"),
-            };
+            if is_array {
+                self.text.push("[").number(position as u32).push("]");
+            } else {
+                self.text.push(component(first + position)?);
+            }
             self.text.push(" = ");
-            self.value(value, kind, Level::Any)?;
+            self.value(value, port.kind, Level::Any)?;
             self.text.end(";");
         }
         Ok(())
@@ -89,7 +101,7 @@ impl Body<'_, '_> {
         }
         self.text.push(")");
         if instruction.op == Op::Ballot {
-            self.text.push(COMPONENTS[instruction.immediate as usize]);
+            self.text.push(component(instruction.immediate as usize)?);
         }
         Ok(())
     }

@@ -4,8 +4,8 @@ use shadelift_ir::{Instruction, Op, Result, Type, Value, float};
 
 use super::Body;
 use crate::declare::Helper;
-use crate::inexpressible;
 use crate::scalar::Kind;
+use crate::{inexpressible, ports};
 
 /// How loosely an expression binds. WGSL ranks only arithmetic: anything else nests through parentheses.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +17,11 @@ pub(super) enum Level {
     Any,
 }
 
-pub(super) const COMPONENTS: [&str; 4] = [".x", ".y", ".z", ".w"];
+/// What selects one component of a vector.
+pub(super) fn component(position: usize) -> Result<&'static str> {
+    let swizzle = [".x", ".y", ".z", ".w"].get(position).copied();
+    swizzle.ok_or_else(|| inexpressible("vectors of more than four components"))
+}
 
 impl Body<'_, '_> {
     /// Writes `value` as a `kind`, in parentheses if it binds more loosely than `level`. An absent value is zero.
@@ -46,8 +50,9 @@ impl Body<'_, '_> {
         if let Some(tuple) = self.common_tuple(values, kind) {
             self.uncast(tuple, Level::Primary)?;
             self.text.push(".");
+            let first = self.first_component(tuple);
             for extract in values.iter().filter_map(|&value| self.function.definition(value)) {
-                self.text.push(&COMPONENTS[extract.immediate as usize][1..]);
+                self.text.push(&component(first + extract.immediate as usize)?[1..]);
             }
             return Ok(());
         }
@@ -71,8 +76,18 @@ impl Body<'_, '_> {
 
     fn is_vector(&self, tuple: usize) -> bool {
         let instruction = &self.function.instructions[tuple];
-        instruction.op != Op::Call
-            && self.module.shader.tuple_length(self.function, instruction) > 1
+        match instruction.op {
+            Op::Call => false,
+            op if op.has_varying() => self.module.types.port(instruction.varying()).width > 1,
+            _ => self.module.shader.tuple_length(self.function, instruction) > 1,
+        }
+    }
+
+    /// Where a tuple starts in the vector that holds it.
+    fn first_component(&self, tuple: usize) -> usize {
+        let instruction = &self.function.instructions[tuple];
+        let varying = instruction.op.has_varying().then(|| &self.interface[instruction.varying()]);
+        varying.map_or(0, ports::first_component).into()
     }
 
     fn uncast(&mut self, index: usize, level: Level) -> Result<()> {
@@ -141,10 +156,8 @@ impl Body<'_, '_> {
         self.uncast(tuple, Level::Primary)?;
         let source = &self.function.instructions[tuple];
         if self.is_vector(tuple) {
-            let component = COMPONENTS.get(instruction.immediate as usize);
-            self.text.push(
-                component.ok_or_else(|| inexpressible("vectors of more than four components"))?,
-            );
+            self.text
+                .push(component(self.first_component(tuple) + instruction.immediate as usize)?);
         } else if self.module.shader.tuple_length(self.function, source) > 1 {
             self.text.push(".r").number(instruction.immediate);
         }
@@ -163,20 +176,23 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn literal(&mut self, bits: u32, kind: Kind, level: Level) {
-        let plain = |ty: Type| float::decode(ty, bits.into());
+        let float_type = if kind == Kind::F16 { Type::B16 } else { Type::B32 };
         match kind {
-            Kind::Bool => self.text.push(if bits == 0 { "false" } else { "true" }),
-            Kind::U32 => self.text.unsigned(bits),
-            Kind::I32 if bits == i32::MIN as u32 => self.text.push("i32(-2147483648)"),
-            Kind::I32 => return self.signed(f64::from(bits as i32), kind, level),
-            Kind::F32 if is_plain(Type::B32, bits) => {
-                return self.signed(plain(Type::B32), kind, level);
+            Kind::Bool => {
+                self.text.push(if bits == 0 { "false" } else { "true" });
             }
-            Kind::F16 if is_plain(Type::B16, bits) => {
-                return self.signed(plain(Type::B16), kind, level);
+            Kind::U32 => {
+                self.text.unsigned(bits);
             }
-            Kind::F32 | Kind::F16 => return self.opaque(bits, kind),
-        };
+            Kind::I32 if bits == i32::MIN as u32 => {
+                self.text.push("i32(-2147483648)");
+            }
+            Kind::I32 => self.signed(f64::from(bits as i32), kind, level),
+            _ if is_plain(float_type, bits) => {
+                self.signed(float::decode(float_type, bits.into()), kind, level)
+            }
+            _ => self.opaque(bits, kind),
+        }
     }
 
     fn signed(&mut self, number: f64, kind: Kind, level: Level) {

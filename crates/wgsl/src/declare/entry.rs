@@ -4,12 +4,14 @@
 //! holds one divergent built-in value would make all of them divergent.
 
 use shadelift_ir::interface::{
-    BuiltIn, Direction, Interpolation, OverrideSource, Sampling, Slot, Stage, Varying,
+    BuiltIn, Direction, Interpolation, Note, NoteKind, OverrideSource, Sampling, Slot, Stage,
+    Varying,
 };
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::ENTRY_POINT;
 use shadelift_ir::{Interface, Result, VaryingId};
 
+use crate::ports::is_between_stages;
 use crate::scalar::Kind;
 use crate::text::Text;
 use crate::{Module, inexpressible};
@@ -47,6 +49,11 @@ fn feature_of(slot: Slot) -> Option<Feature> {
     })
 }
 
+/// WebGPU draws every point one pixel wide, so it has no output for their size.
+pub(crate) fn is_declared(varying: &Varying) -> bool {
+    varying.slot != Slot::BuiltIn(BuiltIn::PointSize)
+}
+
 /// Whether the entry point returns an `Output`. A vertex shader always does.
 pub(crate) fn has_outputs(interface: &Interface) -> bool {
     interface.stage == Stage::Vertex
@@ -63,7 +70,7 @@ pub(crate) fn write_entry_header(module: &mut Module<'_>, text: &mut Text) -> Re
         {
             text.end("  @builtin(position) unwritten__position: vec4f,");
         }
-        for id in interface.varying_ids().filter(is_output) {
+        for id in first_of_each_port(module, interface.varying_ids().filter(is_output)) {
             write_varying(module, id, text)?;
         }
         text.end("}").end("");
@@ -78,14 +85,24 @@ pub(crate) fn write_entry_header(module: &mut Module<'_>, text: &mut Text) -> Re
         _ => write_workgroup_size(module, text)?,
     }
     text.push("fn ").push(ENTRY_POINT).push("(");
-    let inputs = interface.varying_ids().filter(|id| !is_output(id));
-    let inputs: Vec<VaryingId> = inputs.filter(|&id| module.usage.has_varying(id)).collect();
+    let used = interface.varying_ids().filter(|id| !is_output(id) && module.usage.has_varying(*id));
+    let inputs = first_of_each_port(module, used);
     if !inputs.is_empty() {
         text.end("");
     }
     inputs.into_iter().try_for_each(|id| write_varying(module, id, text))?;
     text.end(if has_outputs(interface) { ") -> Output {" } else { ") {" });
     Ok(())
+}
+
+fn first_of_each_port(
+    module: &Module<'_>,
+    varyings: impl Iterator<Item = VaryingId>,
+) -> Vec<VaryingId> {
+    let mut varyings: Vec<VaryingId> = varyings.collect();
+    varyings.sort_by_key(|&id| module.types.port(id).owner);
+    varyings.dedup_by_key(|id| module.types.port(*id).owner);
+    varyings
 }
 
 fn write_workgroup_size(module: &Module<'_>, text: &mut Text) -> Result<()> {
@@ -109,7 +126,12 @@ fn write_workgroup_size(module: &Module<'_>, text: &mut Text) -> Result<()> {
 
 fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Result<()> {
     let interface = &module.shader.interface;
-    let varying = &interface[id];
+    let (varying, port) = (&interface[id], module.types.port(id));
+    if !is_declared(varying) {
+        let message = "points are one pixel wide, whatever size the shader gives them";
+        module.reflection.notes.push(Note::new(NoteKind::Approximation, message, None));
+        return Ok(());
+    }
     if let Some(feature) = feature_of(varying.slot) {
         module.require(feature, &format!("the input or output `{}`", module.names.varying(id)))?;
     }
@@ -130,10 +152,10 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
                 ""
             });
         }
-        Slot::Location { component: 1.., .. } => {
-            return Err(inexpressible("inputs or outputs that share a location"));
+        _ if port.width > 4 => return Err(inexpressible("locations of more than four components")),
+        Slot::Location { location, .. } => {
+            write_location(interface, varying, port.kind, location, text)
         }
-        Slot::Location { location, .. } => write_location(interface, varying, location, text),
         _ => {
             text.push("@location(0) @blend_src(1) ");
         }
@@ -142,16 +164,20 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
     if varying.slot == Slot::BuiltIn(BuiltIn::ClipDistance) {
         text.push("array<f32, ").number(varying.components.into()).end(">,");
     } else {
-        text.push(Kind::from(varying.scalar).vector(varying.components.into())).end(",");
+        text.push(port.kind.vector(port.width.into())).end(",");
     }
     Ok(())
 }
 
-fn write_location(interface: &Interface, varying: &Varying, location: u32, text: &mut Text) {
+fn write_location(
+    interface: &Interface,
+    varying: &Varying,
+    kind: Kind,
+    location: u32,
+    text: &mut Text,
+) {
     text.push("@location(").number(location).push(") ");
-    let is_between_stages =
-        (interface.stage == Stage::Vertex) == (varying.direction == Direction::Output);
-    if !is_between_stages {
+    if !is_between_stages(interface.stage, varying) {
         let is_blended = varying.direction == Direction::Output
             && interface.varyings.iter().any(|other| other.slot == Slot::SecondBlendSource);
         text.push(if is_blended { "@blend_src(0) " } else { "" });
@@ -163,7 +189,7 @@ fn write_location(interface: &Interface, varying: &Varying, location: u32, text:
         _ => "",
     };
     match varying.interpolation {
-        _ if Kind::from(varying.scalar) != Kind::F32 => text.push("@interpolate(flat) "),
+        _ if kind != Kind::F32 => text.push("@interpolate(flat) "),
         Interpolation::Perspective if sampling.is_empty() => text,
         Interpolation::Perspective => {
             text.push("@interpolate(perspective").push(sampling).push(") ")

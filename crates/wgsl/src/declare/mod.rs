@@ -3,7 +3,7 @@
 mod entry;
 mod helpers;
 
-pub(crate) use entry::{built_in_name, has_outputs, write_entry_header};
+pub(crate) use entry::{built_in_name, has_outputs, is_declared, write_entry_header};
 pub(crate) use helpers::{Helper, Helpers, suffix};
 use shadelift_ir::interface::{ResourceKind, Space};
 use shadelift_ir::options::Feature;

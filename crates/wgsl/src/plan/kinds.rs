@@ -7,10 +7,11 @@ use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::ResourceKind;
 use shadelift_ir::{
     AtomicOp, Class, Function, Instruction, Interface, Op, Reduction, ResourceId, Shader, Type,
-    Value,
+    Value, VaryingId,
 };
 
 use super::Plan;
+use crate::ports::{self, Port};
 use crate::scalar::Kind;
 
 /// Where the operands of a texture operation lie, in the order of `TextureOperands`.
@@ -30,6 +31,7 @@ pub(crate) struct Signature {
 pub(crate) struct Types {
     /// What each buffer or array holds.
     elements: Vec<Kind>,
+    ports: Vec<Port>,
     pub signatures: Vec<Signature>,
 }
 
@@ -50,6 +52,7 @@ impl Types {
         if shader.entry().census.has(Op::AtomicElement) {
             self.choose_signed_atomics(shader.entry());
         }
+        ports::assign(interface, &mut self.ports);
         self.signatures.clear();
         self.signatures.extend(shader.functions.iter().map(signature));
     }
@@ -67,6 +70,10 @@ impl Types {
                 }
             }
         }
+    }
+
+    pub fn port(&self, varying: VaryingId) -> Port {
+        self.ports[usize::from(varying.0)]
     }
 
     #[inline]
@@ -149,7 +156,7 @@ fn reads_integer(
         Op::Select | Op::Phi | Op::Extract | Op::ReadFirstLane => false,
         Op::Shuffle => position == 1,
         Op::Call => is_integer(types.signatures[user.immediate as usize].parameters[position]),
-        Op::Output => is_integer(interface[user.varying()].scalar.into()),
+        Op::Output => is_integer(types.port(user.varying()).kind),
         Op::Sample | Op::Gather => !SAMPLING_FLOATS.iter().any(|range| range.contains(&position)),
         Op::TexelStore if TEXEL_DATA.contains(&position) => {
             interface[user.resource()].texture().is_none_or(|it| is_integer(it.scalar.into()))
@@ -244,7 +251,7 @@ impl Plan {
                 *element = if *element == Kind::F32 { Kind::U32 } else { *element };
                 *element
             }
-            Op::Input | Op::ReadOutput => interface[instruction.varying()].scalar.into(),
+            Op::Input | Op::ReadOutput => types.port(instruction.varying()).kind,
             Op::Sample | Op::Gather | Op::TexelLoad => {
                 match &interface[instruction.resource()].kind {
                     ResourceKind::Texture(texture) => texture.scalar.into(),
