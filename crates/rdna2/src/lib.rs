@@ -6,7 +6,7 @@
 //! 2. [`Analysis::resolve`] reads the descriptors of a dispatch and gives a [`Key`], every time.
 //! 3. [`Analysis::emit`] lifts the program to the IR, for each new key.
 //!
-//! [`Lifter`] does all three at once.
+//! [`lift()`] does without the second, for when no guest memory is at hand.
 
 mod analysis;
 mod container;
@@ -23,28 +23,21 @@ use std::borrow::Cow;
 pub use analysis::Analysis;
 pub use container::{Kind, Program, Segment, entry_points, find_program, programs, recognizes};
 pub use disassemble::{disassemble, disassemble_code, instruction_at};
+pub use opcodes::opcode_table;
 pub use resources::{BufferRange, GuestMemory, Key, Resolution};
 use shadelift_ir::options::Rdna2Options as Options;
 pub use shadelift_ir::options::{Axis, BindBuffers, Rdna2Options, Target, WaveSize};
 use shadelift_ir::{Builder, Host, Result, Shader};
 
-/// Lifts a program with no guest memory at hand, on [`Analysis::default_key`].
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Lifter {}
-
-impl Lifter {
-    /// Lifts the program that the options name.
-    pub fn lift(
-        &mut self,
-        builder: &mut Builder,
-        file: &[u8],
-        options: &shadelift_ir::Options,
-        host: &Host,
-    ) -> Result<Shader> {
-        let analysis = Analysis::new(&find_program(file, options)?, options, None, builder)?;
-        analysis.emit(&analysis.default_key(), options, host, builder)
-    }
+/// Lifts the program that the options name, on [`Analysis::default_key`].
+pub fn lift(
+    builder: &mut Builder,
+    file: &[u8],
+    options: &shadelift_ir::Options,
+    host: &Host,
+) -> Result<Shader> {
+    let analysis = Analysis::new(&find_program(file, options)?, options, None, builder)?;
+    analysis.emit(&analysis.default_key(), options, host, builder)
 }
 
 fn own_options(options: &shadelift_ir::Options) -> Cow<'_, Options> {

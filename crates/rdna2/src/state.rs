@@ -108,8 +108,6 @@ impl Default for State {
 }
 
 impl State {
-    pub(crate) const DEFAULT_WORKGROUP_SIZE: [u32; 3] = [64, 1, 1];
-
     pub(crate) fn stated_workgroup_size(&self) -> Option<[u32; 3]> {
         (self.workgroup_size != [0; 3]).then(|| self.workgroup_size.map(|size| size.max(1)))
     }

@@ -16,6 +16,8 @@
 //! For many shaders, keep a [`Translator`] on each thread. The library does no I/O and has no global
 //! state, and equal input gives equal bytes.
 
+#[cfg(feature = "rdna2")]
+pub mod rdna2;
 mod source;
 mod translator;
 

@@ -14,6 +14,9 @@ pub enum SourceFormat {
     /// A Direct3D container with shader model 4.0 to 5.1.
     #[cfg(feature = "dxbc")]
     Dxbc,
+    /// RDNA2 machine code: raw, in a `.sb` file, or in an AMDGPU code object.
+    #[cfg(feature = "rdna2")]
+    Rdna2,
     /// A Metal library, or one module of AIR as bitcode or text.
     #[cfg(feature = "air")]
     Air,
@@ -23,13 +26,17 @@ pub enum SourceFormat {
 
 impl SourceFormat {
     /// The format of `bytes`. The error names what they are instead, where that can be told.
-    pub fn detect(bytes: &[u8], _options: &Options) -> Result<Self> {
+    pub fn detect(bytes: &[u8], options: &Options) -> Result<Self> {
         match bytes {
             #[cfg(feature = "dxbc")]
             _ if shadelift_dxbc::recognizes(bytes) => Ok(Self::Dxbc),
             #[cfg(feature = "air")]
             _ if shadelift_air::recognizes(bytes) => Ok(Self::Air),
             _ if text::recognizes(bytes) => Ok(Self::Ir),
+            #[cfg(feature = "rdna2")]
+            _ if shadelift_rdna2::recognizes(bytes) => Ok(Self::Rdna2),
+            #[cfg(feature = "rdna2")]
+            [_, ..] if options.rdna2.is_some() => Ok(Self::Rdna2),
             _ => Err(Error::malformed(describe_foreign(bytes)).at(0)),
         }
     }
@@ -44,6 +51,8 @@ impl SourceFormat {
             Self::Dxbc => shadelift_dxbc::instruction_at(bytes, options, offset as u32),
             #[cfg(feature = "air")]
             Self::Air => shadelift_air::instruction_at(bytes, options, offset as u32),
+            #[cfg(feature = "rdna2")]
+            Self::Rdna2 => shadelift_rdna2::instruction_at(bytes, options, offset as u32),
             Self::Ir => None,
         };
         instruction.into_iter().fold(error, Error::in_instruction)
@@ -57,6 +66,8 @@ impl fmt::Display for SourceFormat {
             Self::Dxbc => "dxbc",
             #[cfg(feature = "air")]
             Self::Air => "air",
+            #[cfg(feature = "rdna2")]
+            Self::Rdna2 => "rdna2",
             Self::Ir => "ir",
         })
     }
@@ -109,6 +120,8 @@ pub fn entry_points(bytes: &[u8], options: &Options) -> Result<Vec<EntryPoint>> 
         SourceFormat::Dxbc => shadelift_dxbc::entry_points(bytes, options)?,
         #[cfg(feature = "air")]
         SourceFormat::Air => shadelift_air::entry_points(bytes, options)?,
+        #[cfg(feature = "rdna2")]
+        SourceFormat::Rdna2 => shadelift_rdna2::entry_points(bytes, options)?,
         SourceFormat::Ir => text::parse(bytes)
             .map(|shader| vec![(shader.interface.name, shader.interface.stage)])?,
     };
@@ -122,6 +135,8 @@ pub fn disassemble(bytes: &[u8], options: &Options) -> Result<String> {
         SourceFormat::Dxbc => shadelift_dxbc::disassemble(bytes, options),
         #[cfg(feature = "air")]
         SourceFormat::Air => shadelift_air::disassemble(bytes, options),
+        #[cfg(feature = "rdna2")]
+        SourceFormat::Rdna2 => shadelift_rdna2::disassemble(bytes, options),
         SourceFormat::Ir => text::parse(bytes).map(|shader| text::print(&shader)),
     }
 }
@@ -159,6 +174,8 @@ impl FrontEnds {
             SourceFormat::Dxbc => self.dxbc.lift(builder, bytes, options, host),
             #[cfg(feature = "air")]
             SourceFormat::Air => self.air.lift(builder, bytes, options, host),
+            #[cfg(feature = "rdna2")]
+            SourceFormat::Rdna2 => shadelift_rdna2::lift(builder, bytes, options, host),
             SourceFormat::Ir => text::parse(bytes),
         }
     }

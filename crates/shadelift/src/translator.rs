@@ -40,7 +40,7 @@ pub struct Translation {
 /// What it translated before never changes an output, even after an error.
 #[derive(Default)]
 pub struct Translator {
-    builder: Builder,
+    pub(crate) builder: Builder,
     front_ends: FrontEnds,
     #[cfg(feature = "spirv")]
     spirv: shadelift_spirv::Writer,

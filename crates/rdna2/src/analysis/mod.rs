@@ -114,6 +114,7 @@ impl Analysis {
     ///
     /// `memory` is read only for code outside the program, such as a callee whose address is in the
     /// options' user SGPRs.
+    #[doc(hidden)]
     pub fn new(
         program: &Program,
         common: &shadelift_ir::Options,
@@ -132,7 +133,7 @@ impl Analysis {
         let options = &*crate::own_options(common);
         let mut state = program.state_with(options);
         let workgroup_size = common.workgroup_size.or(state.stated_workgroup_size());
-        state.workgroup_size = workgroup_size.unwrap_or(State::DEFAULT_WORKGROUP_SIZE);
+        state.workgroup_size = workgroup_size.unwrap_or([program.default_threads, 1, 1]);
         state.check()?;
         let limits = common.limits;
         let origin = Origin {
@@ -177,6 +178,13 @@ impl Analysis {
             options: options.clone(),
             assumes_workgroup_size: workgroup_size.is_none(),
         })
+    }
+
+    /// The text of the instruction at an offset that an error or a note gives.
+    pub fn instruction_at(&self, offset: usize) -> Option<String> {
+        let line =
+            self.code.lines.iter().find(|line| line.instruction.offset as usize == offset)?;
+        Some(line.instruction.text(self.state.wave_size).to_string())
     }
 
     /// The instructions that can be reached, each counted once.

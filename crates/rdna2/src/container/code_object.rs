@@ -12,6 +12,8 @@ use crate::state::{State, compute_register};
 use crate::{Target, WaveSize};
 
 pub(super) const MACHINE: u64 = 224;
+/// For a kernel that allows more.
+const USUAL_KERNEL_THREADS: u32 = 256;
 const METADATA_NOTE: u32 = 32;
 const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
 
@@ -19,7 +21,6 @@ const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
 mod field {
     pub(super) const LDS_BYTES: u64 = 0;
     pub(super) const SCRATCH_BYTES: u64 = 4;
-    pub(super) const ARGUMENT_BYTES: u64 = 8;
     pub(super) const RESOURCES_1: u64 = 48;
     pub(super) const RESOURCES_2: u64 = 52;
     pub(super) const PROPERTIES: u64 = 56;
@@ -32,7 +33,6 @@ pub(crate) struct KernelInputs {
     pub(crate) dispatch_packet: Option<u8>,
     pub(crate) arguments: Option<u8>,
     pub(crate) scratch_size: Option<u8>,
-    pub(crate) argument_bytes: u32,
 }
 
 impl KernelInputs {
@@ -69,8 +69,11 @@ pub(super) fn read<'a>(elf: &Elf<'a>) -> Result<Vec<Program<'a>>> {
         if let Some(descriptor) = descriptor {
             let bytes = elf.section(descriptor.section)?.at(descriptor.address)?;
             program.kernel = Some(read_descriptor(bytes, &mut program.state)?);
-            program.state.workgroup_size =
-                *sizes.get(descriptor.name).unwrap_or(&state.workgroup_size);
+            let sizes = sizes.get(descriptor.name).copied().unwrap_or_default();
+            program.state.workgroup_size = sizes.required.unwrap_or_default();
+            program.default_threads = sizes
+                .most_threads
+                .map_or(program.default_threads, |most| most.min(USUAL_KERNEL_THREADS));
         }
         programs.push(program);
     }
@@ -141,12 +144,5 @@ fn read_descriptor(bytes: Bytes<'_>, state: &mut State) -> Result<KernelInputs> 
         bit += 1;
         first
     });
-    let argument_bytes = bytes.word(field::ARGUMENT_BYTES)?;
-    Ok(KernelInputs {
-        scratch_descriptor,
-        dispatch_packet,
-        arguments,
-        scratch_size,
-        argument_bytes,
-    })
+    Ok(KernelInputs { scratch_descriptor, dispatch_packet, arguments, scratch_size })
 }

@@ -5,8 +5,14 @@ use shadelift_ir::{Error, Result};
 
 use super::bytes::Bytes;
 
-/// For each kernel descriptor's symbol, the required workgroup size, or else the largest.
-pub(super) fn workgroup_sizes(note: Bytes<'_>) -> Result<FxHashMap<&[u8], [u32; 3]>> {
+#[derive(Clone, Copy, Default)]
+pub(super) struct WorkgroupSizes {
+    pub(super) required: Option<[u32; 3]>,
+    pub(super) most_threads: Option<u32>,
+}
+
+/// By the symbol of each kernel's descriptor.
+pub(super) fn workgroup_sizes(note: Bytes<'_>) -> Result<FxHashMap<&[u8], WorkgroupSizes>> {
     let mut reader = Reader { bytes: note, offset: 0 };
     let mut sizes = FxHashMap::default();
     for _ in 0..reader.entries()? {
@@ -35,22 +41,22 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn kernel(&mut self) -> Result<Option<(&'a [u8], [u32; 3])>> {
-        let (mut symbol, mut required, mut largest) = (None, None, None);
+    fn kernel(&mut self) -> Result<Option<(&'a [u8], WorkgroupSizes)>> {
+        let (mut symbol, mut sizes) = (None, WorkgroupSizes::default());
         for _ in 0..self.entries()? {
             match self.text()? {
                 b".symbol" => symbol = Some(self.text()?),
-                b".max_flat_workgroup_size" => largest = Some([self.number()?, 1, 1]),
+                b".max_flat_workgroup_size" => sizes.most_threads = Some(self.number()?),
                 b".reqd_workgroup_size" => {
                     if self.entries()? != 3 {
                         return Err(self.error("three workgroup sizes"));
                     }
-                    required = Some([self.number()?, self.number()?, self.number()?]);
+                    sizes.required = Some([self.number()?, self.number()?, self.number()?]);
                 }
                 _ => self.skip()?,
             }
         }
-        Ok(symbol.zip(required.or(largest)))
+        Ok(symbol.map(|symbol| (symbol, sizes)))
     }
 
     fn entries(&mut self) -> Result<u64> {

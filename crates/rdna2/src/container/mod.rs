@@ -124,6 +124,8 @@ pub struct Program<'a> {
     pub(crate) code_offset: u64,
     image: Option<Arc<[Segment<'a>]>>,
     pub(crate) state: State,
+    /// In a workgroup, if nothing gives its size.
+    pub(crate) default_threads: u32,
     pub(crate) kernel: Option<KernelInputs>,
 }
 
@@ -151,6 +153,7 @@ impl<'a> Program<'a> {
             code_offset: 0,
             image: None,
             state: State::default(),
+            default_threads: 64,
             kernel: None,
         }
     }

@@ -37,6 +37,7 @@ const VECTOR_REGISTER_COUNT: usize = 256;
 
 impl Analysis {
     /// Lifts the program for `key`, which [`Self::resolve`] or [`Self::default_key`] made, now or earlier.
+    #[doc(hidden)]
     pub fn emit(
         &self,
         key: &Key,

@@ -4,9 +4,11 @@
 //! disassembler, the lifter and the table in the documentation all read it. Rows are sorted by
 //! number within their [`Family`].
 
+mod document;
 mod meaning;
 
 use crate::Target;
+pub use document::opcode_table;
 pub(crate) use meaning::*;
 
 /// Rows of the form `number mnemonic(sources) -> result for target => meaning;`.

@@ -263,3 +263,15 @@ fn any_bytes_are_listed_in_full() {
     assert_eq!(listing.lines().map(listed_words).sum::<usize>(), 25_000);
     assert!(listing.lines().last().unwrap().starts_with(".byte"));
 }
+
+#[test]
+fn the_opcode_page_is_up_to_date() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rdna2-opcodes.md");
+    let page = shadelift_rdna2::opcode_table();
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    let stored = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    assert!(stored == page, "run this test with UPDATE_DOCS=1");
+    assert!(page.matches("| refused: ").count() <= 30);
+}

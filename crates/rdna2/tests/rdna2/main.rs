@@ -1,4 +1,13 @@
 //! The front end's tests, in one program so that they link once.
 
+mod alu;
+mod containers;
 mod decoder;
+mod flow;
+mod formats;
+mod kernels;
+mod lanes;
+mod memory;
+mod modifiers;
+mod resources;
 mod support;

@@ -1,2 +1,4 @@
+pub mod half;
+pub mod machine;
 pub mod random;
 pub mod tools;

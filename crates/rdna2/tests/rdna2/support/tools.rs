@@ -19,3 +19,18 @@ pub fn llvm_mc(target: Target, wave_size: WaveSize, mode: &str, input: &str) -> 
     let wave = format!("-mattr=+wavefrontsize{}", wave_size.lanes());
     run("llvm-mc-19", &["-triple=amdgcn", &processor, &wave, mode], input.as_bytes())
 }
+
+/// As [`run`], but the program must succeed. Gives its standard output.
+pub fn output_of(program: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
+    let output = run(program, arguments, input);
+    assert!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+/// An object file whose one function is `text`. A semicolon ends a line.
+pub fn assemble(target: Target, wave_size: WaveSize, text: &str) -> Vec<u8> {
+    let source = format!(".type main,@function\nmain:\n{}\n", text.replace(';', "\n"));
+    let output = llvm_mc(target, wave_size, "-filetype=obj", &source);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}

@@ -1,0 +1,69 @@
+//! RDNA2 in three steps, for an emulator: analyse a program once, resolve it for each dispatch, and
+//! emit it for each new key.
+//!
+//! ```
+//! use std::collections::HashMap;
+//!
+//! use shadelift::rdna2::{Program, Resolution};
+//! use shadelift::{Host, Options, Translator};
+//!
+//! // s_load_dwordx4 s[4:7], s[0:1], 0; buffer_store_dword v0, v0, s[4:7], 0 idxen; s_endpgm
+//! let code = [0xf408_0100_u32, 0xfa00_0000, 0xe070_2000, 0x8001_0000, 0xbf81_0000].map(u32::to_le_bytes);
+//! let mut options = Options::default();
+//! options.workgroup_size = Some([64, 1, 1]);
+//! options.rdna2.get_or_insert_default().user_sgpr_count = Some(2);
+//! let mut translator = Translator::new();
+//! let analysis = translator.analyse_rdna2(&Program::raw(code.as_flattened()), &options, None)?;
+//!
+//! // The guest has a descriptor at 0x1000: 64 records of 4 bytes, at 0x8000.
+//! let memory = |address: u64, words: &mut [u32]| {
+//!     let is_mapped = address == 0x1000 && words.len() == 4;
+//!     is_mapped.then(|| words.copy_from_slice(&[0x8000, 4 << 16, 64, 0x0101_6fac])).is_some()
+//! };
+//! let (mut resolution, mut cache) = (Resolution::default(), HashMap::new());
+//! analysis.resolve(&[0x1000, 0], 0, &memory, &mut resolution)?;
+//! if !cache.contains_key(resolution.key()) {
+//!     let translation = translator.emit_rdna2(&analysis, resolution.key(), &Host::vulkan(), &options)?;
+//!     cache.insert(resolution.key().clone(), translation);
+//! }
+//! let buffer = resolution.buffer("buffer0").unwrap();
+//! assert_eq!((buffer.address, buffer.size, buffer.is_written), (0x8000, 256, true));
+//! # Ok::<(), shadelift::Error>(())
+//! ```
+
+pub use shadelift_rdna2::{
+    Analysis, BufferRange, GuestMemory, Key, Kind, Program, Resolution, Segment, find_program,
+    programs,
+};
+
+use crate::{Error, Host, Options, Result, Translation, Translator};
+
+impl Translator {
+    /// Decodes and traces an RDNA2 program.
+    ///
+    /// `memory` is read only for code outside the program, such as a callee whose address is in the
+    /// options' user SGPRs.
+    pub fn analyse_rdna2(
+        &mut self,
+        program: &Program,
+        options: &Options,
+        memory: Option<&dyn GuestMemory>,
+    ) -> Result<Analysis> {
+        Analysis::new(program, options, memory, &mut self.builder)
+    }
+
+    /// Translates an RDNA2 program for a key, which may have been stored by an earlier run.
+    pub fn emit_rdna2(
+        &mut self,
+        analysis: &Analysis,
+        key: &Key,
+        host: &Host,
+        options: &Options,
+    ) -> Result<Translation> {
+        let shader = analysis.emit(key, options, host, &mut self.builder)?;
+        self.emit(shader, host, options).map_err(|error| {
+            let instruction = error.offset().and_then(|offset| analysis.instruction_at(offset));
+            instruction.into_iter().fold(error, Error::in_instruction)
+        })
+    }
+}
