@@ -179,14 +179,14 @@ fn bfloat_rounds_to_even_and_keeps_nan() {
 fn normalized_channels_pack_and_unpack() {
     let pack = |name: &str| {
         let call = format!(
-            "%r = call i32 @air.pack_float_to_{name}(<4 x float> <float 1.0, float -1.0, float 0.5, float 0.25>)"
+            "%r = call i32 @air.pack.{name}.v4f32(<4 x float> <float 1.0, float -1.0, float 0.5, float 0.25>)"
         );
         map("i32", "i32", &call, &[[0; 4]])[0]
     };
     assert_eq!(pack("unorm4x8"), 0x4080_00ff);
     assert_eq!(pack("snorm4x8"), 0x2040_817f);
-    assert_eq!(pack("srgb_unorm4x8"), 0x40bc_00ff);
-    assert_eq!(pack("unorm10a2"), 1 << 30 | 512 << 20 | 1023);
+    assert_eq!(pack("unorm4x8.srgb"), 0x40bc_00ff);
+    assert_eq!(pack("unorm.rgb10a2"), 1 << 30 | 512 << 20 | 1023);
     let unpack = "%r = call <2 x float> @air.unpack.snorm2x16.v2f32(i32 %a)";
     assert_eq!(
         map("i32", "<2 x float>", unpack, &[[0x8000_7fff, 0, 0, 0]]),

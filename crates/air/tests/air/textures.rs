@@ -146,3 +146,23 @@ fn a_texture_is_chosen_from_an_array_or_by_a_select() {
     }
     assert_eq!(kernel.run(3, &[], 3), [10.0f32, 20.0, 30.0].map(f32::to_bits));
 }
+
+#[test]
+fn a_handle_leaves_an_argument_buffer_as_an_integer() {
+    let body = "%slot = getelementptr { i64, [2 x i64] }, ptr addrspace(2) %arguments, i32 0, i32 1, i32 %t
+        %bits = load i64, ptr addrspace(2) %slot\n%image = inttoptr i64 %bits to ptr addrspace(1)
+        %texel = call <4 x float> @air.read_texture_2d.v4f32(device %image, <2 x i32> zeroinitializer, i32 0, i32 1)
+        %red = extractelement <4 x float> %texel, i32 0\n%own = getelementptr float, device %out, i32 %t\nstore float %red, device %own";
+    let fields = format!(
+        r#"!100 = !{{i32 8, i32 16, i32 0, !"array", !"images", !"air.indirect_argument", !{{i32 0, {}}}}}"#,
+        texture(4, "array<texture2d<float, read>, 2>", "read")
+    );
+    let description = r#"!"air.indirect_buffer", !"air.buffer_size", i32 24, !"air.location_index", i32 2, i32 1, !"air.struct_type_info", !100"#;
+    let mut kernel =
+        Kernel::new(body).with(&fields).argument("ptr addrspace(2) %arguments", description);
+    kernel.bindings.bind_words("buffer2", &[0; 6]);
+    for first in [10, 20] {
+        bind(&mut kernel, "buffer2.texture4", first, 1);
+    }
+    assert_eq!(kernel.run(2, &[], 2), [10.0f32, 20.0].map(f32::to_bits));
+}

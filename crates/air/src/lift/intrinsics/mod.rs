@@ -12,6 +12,7 @@ mod simdgroups;
 mod texture_operands;
 mod textures;
 
+use shadelift_ir::interface::{NoteKind, Stage};
 use shadelift_ir::{BarrierScope, Error, Flags, Result};
 
 use super::Lifter;
@@ -118,6 +119,7 @@ impl<'a> Lifter<'a> {
             ("lifetime" | "assume" | "invariant" | "donothing" | "sideeffect", _) => {
                 return self.undefined(call.ty).map(Some);
             }
+            ("trap" | "debugtrap", _) => self.trap(),
             ("expect", _) => return self.operand(call.argument(0)?).map(Some),
             ("is_function_constant_defined", _) => {
                 return self.is_constant_defined(call.argument(0)?).map(Some);
@@ -144,6 +146,14 @@ impl<'a> Lifter<'a> {
             _ => return Ok(None),
         }
         Ok(Some(Run::default()))
+    }
+
+    /// No host can abort a dispatch, so the thread just ends. A mesh or object function must run to its end.
+    fn trap(&mut self) {
+        self.builder.note(NoteKind::Approximation, "a trap is not reported to the host");
+        if !matches!(self.builder.interface.stage, Stage::Mesh | Stage::Task) {
+            self.builder.return_values(&[]);
+        }
     }
 
     fn coherent_access(

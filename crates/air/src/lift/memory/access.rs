@@ -3,7 +3,7 @@
 use shadelift_ir::interface::ResourceKind;
 use shadelift_ir::{Error, Flags, Op, Place, Result, Type, Value};
 
-use super::{RootId, RootKind, RootSet};
+use super::{Root, RootId, RootKind, RootSet};
 use crate::lift::Lifter;
 use crate::lift::values::{Kind, Lanes, Leaf, Run, Scalar};
 use crate::llvm::{self, Instruction, List, TypeId};
@@ -117,23 +117,17 @@ impl Lifter<'_> {
                 ..value.into()
             });
         }
-        let handle = if self.constant_offset(access).is_some() {
-            self.load_handle(root, access)?
-        } else {
-            None
+        let Some((handle, is_handle)) = self.load_handle(root, access, None)? else {
+            return Ok(value.into());
         };
-        Ok(match handle {
-            Some(handle) => {
-                Scalar { roots: handle.roots, ..self.builder.pack(handle.value, handle.tag).into() }
-            }
-            None => value.into(),
-        })
+        let bits = self.builder.pack(handle.value, handle.tag);
+        Ok(Scalar { roots: handle.roots, ..self.builder.select(is_handle, bits, value).into() })
     }
 
     /// Loads a pointer, or an integer such as `i24`.
     fn load_irregular(&mut self, root: RootId, access: Access, kind: Kind) -> Result<Scalar> {
-        if kind.is_pointer() {
-            return self.load_pointer(root, access);
+        if let Kind::Pointer(space) = kind {
+            return self.load_pointer(root, access, space);
         }
         let mut joined = self.builder.constant(kind.width(), 0);
         for byte in 0..kind.bytes() {
@@ -145,8 +139,8 @@ impl Lifter<'_> {
         Ok(self.narrow(joined, kind.bits()).into())
     }
 
-    fn load_pointer(&mut self, root: RootId, access: Access) -> Result<Scalar> {
-        if let Some(handle) = self.load_handle(root, access)? {
+    fn load_pointer(&mut self, root: RootId, access: Access, space: u32) -> Result<Scalar> {
+        if let Some((handle, _)) = self.load_handle(root, access, Some(space))? {
             return Ok(handle);
         }
         let [value, tag, ..] = self.read(root, access, Type::B32, 2)?;
@@ -248,6 +242,10 @@ impl Lifter<'_> {
         count: usize,
     ) -> Result<[Value; MAX_COMPONENTS]> {
         let mut values = [Value::NONE; MAX_COMPONENTS];
+        // An array of handles has no bytes, and the caller puts the handles in their place.
+        if matches!(self.roots[root], Root { kind: RootKind::Handles { .. }, template: None, .. }) {
+            return Ok([self.builder.constant(ty, 0); MAX_COMPONENTS]);
+        }
         let bytes = ty.bytes() * count as u32;
         let cells = self.cells_for(root, access, bytes, false);
         let table = match (self.roots[root].resource_kind(), self.constant_offset(access)) {

@@ -5,9 +5,9 @@
 //! handle is its index in its array of bindings.
 
 use shadelift_ir::interface::ResourceKind;
-use shadelift_ir::{Error, Op, Result};
+use shadelift_ir::{Error, Op, Result, Type, Value};
 
-use super::{Access, RootId, RootKey, RootKind};
+use super::{Access, RootId, RootKey, RootKind, RootSet, space};
 use crate::entry::Node;
 use crate::lift::Lifter;
 use crate::lift::stage::BindingName;
@@ -112,49 +112,60 @@ impl<'a> Lifter<'a> {
                     self.spend(elements.len())?;
                     pending.extend(elements);
                 }
-                (_, Some(description)) => {
-                    self.add_field(buffer, description, (offset, first_id), &mut fields)?
+                (_, Some(_)) if fields.len() == MAX_FIELDS => {
+                    return Err(Error::limit(format!(
+                        "an argument buffer has over {MAX_FIELDS} handles"
+                    )));
                 }
+                (_, Some(description)) => fields.extend(self.describe_field(
+                    buffer,
+                    description,
+                    [offset, length, first_id],
+                )?),
                 _ => {}
             }
         }
         Ok(fields)
     }
 
-    fn add_field(
+    /// The field for the argument at `offset`, unless it is plain data. `length` is that of a C array.
+    fn describe_field(
         &mut self,
         buffer: RootId,
         description: Node<'a>,
-        (offset, first_id): (u32, u32),
-        fields: &mut Vec<HandleField>,
-    ) -> Result<()> {
-        let is_handle = description.has("air.texture") || description.has("air.sampler");
+        [offset, length, first_id]: [u32; 3],
+    ) -> Result<Option<HandleField>> {
         let is_pointer = description.has("air.buffer") || description.has("air.indirect_buffer");
-        let is_repeated = self.element_stride(buffer).is_some();
-        // Pointers that an index chooses among stay device addresses.
-        if !(is_handle || is_pointer && !is_repeated && self.location(description)?.1 == 1) {
-            return Ok(());
-        }
-        if fields.len() == MAX_FIELDS {
-            return Err(Error::limit(format!("an argument buffer has over {MAX_FIELDS} handles")));
+        if !(is_pointer || description.has("air.texture") || description.has("air.sampler")) {
+            return Ok(None);
         }
         let (id, count) = self.location(description)?;
+        let (count, is_repeated) = (count.max(length), self.element_stride(buffer).is_some());
+        // Pointers that an index chooses among stay device addresses.
+        if is_pointer && (is_repeated || count > 1) {
+            return Ok(Some(HandleField { offset, count, root: RootId::ADDRESSES }));
+        }
         let name = BindingName {
             slot: first_id.saturating_add(id),
             parent: self.roots[buffer].template.clone(),
         };
         let array = if is_repeated { Some(0) } else { Some(count).filter(|&count| count > 1) };
         let binding = self.describe_binding(description, &name, None, array)?;
-        fields.push(HandleField {
+        Ok(Some(HandleField {
             offset,
             count,
             root: self.roots.add(RootKey::Field { buffer, offset }, binding)?,
-        });
-        Ok(())
+        }))
     }
 
-    /// The handle that `access` reads from `root`, or `None` where the field is plain bytes.
-    pub(super) fn load_handle(&mut self, root: RootId, access: Access) -> Result<Option<Scalar>> {
+    /// The pointer that `access` reads if it meets a handle or pointer field of `root`, and whether it
+    /// does. `space` is the pointer's address space, where the load states one.
+    pub(super) fn load_handle(
+        &mut self,
+        root: RootId,
+        access: Access,
+        space: Option<u32>,
+    ) -> Result<Option<(Scalar, Value)>> {
         let fields = self.handle_fields(root)?;
         if fields.is_empty() {
             return Ok(None);
@@ -168,26 +179,39 @@ impl<'a> Lifter<'a> {
             let within = self.builder.binary_with(Op::Sub, offset, field.offset.into());
             let position = self.builder.binary_with(Op::UDiv, within, HANDLE_BYTES.into());
             let is_chosen = self.builder.binary_with(Op::ULess, position, field.count.into());
-            if self.builder.truth_of(is_chosen) == Some(false) {
+            let is_ruled_out =
+                match (self.builder.truth_of(is_chosen), &self.roots[field.root].kind) {
+                    (Some(is_chosen), _) => !is_chosen,
+                    (_, RootKind::Texture) => space == Some(space::CONSTANT),
+                    (_, RootKind::Sampler { .. }) => space == Some(space::DEVICE),
+                    _ => false,
+                };
+            if is_ruled_out {
                 continue;
             }
-            let first = self.builder.binary_with(Op::Mul, element, field.count.into());
-            let index = if field.count == 1 { first } else { self.builder.add(first, position) };
-            let handle = Scalar { value: index, ..self.pointer_to(field.root) };
-            chosen = Some(
-                chosen.map_or(Ok(handle), |other| self.select_scalar(is_chosen, handle, other))?,
-            );
+            let handle = if field.root == RootId::ADDRESSES {
+                let [value, tag, ..] = self.read(root, access, Type::B32, 2)?;
+                Scalar { value, tag, roots: RootSet::ADDRESSES }
+            } else {
+                let first = self.builder.binary_with(Op::Mul, element, field.count.into());
+                let index =
+                    if field.count == 1 { first } else { self.builder.add(first, position) };
+                Scalar { value: index, ..self.pointer_to(field.root) }
+            };
+            chosen = Some(match chosen {
+                Some((other, is_other)) => (
+                    self.select_scalar(is_chosen, handle, other)?,
+                    self.builder.or(is_chosen, is_other),
+                ),
+                None => (handle, is_chosen),
+            });
         }
         Ok(chosen)
     }
 
     /// The quotient and remainder of an offset. Where it is `index * stride + field`, the remainder
     /// is a constant, so that only one field's binding is used.
-    fn divide_offset(
-        &mut self,
-        offset: shadelift_ir::Value,
-        stride: u32,
-    ) -> (shadelift_ir::Value, shadelift_ir::Value) {
+    fn divide_offset(&mut self, offset: Value, stride: u32) -> (Value, Value) {
         let function = self.builder.function();
         let with_constant = |value, op| {
             let [left, right, _] = function.operands_of(value, op)?;
@@ -226,7 +250,7 @@ impl<'a> Lifter<'a> {
                     "handles are copied from a computed place in an argument buffer",
                 ));
             }
-            if let Some(handle) = self.load_handle(source.0, from)? {
+            if let Some((handle, _)) = self.load_handle(source.0, from, None)? {
                 self.store_pointer(target.0, to, handle)?;
             }
         }

@@ -65,15 +65,13 @@ impl Lifter<'_> {
         self.for_each_root(target.pointer, &mut |lifter, target_root| {
             lifter.for_each_root(source.pointer, &mut |lifter, source_root| {
                 let overlaps = may_overlap && source_root == target_root;
-                if lifter.roots[source_root].template.is_some() {
-                    lifter.transfer(
-                        target_root,
-                        target,
-                        Source::Memory(source_root, source),
-                        length,
-                        overlaps,
-                    )?;
-                }
+                lifter.transfer(
+                    target_root,
+                    target,
+                    Source::Memory(source_root, source),
+                    length,
+                    overlaps,
+                )?;
                 lifter.copy_pointers((target_root, target), (source_root, source), length)
             })
         })

@@ -166,7 +166,7 @@ impl Lifter<'_> {
                 .roots
                 .union(roots, if is_device { RootSet::ADDRESSES } else { RootSet::NULL })?;
         }
-        Ok(Scalar { value, tag, roots })
+        Ok(Scalar { value, tag: self.fixed_tag(roots).unwrap_or(tag), roots })
     }
 
     /// Runs `access` on whichever root `pointer` has at run time. Its results have the type `ty`.

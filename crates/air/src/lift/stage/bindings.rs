@@ -10,7 +10,7 @@ use shadelift_ir::{Error, Result};
 use super::Item;
 use crate::entry::Node;
 use crate::lift::Lifter;
-use crate::lift::memory::{Root, RootKey, RootKind, space};
+use crate::lift::memory::{Access, Root, RootKey, RootKind, space};
 use crate::lift::values::{Kind, Run, mismatch};
 use crate::llvm::TypeId;
 
@@ -104,8 +104,11 @@ impl<'a> Lifter<'a> {
         key: RootKey,
         ty: TypeId,
     ) -> Result<Run> {
-        let Kind::Pointer(pointer_space) = self.lane_kind(ty)? else { return mismatch() };
         let is_handle = matches!(item.role, "texture" | "sampler");
+        if is_handle && item.type_name().starts_with("array") {
+            return self.handle_array(item, key, ty);
+        }
+        let Kind::Pointer(pointer_space) = self.lane_kind(ty)? else { return mismatch() };
         let root = if item.role == "payload" {
             let size =
                 self.declared_size(self.stated_size(item).unwrap_or(MAX_UNIFORM_BYTES).into())?;
@@ -113,8 +116,6 @@ impl<'a> Lifter<'a> {
                 RootKind::Memory,
                 Resource::new("payload", ResourceKind::Memory { space: Space::Payload, size }),
             )
-        } else if is_handle && item.type_name().starts_with("array") {
-            Root::unbound(RootKind::Handles { description: item.whole, fields: None })
         } else if pointer_space == space::THREADGROUP {
             self.threadgroup_buffer(item)?
         } else {
@@ -128,6 +129,24 @@ impl<'a> Lifter<'a> {
         }
         let pointer = self.pointer_to(root);
         Ok(self.single(pointer))
+    }
+
+    /// An array of textures or samplers, passed by its address or as a whole.
+    fn handle_array(&mut self, item: Item<'a>, key: RootKey, ty: TypeId) -> Result<Run> {
+        if item.type_name().starts_with("array_ref") {
+            return Err(Error::unsupported(
+                "an array of textures or samplers has a length that is a function constant",
+            ));
+        }
+        let root = self
+            .roots
+            .add(key, Root::unbound(RootKind::Handles { description: item.whole, fields: None }))?;
+        let pointer = self.pointer_to(root);
+        if self.lane_kind(ty).is_ok() {
+            Ok(self.single(pointer))
+        } else {
+            self.load(Access::new(pointer, 1), ty)
+        }
     }
 
     fn stated_size(&self, item: Item<'_>) -> Option<u32> {
