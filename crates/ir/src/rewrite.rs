@@ -40,19 +40,7 @@ impl<F: FnMut(&mut Builder, &Instruction, &[Value]) -> Result<Option<Value>>> Pa
 pub fn apply(shader: &mut Shader, builder: &mut Builder, pass: &mut impl Pass) -> Result<()> {
     rebuild(shader, builder, usize::MAX, &mut |copier, builder| {
         copier.split = [Type::B8, Type::B16, Type::B64].map(|ty| pass.splits(ty));
-        for (index, instruction) in copier.source.instructions.iter().enumerate() {
-            if instruction.op.effect() == crate::Effect::Control {
-                copier.copy(builder, index);
-                continue;
-            }
-            let operands = copier.prepare(builder, index);
-            let replacement = pass.replace(builder, instruction, operands);
-            match replacement.map_err(|error| error.at(instruction.origin as usize))? {
-                Some(value) => copier.define(index, value),
-                None => copier.copy_prepared(builder, index),
-            }
-        }
-        Ok(())
+        copier.copy_all(builder, pass)
     })
 }
 
@@ -172,6 +160,23 @@ impl<'a> Copier<'a> {
         &mut self.buffers.operands
     }
 
+    /// Copies the whole function, with what `pass` replaces.
+    pub fn copy_all(&mut self, builder: &mut Builder, pass: &mut impl Pass) -> Result<()> {
+        for (index, instruction) in self.source.instructions.iter().enumerate() {
+            if instruction.op.effect() == crate::Effect::Control {
+                self.copy(builder, index);
+                continue;
+            }
+            let operands = self.prepare(builder, index);
+            let replacement = pass.replace(builder, instruction, operands);
+            match replacement.map_err(|error| error.at(instruction.origin as usize))? {
+                Some(value) => self.define(index, value),
+                None => self.copy_prepared(builder, index),
+            }
+        }
+        Ok(())
+    }
+
     /// Copies any instruction. Markers must be copied in balance.
     pub fn copy(&mut self, builder: &mut Builder, index: usize) {
         let instruction = &self.source.instructions[index];
@@ -236,7 +241,12 @@ impl<'a> Copier<'a> {
     pub fn take_edge(&mut self, builder: &mut Builder, index: usize) {
         let Some(edge) = self.source.edge(index) else { return };
         for phi in edge.phis {
-            let value = self.value(builder, self.source.operands_at(phi)[edge.position]);
+            let mut value = self.value(builder, self.source.operands_at(phi)[edge.position]);
+            if let Some(truth) =
+                builder.truth_of(value).filter(|_| builder.type_of(value) == Type::B1)
+            {
+                value = builder.bool(truth);
+            }
             let parts =
                 if value.is_some() { self.split_value(builder, value) } else { [Value::NONE; 2] };
             let first = self.buffers.first_variable[phi] as usize;

@@ -211,7 +211,7 @@ impl Verifier<'_> {
             _ => (&[source], source),
         };
         require(types == expected && ty == result, "its types do not match its signature")?;
-        let is_logic = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not | Op::Ballot);
+        let is_logic = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not | Op::Any);
         require(source != Type::B1 || is_logic, "it does not take 1-bit values")?;
         require(
             definition.operand_class != Class::Float || source >= Type::B16,
@@ -226,6 +226,7 @@ impl Verifier<'_> {
             Op::Truncate => ty < source && ty > Type::B1,
             Op::FConvert => ty != source,
             Op::FToSigned | Op::FToUnsigned => ty > Type::B1,
+            Op::Any => source == Type::B1,
             Op::High => source == Type::B64,
             Op::UField | Op::SField | Op::InsertField => source == Type::B32,
             Op::FToHalfTowardZero => (source, ty) == (Type::B32, Type::B16),

@@ -18,6 +18,7 @@ mod numbers;
 mod reflect;
 mod resources;
 mod stage;
+mod waves;
 
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::Reflection;
@@ -53,7 +54,10 @@ type Pass = fn(&mut Shader, &mut Context<'_>) -> Result<()>;
 /// In order. Each pass may emit what a later one removes, and nothing that an earlier one would.
 const PASSES: &[(&str, Pass)] = &[
     ("admit", stage::admit),
+    ("masks", waves::masks::run),
     ("loop_budget", stage::loop_budget::run),
+    ("lockstep", waves::lockstep::run),
+    ("waves", waves::run),
     ("built_ins", stage::built_ins::run),
     ("arrays", resources::arrays::run),
     ("textures", resources::run),

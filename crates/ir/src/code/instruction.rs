@@ -44,6 +44,11 @@ impl Flags {
     ];
 
     #[inline]
+    pub const fn bits(self) -> u64 {
+        self.0 as u64
+    }
+
+    #[inline]
     pub const fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }

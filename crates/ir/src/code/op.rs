@@ -331,6 +331,8 @@ operations! {
     LaneBit "lane_bit" Special Integer -> Integer Pure;
     /// `(value, lane)`: the value in that lane, modulo the wave size. An inactive lane gives any value.
     Shuffle "shuffle" Shift Any -> Any Convergent;
+    /// Whether a condition holds in any active lane.
+    Any "any" Unary Integer -> Integer Convergent;
     /// The value in the lowest active lane.
     ReadFirstLane "read_first_lane" Unary Any -> Any Convergent;
     /// Combines the active lanes, in any order. The immediate is a `Reduction`'s operation, as in the scans.

@@ -12,6 +12,10 @@ pub(super) fn across_wave(wave: &mut Wave, instruction: &Instruction, operands: 
             let word = (wave.ballot(value) >> (32 * instruction.immediate)) as u32;
             wave.write_each(|_, _| word.into());
         }
+        Op::Any => {
+            let holds = wave.ballot(value) != 0;
+            wave.write_each(|_, _| holds.into());
+        }
         Op::LaneBit => {
             wave.write_each(|wave, lane| {
                 wave.read(operands[lane / 32 % 2], lane) >> (lane % 32) & 1

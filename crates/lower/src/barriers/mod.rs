@@ -39,7 +39,6 @@ pub(crate) trait Meeting {
 
 /// Predicates control flow until the workgroup reaches each instruction of `meeting` together.
 /// It is for code whose memory accesses are not lowered yet.
-#[expect(dead_code, reason = "for the wave pass")]
 pub(crate) fn converge(
     shader: &mut Shader,
     builder: &mut Builder,

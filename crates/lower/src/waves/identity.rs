@@ -1,0 +1,100 @@
+//! Which lane of which wave an invocation is.
+
+use shadelift_ir::interface::{BuiltIn, Slot};
+use shadelift_ir::{Builder, Instruction, Op, Value};
+
+use crate::stage::built_ins::workgroup_size;
+
+/// The built-in value that `instruction` reads, if any.
+pub(super) fn built_in_read(builder: &Builder, instruction: &Instruction) -> Option<BuiltIn> {
+    match (instruction.op == Op::Input).then(|| builder.interface[instruction.varying()].slot)? {
+        Slot::BuiltIn(built_in) => Some(built_in),
+        _ => None,
+    }
+}
+
+/// The invocation's place in its workgroup. Outside workgroups, each is the first lane of its own wave.
+pub(super) fn plain_index(builder: &mut Builder) -> Value {
+    if builder.interface.stage.has_workgroups() {
+        builder.built_in(BuiltIn::LocalIndex, 0)
+    } else {
+        builder.u32(0)
+    }
+}
+
+pub(super) fn thread_count(builder: &mut Builder) -> Value {
+    let [x, y, z] = workgroup_size(builder);
+    let plane = builder.mul(x, y);
+    builder.mul(plane, z)
+}
+
+/// Replaces what depends only on the number of the lane or wave, given the invocation's `index`.
+pub(super) fn replace_lane_use(
+    builder: &mut Builder,
+    instruction: &Instruction,
+    operands: &[Value],
+    wave_size: u32,
+    index: impl FnOnce(&mut Builder) -> Value,
+) -> Option<Value> {
+    let op = match built_in_read(builder, instruction) {
+        Some(BuiltIn::WaveIndex) => Op::UDiv,
+        Some(BuiltIn::LaneIndex) => Op::URem,
+        _ if instruction.op == Op::LaneBit => Op::URem,
+        _ => return None,
+    };
+    let index = index(builder);
+    let number = builder.binary_with(op, index, wave_size.into());
+    Some(if instruction.op == Op::LaneBit {
+        lane_bit(builder, operands, number)
+    } else {
+        builder.bundle(&[number])
+    })
+}
+
+fn lane_bit(builder: &mut Builder, words: &[Value], lane: Value) -> Value {
+    let is_low = builder.binary_with(Op::ULess, lane, 32);
+    let word = builder.select(is_low, words[0], words[1].present().unwrap_or(words[0]));
+    let shifted = builder.binary(Op::UShr, word, lane);
+    let bit = builder.binary_with(Op::And, shifted, 1);
+    builder.is_not_zero(bit)
+}
+
+/// The lowest lane in a wave's ballot words.
+pub(super) fn first_lane(builder: &mut Builder, words: &[Value]) -> Value {
+    let none = builder.u32(u32::MAX);
+    words.iter().zip(0..).fold(none, |first, (&word, position)| {
+        // An empty word gives all ones, which the `or` leaves alone.
+        let bit = builder.unary(Op::LowestBit, word);
+        let lane = builder.binary_with(Op::Or, bit, position * 32);
+        builder.binary(Op::UMin, first, lane)
+    })
+}
+
+/// Whether any bit of the words is set.
+pub(super) fn any_set(builder: &mut Builder, words: &[Value]) -> Value {
+    let zero = builder.u32(0);
+    let all = words.iter().fold(zero, |all, &word| builder.or(all, word));
+    builder.is_not_zero(all)
+}
+
+/// One word of the mask of the lanes that exist: the last wave of a workgroup may not be full.
+pub(super) fn existing_lanes(builder: &mut Builder, wave_size: u32, word: u32) -> Value {
+    if builder
+        .interface
+        .modes
+        .workgroup_threads()
+        .is_some_and(|threads| threads.is_multiple_of(wave_size))
+    {
+        return builder.u32(u32::MAX >> 32u32.saturating_sub(wave_size));
+    }
+    let (threads, wave) = (thread_count(builder), builder.built_in(BuiltIn::WaveIndex, 0));
+    let wave_start = builder.binary_with(Op::Mul, wave, wave_size.into());
+    let word_start = builder.binary_with(Op::Add, wave_start, (word * 32).into());
+    let end = builder.binary(Op::UMax, threads, word_start);
+    let (count, one) = (builder.sub(end, word_start), builder.u32(1));
+    let past_last = builder.binary(Op::Shl, one, count);
+    let (partial, is_partial) =
+        (builder.sub(past_last, one), builder.binary_with(Op::ULess, count, 32));
+    let full = builder.u32(u32::MAX);
+    builder.select(is_partial, partial, full)
+}

@@ -1,0 +1,299 @@
+//! Gives each mask that is used lane by lane a boolean beside it: this lane's bit.
+//!
+//! The bit of a ballot is its condition, and the bit of any logic, select or phi on masks is the same on
+//! their bits. The mask itself dies, unless something uses it as a number.
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::rewrite::{self, Copier};
+use shadelift_ir::{Builder, Function, Op, Result, Shader, Type, Value, Variable};
+
+use crate::waves::identity;
+
+/// The low and the high word; the second is absent in waves of 32.
+type Mask = [Value; 2];
+
+/// How a mask is made, as far as its bits go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Ballot(Value),
+    /// Both words come from this operation, and their operands pair up into masks.
+    Logic(Op),
+    Opaque,
+}
+
+struct Masks<'a> {
+    source: &'a Function,
+    is_wide: bool,
+    /// For each instruction: a ballot may flow into it, and it has no bits for lanes that do not exist.
+    has_ballot: Vec<bool>,
+    is_clean: Vec<bool>,
+    is_full: bool,
+}
+
+impl<'a> Masks<'a> {
+    fn new(source: &'a Function, wave_size: u32, is_full: bool) -> Self {
+        let count = source.instructions.len();
+        let mut masks = Self {
+            source,
+            is_wide: wave_size > 32,
+            has_ballot: vec![false; count],
+            is_clean: vec![true; count],
+            is_full,
+        };
+        // Both properties move one way, and each round carries them across one more back edge.
+        const MOST_ROUNDS: usize = 32;
+        let is_settled =
+            (0..MOST_ROUNDS).any(|_| !masks.propagate() || !source.census.has(Op::Loop));
+        if !is_settled {
+            masks.is_clean.fill(false);
+        }
+        masks
+    }
+
+    fn propagate(&mut self) -> bool {
+        let mut has_changed = false;
+        for (index, instruction) in self.source.instructions.iter().enumerate() {
+            let operands =
+                &self.source.operands(instruction)[usize::from(instruction.op == Op::Select)..];
+            let has_ballot = || {
+                operands
+                    .iter()
+                    .any(|it| it.instruction().is_some_and(|index| self.has_ballot[index]))
+            };
+            let found = match instruction.op {
+                Op::Ballot => (true, true),
+                Op::And => (has_ballot(), operands.iter().any(|&word| self.is_clean(word))),
+                Op::Or | Op::Xor | Op::Select | Op::Phi => {
+                    (has_ballot(), operands.iter().all(|&word| self.is_clean(word)))
+                }
+                Op::Not => (has_ballot(), self.is_full),
+                _ => (false, self.is_full),
+            };
+            has_changed |= instruction.op == Op::Phi
+                && found != (self.has_ballot[index], self.is_clean[index]);
+            (self.has_ballot[index], self.is_clean[index]) = found;
+        }
+        has_changed
+    }
+
+    fn is_clean(&self, word: Value) -> bool {
+        match word.instruction() {
+            Some(index) => self.is_clean[index],
+            None => self.is_full || self.source.constant(word).is_none_or(|bits| bits == 0),
+        }
+    }
+
+    fn shape(&self, [low, high]: Mask) -> Shape {
+        let Some(first) = self.source.definition(low) else { return Shape::Opaque };
+        let Some(second) = self
+            .source
+            .definition(if self.is_wide { high } else { low })
+            .filter(|it| it.op == first.op)
+        else {
+            return Shape::Opaque;
+        };
+        let shares_condition = || self.source.operands(first)[0] == self.source.operands(second)[0];
+        match first.op {
+            Op::Ballot
+                if (first.immediate, second.immediate) == (0, self.is_wide.into())
+                    && shares_condition() =>
+            {
+                Shape::Ballot(self.source.operands(first)[0])
+            }
+            Op::And | Op::Or | Op::Xor | Op::Not => Shape::Logic(first.op),
+            Op::Select if shares_condition() => Shape::Logic(Op::Select),
+            Op::Phi if first.partner() == second.partner() => Shape::Logic(Op::Phi),
+            _ => Shape::Opaque,
+        }
+    }
+
+    /// The mask made of one operand of each word's instruction.
+    fn operand(&self, mask: Mask, position: usize) -> Mask {
+        mask.map(|word| {
+            word.instruction().map_or(Value::NONE, |index| self.source.operands_at(index)[position])
+        })
+    }
+
+    fn operands(&self, mask: Mask) -> impl Iterator<Item = Mask> {
+        let positions = match (self.shape(mask), mask[0].instruction()) {
+            (Shape::Logic(op), Some(index)) => {
+                usize::from(op == Op::Select)..self.source.operands_at(index).len()
+            }
+            _ => 0..0,
+        };
+        positions.map(move |position| self.operand(mask, position))
+    }
+
+    /// The mask that the instruction at `index` takes this lane's bit of, or tests for being empty.
+    fn used_at(&self, index: usize) -> Option<Mask> {
+        let instruction = &self.source.instructions[index];
+        let word = match (instruction.op, self.source.operands(instruction)) {
+            (Op::LaneBit, &[low, high]) => return Some([low, high]),
+            (Op::Equal | Op::NotEqual, &[word, zero]) if self.source.constant(zero) == Some(0) => {
+                word
+            }
+            _ => return None,
+        };
+        if !self.has_ballot[word.instruction()?] || !self.is_clean(word) {
+            return None;
+        }
+        if !self.is_wide {
+            return Some([word, Value::NONE]);
+        }
+        let [first, second, _] = self.source.operands_of(word, Op::Or)?;
+        [[first, second], [second, first]].into_iter().find(|&mask| self.reaches_ballot(mask))
+    }
+
+    /// Whether the two words really are the halves of one mask, in this order.
+    fn reaches_ballot(&self, mask: Mask) -> bool {
+        const MOST_VISITED: usize = 64;
+        let mut visited = vec![mask];
+        for next in 0..MOST_VISITED {
+            let Some(&mask) = visited.get(next) else { break };
+            if matches!(self.shape(mask), Shape::Ballot(_)) {
+                return true;
+            }
+            visited.extend(self.operands(mask).take(MOST_VISITED));
+        }
+        false
+    }
+
+    /// Every mask whose bit is needed, after the index of its later word, in that order.
+    fn needed(&self) -> Vec<(usize, Mask)> {
+        let mut pending: Vec<Mask> =
+            (0..self.source.instructions.len()).filter_map(|index| self.used_at(index)).collect();
+        let mut needed = FxHashMap::default();
+        while let Some(mask) = pending.pop() {
+            let Some(index) = mask[0].instruction().max(mask[1].instruction()) else { continue };
+            if needed.insert(mask, index).is_none() {
+                pending.extend(self.operands(mask));
+            }
+        }
+        let mut needed: Vec<(usize, Mask)> =
+            needed.into_iter().map(|(mask, index)| (index, mask)).collect();
+        needed.sort_unstable();
+        needed
+    }
+}
+
+struct Projection<'a> {
+    masks: Masks<'a>,
+    needed: Vec<(usize, Mask)>,
+    bits: FxHashMap<Mask, Value>,
+    variables: FxHashMap<Mask, Variable>,
+}
+
+pub(super) fn run(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
+    let (stage, modes) = (shader.interface.stage, &shader.interface.modes);
+    let wave_size = modes.wave_size.unwrap_or(32);
+    let is_full =
+        modes.workgroup_threads().is_some_and(|threads| threads.is_multiple_of(wave_size));
+    rewrite::rebuild_entry(shader, builder, |copier, builder| {
+        let masks = Masks::new(copier.source, wave_size, is_full);
+        let mut projection = Projection {
+            needed: masks.needed(),
+            masks,
+            bits: FxHashMap::default(),
+            variables: FxHashMap::default(),
+        };
+        let mut next = 0;
+        for (index, instruction) in copier.source.instructions.iter().enumerate() {
+            projection.lead_into_phis(copier, builder, index);
+            let condition =
+                (instruction.op == Op::Ballot).then(|| copier.prepare(builder, index)[0]);
+            if let Some(mask) = projection.masks.used_at(index) {
+                projection.replace_use(copier, builder, index, mask);
+            } else if stage.has_workgroups()
+                && condition.is_some_and(|it| builder.as_constant(it) == Some(1))
+            {
+                copier.define(
+                    index,
+                    identity::existing_lanes(builder, wave_size, instruction.immediate),
+                );
+            } else {
+                copier.copy(builder, index);
+            }
+            while let Some(&(_, mask)) =
+                projection.needed.get(next).filter(|(after, _)| *after == index)
+            {
+                let bit = projection.compute(copier, builder, mask);
+                projection.bits.insert(mask, bit);
+                next += 1;
+            }
+        }
+        Ok(())
+    })
+}
+
+impl Projection<'_> {
+    fn phi_masks(&self, phis: std::ops::Range<usize>) -> Vec<Mask> {
+        let first = self.needed.partition_point(|(index, _)| *index < phis.start);
+        let among = self.needed[first..].iter().take_while(|(index, _)| *index < phis.end);
+        among
+            .map(|&(_, mask)| mask)
+            .filter(|&mask| self.masks.shape(mask) == Shape::Logic(Op::Phi))
+            .collect()
+    }
+
+    /// Does for the bits of phis what the copier does for the phis themselves.
+    fn lead_into_phis(&mut self, copier: &mut Copier<'_>, builder: &mut Builder, index: usize) {
+        let source = copier.source;
+        if matches!(source.instructions[index].op, Op::If | Op::Loop) {
+            for marker in [index, source.end_of(index)] {
+                for mask in self.phi_masks(source.phis_after(marker)) {
+                    self.variables.insert(mask, builder.unset_variable(Type::B1));
+                }
+            }
+        }
+        let Some(edge) = source.edge(index) else { return };
+        for mask in self.phi_masks(edge.phis) {
+            let incoming = self.masks.operand(mask, edge.position);
+            let bit = if incoming == [Value::NONE; 2] {
+                Value::NONE
+            } else {
+                self.bit(copier, builder, incoming)
+            };
+            builder.set(self.variables[&mask], bit);
+        }
+    }
+
+    fn replace_use(
+        &mut self,
+        copier: &mut Copier<'_>,
+        builder: &mut Builder,
+        index: usize,
+        mask: Mask,
+    ) {
+        copier.prepare(builder, index);
+        let (op, mut value) =
+            (copier.source.instructions[index].op, self.bit(copier, builder, mask));
+        if op != Op::LaneBit && builder.as_constant(value).is_none() {
+            value = builder.unary(Op::Any, value);
+        }
+        copier.define(index, if op == Op::Equal { builder.not(value) } else { value });
+    }
+
+    fn bit(&self, copier: &mut Copier<'_>, builder: &mut Builder, mask: Mask) -> Value {
+        self.bits.get(&mask).copied().unwrap_or_else(|| self.opaque_bit(copier, builder, mask))
+    }
+
+    fn opaque_bit(&self, copier: &mut Copier<'_>, builder: &mut Builder, mask: Mask) -> Value {
+        let [low, high] = mask
+            .map(|word| copier.value(builder, word).present().unwrap_or_else(|| builder.u32(0)));
+        builder.lane_bit(low, if self.masks.is_wide { high } else { Value::NONE })
+    }
+
+    fn compute(&self, copier: &mut Copier<'_>, builder: &mut Builder, mask: Mask) -> Value {
+        let op = match self.masks.shape(mask) {
+            Shape::Ballot(condition) => return copier.value(builder, condition),
+            Shape::Opaque => return self.opaque_bit(copier, builder, mask),
+            Shape::Logic(Op::Phi) => return builder.get(self.variables[&mask]),
+            Shape::Logic(op) => op,
+        };
+        let condition =
+            (op == Op::Select).then(|| copier.value(builder, self.masks.operand(mask, 0)[0]));
+        let bits = self.masks.operands(mask).map(|operand| self.bit(copier, builder, operand));
+        let operands: Vec<Value> = condition.into_iter().chain(bits).collect();
+        builder.operation(op, Type::B1, &operands)
+    }
+}

@@ -1,0 +1,198 @@
+//! Waves on the host's own subgroups, each of which holds one wave or several.
+
+use shadelift_ir::interface::{BuiltIn, Note, NoteKind};
+use shadelift_ir::rewrite::{self, Pass};
+use shadelift_ir::{Builder, Instruction, Op, Reduction, Result, Shader, Type, Value};
+
+use super::identity;
+use crate::Context;
+use crate::stage::built_ins::workgroup_size;
+
+/// Nothing ties subgroups to local ids, so the ids are derived from the subgroups instead. Subgroups are
+/// full only along x, so a workgroup of a known size becomes one row, padded with invocations that return.
+pub(super) fn in_workgroup(
+    shader: &mut Shader,
+    context: &mut Context<'_>,
+    wave: u32,
+    subgroup: u32,
+) -> Result<()> {
+    let modes = &mut shader.interface.modes;
+    let (size, threads) = (modes.workgroup_size, modes.workgroup_threads());
+    modes.wave_size = Some(subgroup);
+    modes.workgroup_size = threads.map(|threads| [threads.next_multiple_of(subgroup), 1, 1]);
+    if size.is_none() {
+        let message = format!(
+            "the workgroup's x must be set to a multiple of {subgroup}, or its size given in the options"
+        );
+        shader.interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
+    }
+    let mut pass = Native { wave, subgroup, size };
+    rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
+        if let Some(threads) = threads.filter(|threads| !threads.is_multiple_of(subgroup)) {
+            let (index, threads) = (pass.index(builder), builder.u32(threads));
+            let is_padding = builder.binary(Op::ULessEqual, threads, index);
+            builder.when(is_padding, |builder| builder.return_values(&[]));
+        }
+        copier.copy_all(builder, &mut pass)
+    })
+}
+
+/// Subgroups of any size up to `largest`.
+pub(super) fn in_graphics_stage(
+    shader: &mut Shader,
+    context: &mut Context<'_>,
+    wave: u32,
+    largest: u32,
+) -> Result<()> {
+    shader.interface.modes.wave_size = Some(largest);
+    rewrite::apply(shader, context.builder, &mut Native { wave, subgroup: largest, size: None })
+}
+
+struct Native {
+    wave: u32,
+    subgroup: u32,
+    /// The source's workgroup size, where the output's is another.
+    size: Option<[u32; 3]>,
+}
+
+impl Pass for Native {
+    fn replace(
+        &mut self,
+        builder: &mut Builder,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Result<Option<Value>> {
+        let is_shared = self.subgroup > self.wave;
+        Ok(match instruction.op {
+            Op::Ballot => Some(self.ballot(builder, operands[0], instruction.immediate)),
+            Op::Any => {
+                let words = self.ballots(builder, operands[0]);
+                Some(identity::any_set(builder, &words))
+            }
+            Op::Shuffle => Some(self.shuffle(builder, operands[0], operands[1])),
+            Op::ReadFirstLane if is_shared => {
+                let always = builder.bool(true);
+                let active = self.ballots(builder, always);
+                let first = identity::first_lane(builder, &active);
+                Some(self.shuffle(builder, operands[0], first))
+            }
+            op if op.is_cross_lane() => {
+                is_shared.then(|| self.reduce(builder, instruction, operands[0]))
+            }
+            _ => identity::replace_lane_use(builder, instruction, operands, self.wave, |builder| {
+                self.index(builder)
+            })
+            .or_else(|| self.replace_id(builder, instruction)),
+        })
+    }
+}
+
+impl Native {
+    fn index(&self, builder: &mut Builder) -> Value {
+        let lane = builder.built_in(BuiltIn::LaneIndex, 0);
+        if !builder.interface.stage.has_workgroups() {
+            return lane;
+        }
+        let subgroup = builder.built_in(BuiltIn::WaveIndex, 0);
+        let first = builder.binary_with(Op::Mul, subgroup, self.subgroup.into());
+        builder.add(first, lane)
+    }
+
+    fn replace_id(&self, builder: &mut Builder, instruction: &Instruction) -> Option<Value> {
+        let built_in = identity::built_in_read(builder, instruction)?;
+        if !matches!(
+            built_in,
+            BuiltIn::LocalIndex | BuiltIn::LocalId | BuiltIn::GlobalId | BuiltIn::WorkgroupSize
+        ) {
+            return None;
+        }
+        let size = match self.size {
+            Some(size) => size.map(|axis| builder.u32(axis)),
+            None => workgroup_size(builder),
+        };
+        let index = self.index(builder);
+        let components = match built_in {
+            BuiltIn::LocalIndex => [index; 3],
+            BuiltIn::WorkgroupSize => size,
+            _ => ids_of(builder, index, size, built_in == BuiltIn::GlobalId),
+        };
+        Some(builder.bundle(&components))
+    }
+
+    /// Which wave of its subgroup this invocation is in.
+    fn wave_in_subgroup(&self, builder: &mut Builder) -> Value {
+        let lane = builder.built_in(BuiltIn::LaneIndex, 0);
+        builder.binary_with(Op::UDiv, lane, self.wave.into())
+    }
+
+    /// The one of the values that `of_wave` gives, for each wave of the subgroup, that belongs to this lane's.
+    fn pick(
+        &self,
+        builder: &mut Builder,
+        mut of_wave: impl FnMut(&mut Builder, u32, Value) -> Value,
+    ) -> Value {
+        let mine = self.wave_in_subgroup(builder);
+        (0..self.subgroup.div_ceil(self.wave)).fold(Value::NONE, |picked, wave| {
+            let is_mine = builder.binary_with(Op::Equal, mine, wave.into());
+            let value = of_wave(builder, wave, is_mine);
+            if picked.is_none() { value } else { builder.select(is_mine, value, picked) }
+        })
+    }
+
+    fn ballot(&self, builder: &mut Builder, condition: Value, word: u32) -> Value {
+        if word * 32 >= self.wave.min(self.subgroup) {
+            return builder.u32(0);
+        }
+        self.pick(builder, |builder, wave, _| {
+            let first_lane = wave * self.wave + word * 32;
+            let bits = builder.ballot(condition, first_lane / 32);
+            builder.bits(bits, first_lane % 32, self.wave.min(32))
+        })
+    }
+
+    fn ballots(&self, builder: &mut Builder, condition: Value) -> Vec<Value> {
+        (0..self.wave.div_ceil(32)).map(|word| self.ballot(builder, condition, word)).collect()
+    }
+
+    fn shuffle(&self, builder: &mut Builder, value: Value, lane: Value) -> Value {
+        let (lane, mine) = (
+            builder.binary_with(Op::URem, lane, self.wave.min(self.subgroup).into()),
+            self.wave_in_subgroup(builder),
+        );
+        let first = builder.binary_with(Op::Mul, mine, self.wave.into());
+        let source = builder.or(first, lane);
+        builder.binary(Op::Shuffle, value, source)
+    }
+
+    /// Each wave in turn, with the others giving the identity.
+    fn reduce(&self, builder: &mut Builder, instruction: &Instruction, value: Value) -> Value {
+        let identity =
+            Reduction::from_immediate(instruction.immediate).and_then(|it| it.identity(Type::B32));
+        let identity = builder.constant(Type::B32, identity.unwrap_or(0));
+        self.pick(builder, |builder, _, is_mine| {
+            let given = builder.select(is_mine, value, identity);
+            builder.emit(*instruction, &[given])
+        })
+    }
+}
+
+/// The local id, or the global one, of the invocation at `index` in a workgroup of `size`.
+pub(super) fn ids_of(
+    builder: &mut Builder,
+    index: Value,
+    size: [Value; 3],
+    is_global: bool,
+) -> [Value; 3] {
+    let mut rest = index;
+    [0, 1, 2].map(|axis| {
+        let length = size[axis as usize];
+        let local = builder.binary(Op::URem, rest, length);
+        rest = builder.binary(Op::UDiv, rest, length);
+        if !is_global {
+            return local;
+        }
+        let workgroup = builder.built_in(BuiltIn::WorkgroupId, axis);
+        let first = builder.mul(workgroup, length);
+        builder.add(first, local)
+    })
+}
