@@ -1,6 +1,7 @@
 //! Random C kernels, compiled by clang for the GPU and for the CPU, must give the same words.
 //!
-//! `KERNEL_SEEDS=0..2000` chooses other seeds than the few dozen that run by default.
+//! `KERNEL_SEEDS=0..2000` chooses other seeds than the few dozen that run by default, and
+//! `SHOW_KERNELS=1` prints the source of those that fail.
 
 mod generate;
 
@@ -101,6 +102,9 @@ fn compare(seeds: Range<u64>) -> Vec<String> {
                 }
                 Err(error) => Some(error.to_string()),
             };
+            if difference.is_some() && std::env::var_os("SHOW_KERNELS").is_some() {
+                eprintln!("{}", generate::kernel(seed));
+            }
             differences.extend(
                 difference
                     .map(|text| format!("seed {seed}, {target}, {wave_size:?}, {level}: {text}")),
