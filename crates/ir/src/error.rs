@@ -84,6 +84,13 @@ impl Error {
         self
     }
 
+    /// Says which of several inputs it is about.
+    #[must_use]
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
     /// Whose fault this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

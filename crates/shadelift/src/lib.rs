@@ -16,11 +16,13 @@
 //! For many shaders, keep a [`Translator`] on each thread. The library does no I/O and has no global
 //! state, and equal input gives equal bytes.
 
+mod link;
 #[cfg(feature = "rdna2")]
 pub mod rdna2;
 mod source;
 mod translator;
 
+pub use link::{Pipeline, PipelineBinding, link};
 pub use shadelift_ir::interface::Stage;
 pub use shadelift_ir::reflection::Reflection;
 pub use shadelift_ir::{Error, ErrorKind, Host, Options, Result};

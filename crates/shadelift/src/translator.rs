@@ -66,13 +66,18 @@ impl Translator {
             self.lift(bytes, host, options).and_then(|shader| self.emit(shader, host, options));
         let mut translation =
             translation.map_err(|error| format.name_instruction(error, bytes, options))?;
-        if let Some(webgpu) = &mut translation.reflection.webgpu {
-            self.front_ends.number_instructions(format, &mut webgpu.source_map);
-        }
+        self.number_instructions(format, &mut translation.reflection);
         Ok(translation)
     }
 
-    fn write(
+    /// Completes the source map of the shader last lifted.
+    pub(crate) fn number_instructions(&self, format: SourceFormat, reflection: &mut Reflection) {
+        if let Some(webgpu) = &mut reflection.webgpu {
+            self.front_ends.number_instructions(format, &mut webgpu.source_map);
+        }
+    }
+
+    pub(crate) fn write(
         &mut self,
         shader: &Shader,
         reflection: &mut Reflection,

@@ -1,0 +1,123 @@
+//! Translates the stages of one pipeline together, so that their inputs, outputs and bindings agree.
+
+mod bindings;
+mod varyings;
+
+pub use bindings::PipelineBinding;
+use shadelift_ir::Shader;
+
+use crate::{
+    Error, Host, Options, Reflection, Result, SourceFormat, Stage, Translation, Translator,
+};
+
+/// The stages of one pipeline, translated to fit each other.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pipeline {
+    /// In the order in which they were given.
+    pub stages: Vec<Translation>,
+    /// Every binding of every stage, in rising order of group and binding.
+    pub bindings: Vec<PipelineBinding>,
+}
+
+/// One stage on its way through the pipeline.
+struct Part<'a> {
+    bytes: &'a [u8],
+    options: Options,
+    translator: Translator,
+    shader: Shader,
+    reflection: Reflection,
+}
+
+/// Translates the stages of a pipeline, each given as its bytes and its options, in any order.
+///
+/// An input takes the place of the previous stage's output of the same name, and that output takes its
+/// interpolation. Each resource of each stage gets a binding of its own, unless the options of several
+/// stages put theirs in the same place. An error names the stage that it is about.
+pub fn link(stages: &[(&[u8], &Options)], host: &Host) -> Result<Pipeline> {
+    let lift = |(position, &(bytes, options))| Part::lift(position, bytes, options, host);
+    let mut parts = stages.iter().enumerate().map(lift).collect::<Result<Vec<_>>>()?;
+    let mut in_order: Vec<&mut Part<'_>> = parts.iter_mut().collect();
+    in_order.sort_by_key(|part| part.stage());
+    for position in 1..in_order.len() {
+        if let [producer, consumer] = &mut in_order[position - 1..=position] {
+            check_order(producer.stage(), consumer.stage())?;
+            varyings::connect(&mut producer.shader, &mut consumer.shader)?;
+        }
+    }
+    let mut push_constants_end = 0;
+    for part in &mut in_order {
+        push_constants_end = part.lower(host, push_constants_end)?;
+    }
+    bindings::place(&mut in_order)?;
+    let stages = parts.into_iter().map(|part| part.write(host)).collect::<Result<Vec<_>>>()?;
+    Ok(Pipeline { bindings: bindings::merge(&stages)?, stages })
+}
+
+fn check_order(producer: Stage, consumer: Stage) -> Result<()> {
+    use Stage::{Domain, Geometry, Hull, Mesh, Pixel, Task, Vertex};
+    match (producer, consumer) {
+        (Vertex, Hull) | (Hull, Domain) | (Vertex | Domain, Geometry) | (Task, Mesh) => Ok(()),
+        (Vertex | Domain | Geometry | Mesh, Pixel) => Ok(()),
+        _ => Err(Error::malformed(format!(
+            "a {} shader cannot follow a {} shader in one pipeline",
+            consumer.name(),
+            producer.name()
+        ))),
+    }
+}
+
+impl<'a> Part<'a> {
+    fn lift(position: usize, bytes: &'a [u8], options: &Options, host: &Host) -> Result<Self> {
+        let mut translator = Translator::new();
+        let shader = translator.lift(bytes, host, options).map_err(|error| {
+            located(error, bytes, options).about(format_args!("stage {position}"))
+        })?;
+        Ok(Self {
+            bytes,
+            options: options.clone(),
+            translator,
+            shader,
+            reflection: Reflection::default(),
+        })
+    }
+
+    fn stage(&self) -> Stage {
+        self.shader.interface.stage
+    }
+
+    /// Puts its push constants past those of the stages before it, and gives their end.
+    fn lower(&mut self, host: &Host, push_constants_end: u32) -> Result<u32> {
+        const ALIGNMENT: u32 = 16;
+        let (stage, options) = (self.stage(), &mut self.options);
+        options.push_constant_offset = options.push_constant_offset.max(push_constants_end);
+        let lowered = self.translator.lower(&mut self.shader, host, options);
+        self.reflection = lowered.map_err(|error| self.blame(stage, error))?;
+        let end = self.reflection.runtime_data.as_ref().and_then(|data| {
+            Some(
+                (data.push_constant_offset? + 4 * data.words.len() as u32)
+                    .next_multiple_of(ALIGNMENT),
+            )
+        });
+        Ok(end.unwrap_or(push_constants_end))
+    }
+
+    fn write(mut self, host: &Host) -> Result<Translation> {
+        let written =
+            self.translator.write(&self.shader, &mut self.reflection, host, &self.options);
+        let code = written.map_err(|error| self.blame(self.stage(), error))?;
+        let format = SourceFormat::detect(self.bytes, &self.options)?;
+        self.translator.number_instructions(format, &mut self.reflection);
+        Ok(Translation { code, reflection: self.reflection })
+    }
+
+    fn blame(&self, stage: Stage, error: Error) -> Error {
+        located(error, self.bytes, &self.options).about(format_args!("the {} shader", stage.name()))
+    }
+}
+
+fn located(error: Error, bytes: &[u8], options: &Options) -> Error {
+    SourceFormat::detect(bytes, options)
+        .into_iter()
+        .fold(error, |error, format| format.name_instruction(error, bytes, options))
+}
