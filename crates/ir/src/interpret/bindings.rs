@@ -27,7 +27,7 @@ pub enum Binding {
 #[derive(Clone, Debug, Default)]
 pub struct Bindings {
     buffers: Vec<Vec<u8>>,
-    guest_addresses: Vec<(u64, BufferId)>,
+    guest_addresses: Vec<(u64, BufferId, Range<usize>)>,
     names: BTreeMap<String, Vec<Binding>>,
 }
 
@@ -69,7 +69,17 @@ impl Bindings {
 
     /// Makes `buffer` appear at a guest address. It may appear at several.
     pub fn map(&mut self, address: u64, buffer: BufferId) {
-        self.guest_addresses.push((address, buffer));
+        self.map_range(address, buffer, 0..self.bytes(buffer).len());
+    }
+
+    /// Makes some bytes of `buffer` appear at a guest address.
+    pub fn map_range(&mut self, address: u64, buffer: BufferId, range: Range<usize>) {
+        self.guest_addresses.push((address, buffer, range));
+    }
+
+    /// Forgets the names, and keeps the buffers for another shader.
+    pub fn unbind_all(&mut self) {
+        self.names.clear();
     }
 
     /// Where physical pointers, and lowered code, find `buffer`.
@@ -96,10 +106,11 @@ impl Bindings {
 
     /// The `length` bytes at a guest address, if one buffer has them all.
     pub(super) fn at_guest_address(&mut self, address: u64, length: usize) -> Option<&mut [u8]> {
-        let (buffer, range) = self.guest_addresses.iter().find_map(|&(start, buffer)| {
-            let offset = usize::try_from(address.checked_sub(start)?).ok()?;
+        let (buffer, range) = self.guest_addresses.iter().find_map(|(start, buffer, mapped)| {
+            let offset =
+                usize::try_from(address.checked_sub(*start)?).ok()?.checked_add(mapped.start)?;
             let range = offset..offset.checked_add(length)?;
-            (range.end <= self.bytes(buffer).len()).then_some((buffer, range))
+            (range.end <= mapped.end).then_some((*buffer, range))
         })?;
         self.bytes_mut(buffer).get_mut(range)
     }

@@ -130,6 +130,9 @@ impl<'a> Machine<'a> {
     #[inline]
     fn count_step(&mut self) -> Result<()> {
         self.steps += 1;
+        if self.settings.stop.load(std::sync::atomic::Ordering::Relaxed) {
+            return Err(Error::limit("the run was stopped"));
+        }
         if self.steps > self.settings.step_limit {
             let limit = self.settings.step_limit;
             return Err(Error::limit(format!("the shader runs for more than {limit} steps")));

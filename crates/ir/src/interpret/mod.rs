@@ -41,6 +41,8 @@ mod texture;
 mod wave;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use bindings::{Binding, Bindings, BufferId};
 pub use compute::dispatch;
@@ -58,6 +60,8 @@ const PATTERN: u64 = 0xa5c3_96e1_a5c3_96e1;
 pub struct Settings {
     /// The instructions that all waves together may run.
     pub step_limit: u64,
+    /// Another thread may set this, to end the run with an error.
+    pub stop: Arc<AtomicBool>,
     /// For a shader that neither fixes its size nor has overrides for it.
     pub workgroup_size: Option<[u32; 3]>,
     /// By index in the interface. The others keep their defaults.
@@ -76,6 +80,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             step_limit: 1 << 30,
+            stop: Arc::default(),
             workgroup_size: None,
             overrides: BTreeMap::new(),
             runtime_data: Vec::new(),
