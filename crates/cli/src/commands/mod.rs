@@ -1,0 +1,15 @@
+//! One module for each command, or pair of them.
+
+pub mod extract;
+pub mod inspect;
+pub mod listing;
+pub mod run;
+pub mod translate;
+
+use crate::report::{Failure, Result};
+
+fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    let json =
+        serde_json::to_string_pretty(value).map_err(|error| Failure::Failed(error.to_string()))?;
+    Ok(json + "\n")
+}

@@ -1,0 +1,154 @@
+//! `shadelift translate`.
+
+use std::cell::RefCell;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use shadelift::{Host, Options, Translator};
+
+use crate::arguments::{HostArgument, OptionArguments, Target};
+use crate::files::inputs::{Input, Search, Unit};
+use crate::files::names::with_suffix;
+use crate::files::outputs::{Outputs, STANDARD_OUTPUT};
+use crate::files::read;
+use crate::report::{Batch, Failure, Result};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Shader files, and folders to search
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The language to write
+    #[arg(long)]
+    to: Target,
+    /// The output file, `-` for standard output, or a folder [default: the current folder]
+    #[arg(short, long, value_name = "FILE|DIR")]
+    output: Option<PathBuf>,
+    /// Only this entry point; may be repeated
+    #[arg(long = "entry", value_name = "NAME")]
+    entries: Vec<String>,
+    #[command(flatten)]
+    host: HostArgument,
+    /// Write reflection as JSON beside each output
+    #[arg(long)]
+    reflect: bool,
+    /// Find DXBC containers and Metal libraries inside other files
+    #[arg(long)]
+    scan: bool,
+    /// Threads [default: one for each core]
+    #[arg(short = 'j', long = "jobs", value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    options: OptionArguments,
+}
+
+enum Destination {
+    File(PathBuf),
+    Folder(PathBuf),
+}
+
+impl Destination {
+    fn choose(arguments: &Arguments, count: usize) -> Result<Self> {
+        let path = arguments.output.clone().unwrap_or_else(|| ".".into());
+        let is_stream = path == Path::new(STANDARD_OUTPUT);
+        if path.is_dir() && !is_stream || path.to_string_lossy().ends_with(std::path::is_separator)
+        {
+            return Ok(Self::Folder(path));
+        }
+        let has_extension =
+            |wanted: &str| path.extension().is_some_and(|extension| extension == wanted);
+        let must_be_file =
+            is_stream || path.exists() || has_extension("spv") || has_extension("wgsl");
+        let is_single = count <= 1 && !arguments.inputs.iter().any(|input| input.is_dir());
+        if must_be_file && count > 1 {
+            let path = path.display();
+            return Err(Failure::Usage(format!(
+                "`{path}` is one file, but there are {count} entry points: give a folder, or `--entry`"
+            )));
+        }
+        if !(must_be_file || is_single && path.extension().is_some()) {
+            return Ok(Self::Folder(path));
+        }
+        if arguments.reflect && (is_stream || has_extension("json")) {
+            return Err(Failure::Usage(format!(
+                "`--reflect` has no place beside `{}`",
+                path.display()
+            )));
+        }
+        Ok(Self::File(path))
+    }
+
+    fn path(&self, unit: &Unit, target: Target) -> PathBuf {
+        match self {
+            Self::File(path) => path.clone(),
+            Self::Folder(folder) => {
+                with_suffix(&folder.join(&unit.stem), &format!(".{}", target.extension()))
+            }
+        }
+    }
+}
+
+struct Work<'a> {
+    arguments: &'a Arguments,
+    host: Host,
+    options: Options,
+    destination: Destination,
+    outputs: Outputs,
+    batch: Batch,
+}
+
+pub fn run(arguments: &Arguments) -> Result {
+    let (host, options) = (arguments.host.load(Some(arguments.to))?, arguments.options.load()?);
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, NonZeroUsize::get));
+    threads.build_global().map_err(|error| Failure::Failed(error.to_string()))?;
+
+    let search = Search { options: &options, entries: &arguments.entries, scan: arguments.scan };
+    let (inputs, failures) = search.run(&arguments.inputs);
+    let count = inputs.iter().map(|input| input.units.len()).sum();
+    let destination = Destination::choose(arguments, count)?;
+    let spared = inputs.iter().map(|input| &input.path).chain(&arguments.inputs);
+    let outputs =
+        Outputs::sparing(spared.chain(&arguments.options.file).chain(&arguments.host.profile));
+    let batch = Batch::new(count + failures.len());
+    failures.into_iter().for_each(|failure| batch.record(&Err(failure)));
+
+    let work = Work { arguments, host, options, destination, outputs, batch };
+    inputs
+        .par_iter()
+        .filter(|input| !input.units.is_empty())
+        .for_each(|input| work.translate_file(input));
+    work.batch.finish("translated", "")
+}
+
+impl Work<'_> {
+    fn translate_file(&self, input: &Input) {
+        match read(&input.path) {
+            Ok(file) => input
+                .units
+                .par_iter()
+                .for_each(|unit| self.batch.record(&self.translate(&input.path, &file, unit))),
+            Err(failure) => self.batch.record(&Err(failure)),
+        }
+    }
+
+    fn translate(&self, path: &Path, file: &[u8], unit: &Unit) -> Result {
+        thread_local!(static TRANSLATOR: RefCell<Translator> = RefCell::default());
+        let options = unit.options(&self.options);
+        let translation = TRANSLATOR
+            .with_borrow_mut(|translator| {
+                translator.translate(unit.bytes(file), &self.host, &options)
+            })
+            .map_err(|error| Failure::Failed(format!("{}: {error}", unit.label(path))))?;
+        let output = self.destination.path(unit, self.arguments.to);
+        let mut files = vec![(output.clone(), translation.code.to_bytes())];
+        if self.arguments.reflect {
+            files.push((
+                output.with_extension("json"),
+                super::to_json(&translation.reflection)?.into_bytes(),
+            ));
+        }
+        self.outputs.write(&files)
+    }
+}

@@ -1,0 +1,158 @@
+//! From the paths on the command line to the entry points that they hold.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use shadelift::{Options, SourceFormat};
+use walkdir::WalkDir;
+
+use super::{names, read, scan};
+use crate::report::{Failure, Result};
+
+/// A file with entry points to work on.
+pub struct Input {
+    pub path: PathBuf,
+    pub units: Vec<Unit>,
+}
+
+/// One entry point.
+pub struct Unit {
+    /// Its container, within the file.
+    range: Range<usize>,
+    /// Empty if its format has no names.
+    pub entry: String,
+    /// Where its outputs go under the output folder, without their extension.
+    pub stem: PathBuf,
+}
+
+impl Unit {
+    pub fn bytes<'a>(&self, file: &'a [u8]) -> &'a [u8] {
+        file.get(self.range.clone()).unwrap_or_default()
+    }
+
+    pub fn options(&self, common: &Options) -> Options {
+        let mut options = common.clone();
+        options.entry = Some(self.entry.clone()).filter(|entry| !entry.is_empty());
+        options
+    }
+
+    /// The file, and as much more as tells this entry point from the others.
+    pub fn label(&self, path: &Path) -> String {
+        let offset =
+            if self.range.start == 0 { String::new() } else { format!("+{:#x}", self.range.start) };
+        let separator = if self.entry.is_empty() { "" } else { ": " };
+        format!("{}{offset}{separator}{}", path.display(), self.entry)
+    }
+}
+
+/// What to look for.
+pub struct Search<'a> {
+    pub options: &'a Options,
+    /// All entry points, if it is empty and the options name none.
+    pub entries: &'a [String],
+    /// Look for containers inside files that are no shaders themselves.
+    pub scan: bool,
+}
+
+struct Candidate {
+    path: PathBuf,
+    /// Its path as the outputs mirror it.
+    relative: PathBuf,
+    is_in_folder: bool,
+}
+
+impl Search<'_> {
+    /// The inputs, in a stable order, and what could not be read or found.
+    pub fn run(&self, paths: &[PathBuf]) -> (Vec<Input>, Vec<Failure>) {
+        let candidates: Vec<_> =
+            paths.iter().flat_map(|path| list(path, paths.len() > 1)).collect();
+        let opened: Vec<_> =
+            candidates.into_par_iter().map(|candidate| self.open(candidate?)).collect();
+        let (mut inputs, mut failures) = (Vec::new(), Vec::new());
+        for result in opened {
+            match result {
+                Ok(input) => inputs.extend(input),
+                Err(failure) => failures.push(failure),
+            }
+        }
+        for entry in self.wanted() {
+            if !inputs
+                .iter()
+                .flat_map(|input: &Input| &input.units)
+                .any(|unit| unit.entry == *entry)
+            {
+                failures
+                    .push(Failure::Failed(format!("no input has an entry point called `{entry}`")));
+            }
+        }
+        names::make_distinct(
+            inputs.iter_mut().flat_map(|input| &mut input.units).map(|unit| &mut unit.stem),
+        );
+        (inputs, failures)
+    }
+
+    fn wanted(&self) -> &[String] {
+        if self.entries.is_empty() { self.options.entry.as_slice() } else { self.entries }
+    }
+
+    fn open(&self, candidate: Candidate) -> Result<Option<Input>> {
+        let Candidate { path, relative, is_in_folder } = candidate;
+        let bytes = read(&path)?;
+        let is_container = SourceFormat::detect(&bytes, &Options::default()).is_ok();
+        let mut ranges =
+            if self.scan { scan::embedded_shaders(&bytes, self.options) } else { Vec::new() };
+        let is_whole = ranges.is_empty() || (is_container && ranges.len() == 1);
+        if is_whole {
+            // Raw machine code cannot be told from its content.
+            let is_raw = self.options.rdna2.is_some()
+                && path.extension().is_some_and(|extension| extension == "bin");
+            if is_in_folder && !is_container && !is_raw {
+                return Ok(None);
+            }
+            ranges = Vec::from_iter(Some(0..bytes.len()));
+        }
+        let mut units = Vec::new();
+        for range in ranges {
+            let entries = shadelift::entry_points(&bytes[range.clone()], self.options)
+                .map_err(|error| Failure::at(&path, error))?;
+            if entries.is_empty() && !is_in_folder {
+                return Err(Failure::at(&path, "it holds no entry point"));
+            }
+            let mut stem = relative.with_extension("");
+            if !is_whole {
+                stem.push(format!("{:08x}", range.start));
+            }
+            let is_alone = entries.len() == 1;
+            for entry in entries.into_iter().map(|entry| entry.name) {
+                if self.wanted().is_empty() || self.wanted().contains(&entry) {
+                    let stem =
+                        if is_alone { stem.clone() } else { stem.join(names::file_name(&entry)) };
+                    units.push(Unit { range: range.clone(), entry, stem });
+                }
+            }
+        }
+        Ok(Some(Input { path, units }))
+    }
+}
+
+/// The file at `path`, or the regular files under it. A link back into the walk is passed over.
+fn list(path: &Path, has_siblings: bool) -> Vec<Result<Candidate>> {
+    let name = PathBuf::from(path.file_name().unwrap_or_default());
+    if !path.is_dir() {
+        return vec![Ok(Candidate { path: path.to_owned(), relative: name, is_in_folder: false })];
+    }
+    let prefix = if has_siblings { name } else { PathBuf::new() };
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let candidates = walk.filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_file() => {
+            let relative = prefix.join(entry.path().strip_prefix(path).ok()?);
+            Some(Ok(Candidate { path: entry.into_path(), relative, is_in_folder: true }))
+        }
+        Ok(_) => None,
+        Err(error) => {
+            error.io_error().map(|cause| Err(Failure::at(error.path().unwrap_or(path), cause)))
+        }
+    });
+    candidates.collect()
+}

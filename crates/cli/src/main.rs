@@ -1,0 +1,46 @@
+//! The `shadelift` command. `docs/command-line.md` is its manual.
+
+mod arguments;
+mod commands;
+mod files;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{extract, inspect, listing, run, translate};
+
+/// Recompiles DXBC, RDNA2 machine code and Metal AIR to SPIR-V and WGSL.
+#[derive(Parser)]
+#[command(name = "shadelift", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Translate files, and the shaders in folders, to SPIR-V or WGSL
+    Translate(translate::Arguments),
+    /// Run jobs on a device, and compare their results with what they expect
+    Run(run::Arguments),
+    /// Show what a file holds, and what each entry point needs
+    Inspect(inspect::Arguments),
+    /// List a shader's source instructions
+    Disasm(listing::DisasmArguments),
+    /// Print a shader's IR, before or after lowering
+    Ir(listing::IrArguments),
+    /// Save one function of a Metal library as a module of its own
+    Extract(extract::Arguments),
+}
+
+fn main() -> ExitCode {
+    report::exit_code(match CommandLine::parse().command {
+        Command::Translate(arguments) => translate::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Disasm(arguments) => listing::disassemble(&arguments),
+        Command::Ir(arguments) => listing::print_ir(&arguments),
+        Command::Extract(arguments) => extract::run(&arguments),
+    })
+}

@@ -1,0 +1,164 @@
+//! The devices that run jobs, behind one interface.
+
+use std::time::Duration;
+
+use shadelift::{Host, Stage, Translator};
+
+use crate::interpreter::Interpreter;
+use crate::plan::{Form, Plan};
+use crate::vulkan::Vulkan;
+use crate::{Error, Job, Outcome, Result};
+
+/// A kind of device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Via {
+    Interpreter,
+    /// The fastest kind of device that the Vulkan loader offers.
+    Vulkan,
+    /// wgpu's adapter. It needs the `webgpu` feature.
+    WebGpu,
+}
+
+/// How to open a device.
+#[derive(Clone, Debug)]
+pub struct DeviceOptions {
+    /// The interpreter lowers for this host. A real device uses only what both it and this host have.
+    pub host: Option<Host>,
+    /// The one subgroup size to lower for. The interpreter then takes the `vulkan` preset by default.
+    pub subgroup_size: Option<u32>,
+    /// For the run of one job, without its translation.
+    pub time_limit: Duration,
+    /// Vulkan runs under the Khronos validation layer, and any message of the layer fails the job.
+    pub validate: bool,
+}
+
+impl Default for DeviceOptions {
+    fn default() -> Self {
+        Self {
+            host: None,
+            subgroup_size: None,
+            time_limit: Duration::from_secs(60),
+            validate: false,
+        }
+    }
+}
+
+/// What each kind of device does.
+pub(crate) trait Backend: Send {
+    fn name(&self) -> String;
+
+    fn form(&self) -> Form;
+
+    /// All that it can do in this stage.
+    fn host(&self, stage: Stage) -> Host;
+
+    /// Leaves the results in the plan's blocks.
+    fn execute(&mut self, plan: &mut Plan, time_limit: Duration) -> Result<()>;
+}
+
+/// Something that runs jobs, one at a time. After a timeout or a lost device it opens anew.
+pub struct Device {
+    via: Via,
+    options: DeviceOptions,
+    backend: Box<dyn Backend>,
+    is_lost: bool,
+    translator: Translator,
+}
+
+impl Device {
+    /// A missing device is an error: there is no fallback.
+    pub fn open(via: Via, options: DeviceOptions) -> Result<Self> {
+        let backend = open_backend(via, &options)?;
+        if let Some(size) = options.subgroup_size {
+            let [least, most] = backend.host(Stage::Compute).limits.subgroup_sizes;
+            let can_choose = least == most || via != Via::WebGpu;
+            if !(size.is_power_of_two() && (least..=most).contains(&size) && can_choose) {
+                return Err(Error::NoDevice(format!(
+                    "{} cannot be given subgroups of {size}: it has {least} to {most}",
+                    backend.name()
+                )));
+            }
+        }
+        Ok(Self::with_backend(via, options, backend))
+    }
+
+    /// The interpreter, on the IR before lowering.
+    pub fn interpreter() -> Self {
+        Self::interpreter_with(DeviceOptions::default())
+    }
+
+    /// The interpreter, on the IR as lowered for `host`.
+    pub fn interpreter_for(host: Host) -> Self {
+        Self::interpreter_with(DeviceOptions { host: Some(host), ..DeviceOptions::default() })
+    }
+
+    fn interpreter_with(options: DeviceOptions) -> Self {
+        let backend = Box::new(Interpreter::new(&options));
+        Self::with_backend(Via::Interpreter, options, backend)
+    }
+
+    fn with_backend(via: Via, options: DeviceOptions, backend: Box<dyn Backend>) -> Self {
+        Self { via, options, backend, is_lost: false, translator: Translator::new() }
+    }
+
+    /// What its driver calls it.
+    pub fn name(&self) -> String {
+        self.backend.name()
+    }
+
+    /// The profile that shaders of this stage are translated for.
+    pub fn host(&self, stage: Stage) -> Host {
+        let mut host = self.backend.host(stage);
+        if let Some(other) = self.options.host.as_ref().filter(|_| self.via != Via::Interpreter) {
+            restrict(&mut host, other);
+        }
+        if let Some(size) = self.options.subgroup_size {
+            host.limits.subgroup_sizes = [size; 2];
+        }
+        host
+    }
+
+    /// Runs `job`. [`Outcome::mismatches`] tells whether it has passed.
+    pub fn run(&mut self, job: &Job) -> Result<Outcome> {
+        if self.is_lost {
+            self.backend = open_backend(self.via, &self.options)?;
+            self.is_lost = false;
+        }
+        let mut translator = std::mem::take(&mut self.translator);
+        let plan = Plan::new(job, self.backend.form(), &|stage| self.host(stage), &mut translator);
+        self.translator = translator;
+        let mut plan = plan?;
+        let result = self.backend.execute(&mut plan, self.options.time_limit);
+        self.is_lost = matches!(result, Err(Error::DeviceLost | Error::TimedOut(_)));
+        result.map(|()| plan.into_outcome())
+    }
+}
+
+fn open_backend(via: Via, options: &DeviceOptions) -> Result<Box<dyn Backend>> {
+    Ok(match via {
+        Via::Interpreter => Box::new(Interpreter::new(options)),
+        Via::Vulkan => Box::new(Vulkan::open(options.validate)?),
+        Via::WebGpu => {
+            return Err(Error::NoDevice("this build leaves out the `webgpu` feature".to_owned()));
+        }
+    })
+}
+
+/// Leaves `host` what `other` has too. Subgroup sizes are facts of the device, and stay.
+fn restrict(host: &mut Host, other: &Host) {
+    use shadelift::options::Api;
+    if host.api != Api::WebGpu {
+        host.api = host.api.min(other.api);
+    }
+    host.features = host.features.iter().filter(|&feature| other.has(feature)).collect();
+    let (limits, other) = (&mut host.limits, &other.limits);
+    limits.workgroup_threads = limits.workgroup_threads.min(other.workgroup_threads);
+    limits.workgroup_size =
+        std::array::from_fn(|axis| limits.workgroup_size[axis].min(other.workgroup_size[axis]));
+    limits.workgroup_bytes = limits.workgroup_bytes.min(other.workgroup_bytes);
+    limits.push_constant_bytes = limits.push_constant_bytes.min(other.push_constant_bytes);
+    limits.uniform_buffer_bytes = limits.uniform_buffer_bytes.min(other.uniform_buffer_bytes);
+    limits.storage_buffers = limits.storage_buffers.min(other.storage_buffers);
+    limits.storage_buffer_alignment =
+        limits.storage_buffer_alignment.max(other.storage_buffer_alignment);
+}

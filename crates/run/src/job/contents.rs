@@ -1,0 +1,104 @@
+//! The ways in which a job gives bytes.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use crate::{Error, Result};
+
+/// The most that a job may ask for without bringing the bytes itself.
+const MOST_BYTES: usize = 1 << 30;
+
+/// A file, or what would be in it. JSON has only the path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a path")]
+pub enum Source {
+    /// Absolute, or relative to the job.
+    Path(PathBuf),
+    #[serde(skip)]
+    Bytes(Vec<u8>),
+}
+
+impl Source {
+    pub(crate) fn load(&self, folder: &Path) -> Result<Vec<u8>> {
+        match self {
+            Self::Path(path) => read(&folder.join(path)),
+            Self::Bytes(bytes) => Ok(bytes.clone()),
+        }
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })
+}
+
+/// Little-endian bytes, given in exactly one way.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Contents {
+    #[serde(skip_serializing_if = "is_default")]
+    pub file: Option<Source>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub zeros: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub u8: Option<Vec<u8>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub u32: Option<Vec<u32>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub f32: Option<Vec<f32>>,
+}
+
+impl Contents {
+    pub fn bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self { u8: Some(bytes.into()), ..Self::default() }
+    }
+
+    pub fn words(words: &[u32]) -> Self {
+        Self { u32: Some(words.to_vec()), ..Self::default() }
+    }
+
+    pub fn floats(floats: &[f32]) -> Self {
+        Self { f32: Some(floats.to_vec()), ..Self::default() }
+    }
+
+    pub fn zeros(bytes: usize) -> Self {
+        Self { zeros: Some(bytes), ..Self::default() }
+    }
+
+    /// `name` is for errors.
+    pub(crate) fn load(&self, name: &str, folder: &Path) -> Result<Vec<u8>> {
+        match (&self.file, self.zeros, &self.u8, &self.u32, &self.f32) {
+            (Some(file), None, None, None, None) => file.load(folder),
+            (None, Some(count), None, None, None) => zeros(name, count),
+            (None, None, Some(bytes), None, None) => Ok(bytes.clone()),
+            (None, None, None, Some(words), None) => Ok(to_bytes(words)),
+            (None, None, None, None, Some(floats)) => {
+                Ok(floats.iter().flat_map(|float| float.to_le_bytes()).collect())
+            }
+            _ => Err(Error::Job(format!(
+                "`{name}` needs exactly one of `file`, `zeros`, `u8`, `u32` and `f32`"
+            ))),
+        }
+    }
+}
+
+pub(crate) fn zeros(name: &str, count: usize) -> Result<Vec<u8>> {
+    if count > MOST_BYTES {
+        return Err(Error::Job(format!(
+            "`{name}` would take {count} bytes, and the limit is 1 GiB"
+        )));
+    }
+    Ok(vec![0; count])
+}
+
+pub(crate) fn to_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// A last, partial word is filled with zeros.
+pub(crate) fn to_words(bytes: &[u8]) -> Vec<u32> {
+    let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+    bytes.chunks(size_of::<u32>()).map(word).collect()
+}

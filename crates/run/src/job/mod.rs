@@ -1,0 +1,117 @@
+//! The job format: shaders, their inputs and their right results, as JSON or built in code.
+
+mod contents;
+mod resources;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use contents::{Contents, Source};
+pub(crate) use contents::{to_bytes, to_words, zeros};
+pub use resources::{Buffer, Expected, Sampler, Texture};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use shadelift::Options;
+use shadelift::options::{ConstantValue, Rdna2Options, Version};
+use shadelift::reflection::{OverrideSource, RuntimeValue};
+
+use crate::{Error, Result};
+
+/// One dispatch. `docs/jobs.md` describes each field.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Job {
+    version: Version<1>,
+    pub about: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shader: Option<Source>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub entry: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub workgroups: Option<[u32; 3]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub workgroup_size: Option<[u32; 3]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub constants: BTreeMap<u32, ConstantValue>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rdna2: Option<Rdna2Options>,
+    /// The fields above win over these.
+    #[serde(skip_serializing_if = "is_default")]
+    pub options: Options,
+    /// The bits that the pipeline gives its overrides. The others keep their defaults.
+    #[serde(skip_serializing_if = "is_default")]
+    pub overrides: Vec<(OverrideSource, u32)>,
+    /// Words of run-time data that do not follow from the rest of the job.
+    #[serde(skip_serializing_if = "is_default")]
+    pub runtime_data: Vec<(RuntimeValue, u32)>,
+    pub buffers: BTreeMap<String, Buffer>,
+    pub textures: BTreeMap<String, Texture>,
+    pub samplers: BTreeMap<String, Sampler>,
+    pub expect: BTreeMap<String, Expected>,
+    /// What relative paths start from.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Job {
+    /// A dispatch of a shader in any format, IR text included.
+    pub fn new(shader: impl Into<Vec<u8>>, workgroups: [u32; 3]) -> Self {
+        Self {
+            shader: Some(Source::Bytes(shader.into())),
+            workgroups: Some(workgroups),
+            ..Self::default()
+        }
+    }
+
+    /// Reads a job file. The files that it names are read when it runs.
+    pub fn read(path: &Path) -> Result<Self> {
+        let job =
+            from_json(&contents::read(path)?).map_err(|error| Error::Job(error.to_string()))?;
+        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..job })
+    }
+
+    /// The files that it names.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let buffers = self.buffers.values().map(|buffer| &buffer.contents);
+        let textures = self.textures.values().map(|texture| &texture.contents);
+        let contents = buffers.chain(textures).chain(self.expect.values().map(|it| &it.contents));
+        let sources = contents.flat_map(|contents| &contents.file).chain(&self.shader);
+        sources.filter_map(|source| match source {
+            Source::Path(path) => Some(self.folder.join(path)),
+            Source::Bytes(_) => None,
+        })
+    }
+
+    #[must_use]
+    pub fn with_buffer(mut self, name: &str, buffer: Buffer) -> Self {
+        self.buffers.insert(name.to_owned(), buffer);
+        self
+    }
+
+    #[must_use]
+    pub fn with_texture(mut self, name: &str, texture: Texture) -> Self {
+        self.textures.insert(name.to_owned(), texture);
+        self
+    }
+
+    #[must_use]
+    pub fn with_sampler(mut self, name: &str, sampler: Sampler) -> Self {
+        self.samplers.insert(name.to_owned(), sampler);
+        self
+    }
+
+    #[must_use]
+    pub fn with_options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+}
+
+/// Parses JSON that may start with a byte-order mark.
+pub fn from_json<T: DeserializeOwned>(text: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text))
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

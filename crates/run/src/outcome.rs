@@ -1,0 +1,103 @@
+//! What a job left behind, and how that compares with what it expects.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use shadelift::Reflection;
+
+use crate::job::to_words;
+use crate::{Error, Job, Result};
+
+const SHOWN_DIFFERENCES: usize = 8;
+
+/// The state after a job.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Every buffer and texture of the job, by name. The counter of `u0` is `u0_counter`.
+    pub contents: BTreeMap<String, Vec<u8>>,
+    /// Of each shader, in the job's order.
+    pub reflections: Vec<Reflection>,
+}
+
+impl Outcome {
+    /// # Panics
+    /// If the job has nothing of this name.
+    pub fn words(&self, name: &str) -> Vec<u32> {
+        to_words(&self.contents[name])
+    }
+
+    /// How this differs from what `job` expects. The job has passed if there is nothing.
+    pub fn mismatches(&self, job: &Job) -> Result<Vec<Mismatch>> {
+        let mut mismatches = Vec::new();
+        for (name, expected) in &job.expect {
+            let unknown =
+                || Error::Job(format!("`expect` names `{name}`, which the job does not have"));
+            let actual = self.contents.get(name).ok_or_else(unknown)?;
+            let bytes = expected.contents.load(name, &job.folder)?;
+            if bytes.len() != actual.len() {
+                let (length, expected) = (actual.len(), bytes.len());
+                return Err(Error::Job(format!(
+                    "`{name}` has {length} bytes, but {expected} are expected"
+                )));
+            }
+            mismatches.extend(Mismatch::between(name, actual, &bytes, expected.tolerance));
+        }
+        Ok(mismatches)
+    }
+}
+
+/// The words of one buffer or texture that are wrong. It prints the first few.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mismatch {
+    pub name: String,
+    /// The index of each word, what it is and what it should be.
+    pub differences: Vec<(usize, u32, u32)>,
+    /// How many words there are in all.
+    pub words: usize,
+}
+
+impl Mismatch {
+    pub(crate) fn between(
+        name: &str,
+        actual: &[u8],
+        expected: &[u8],
+        tolerance: Option<f64>,
+    ) -> Option<Self> {
+        let pairs = to_words(actual).into_iter().zip(to_words(expected)).enumerate();
+        let words = pairs.len();
+        let differences: Vec<_> = pairs
+            .map(|(index, (actual, expected))| (index, actual, expected))
+            .filter(|&(_, actual, expected)| !agree(actual, expected, tolerance))
+            .collect();
+        (!differences.is_empty()).then(|| Self { name: name.to_owned(), differences, words })
+    }
+}
+
+pub(crate) fn agree(actual: u32, expected: u32, tolerance: Option<f64>) -> bool {
+    actual == expected
+        || tolerance.is_some_and(|tolerance| {
+            let [actual, expected] = [actual, expected].map(|bits| f64::from(f32::from_bits(bits)));
+            let is_near = (actual - expected).abs() <= tolerance * expected.abs().max(1.0);
+            (is_near && expected.is_finite()) || (actual.is_nan() && expected.is_nan())
+        })
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = shadelift_ir::Printable(&self.name);
+        write!(
+            formatter,
+            "`{name}` differs in {} of {} words",
+            self.differences.len(),
+            self.words
+        )?;
+        for &(index, actual, expected) in self.differences.iter().take(SHOWN_DIFFERENCES) {
+            let [actual, expected] =
+                [actual, expected].map(|bits| format!("{bits:#010x} ({:?})", f32::from_bits(bits)));
+            write!(formatter, "\n  word {index}: {actual}, expected {expected}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,336 @@
+//! Finds or makes what each of reflection's bindings asks for.
+
+use shadelift::reflection::{
+    Binding, BindingKind, Dimension, Format, Override, Role, RuntimeValue, SamplerState, Scalar,
+    Texture,
+};
+use shadelift_ir::interpret::Image;
+
+use super::memory::{Item, Memory, WORD, counter_name, split_element};
+use super::shaders::{Translated, overridden_size};
+use super::{BoundShader, CUBE_FACES, Span, TextureUse, View, Work};
+use crate::job::{to_bytes, zeros};
+use crate::{Error, Job, Result};
+
+const MOST_ELEMENTS: u32 = 1 << 16;
+const UNIFORM_ALIGNMENT: usize = 16;
+/// The global data share of RDNA2, which a job need not give.
+const GDS_BYTES: usize = 64 << 10;
+
+pub(super) fn bind(
+    shader: Translated,
+    job: &Job,
+    work: &Work,
+    memory: &mut Memory,
+) -> Result<BoundShader> {
+    let bits_of = |constant: &Override| {
+        let given = job.overrides.iter().find(|(source, _)| *source == constant.source);
+        given.map_or(constant.default, |&(_, bits)| bits)
+    };
+    let overrides: Vec<u32> = shader.reflection.overrides.iter().map(bits_of).collect();
+    let workgroup_size = shader
+        .source_workgroup_size
+        .unwrap_or_else(|| overridden_size(&shader.reflection, &overrides));
+    let mut binder =
+        Binder { shader: &shader, job, work, memory, workgroup_size, runtime_data: Vec::new() };
+    let words = shader.reflection.runtime_data.iter().flat_map(|data| &data.words);
+    let words = words.map(|value| binder.runtime_value(value)).collect::<Result<Vec<_>>>()?;
+    binder.runtime_data = to_bytes(&words);
+    let views = shader
+        .reflection
+        .bindings
+        .iter()
+        .map(|binding| binder.views(binding))
+        .collect::<Result<_>>()?;
+    let runtime_data = binder.runtime_data;
+    let Translated { program, host, reflection, .. } = shader;
+    Ok(BoundShader { program, host, reflection, views, runtime_data, overrides })
+}
+
+struct Binder<'a> {
+    shader: &'a Translated,
+    job: &'a Job,
+    work: &'a Work,
+    memory: &'a mut Memory,
+    workgroup_size: [u32; 3],
+    runtime_data: Vec<u8>,
+}
+
+impl Binder<'_> {
+    fn runtime_value(&self, value: &RuntimeValue) -> Result<u32> {
+        let given = self.job.runtime_data.iter().find(|(given, _)| given == value);
+        let alignment = self.shader.host.limits.storage_buffer_alignment;
+        let traced = || self.shader.resolution.as_ref()?.runtime_value(value, alignment);
+        let derived = || match (value, self.work) {
+            (&RuntimeValue::GridThreads(axis @ 0..3), Work::Dispatch(workgroups)) => {
+                Some(workgroups[axis as usize].wrapping_mul(self.workgroup_size[axis as usize]))
+            }
+            (RuntimeValue::BufferOffset(_), _) => Some(0),
+            (RuntimeValue::BufferSize(name), _) => {
+                self.item(name).map(|item| item.span.range.len() as u32)
+            }
+            _ => None,
+        };
+        given.map(|&(_, bits)| bits).or_else(traced).or_else(derived).ok_or_else(|| {
+            let value = serde_json::to_string(value).unwrap_or_default();
+            Error::Job(format!("the shader reads {value}, which `runtime_data` lacks"))
+        })
+    }
+
+    /// The job's name for the binding `name`. An array's first element may go by the array's name.
+    fn key(&self, name: &str) -> Option<String> {
+        let stage = self.shader.reflection.stage.name();
+        let plain = split_element(name).filter(|&(_, index)| index == 0).map(|(array, _)| array);
+        let names = [Some(name), plain].into_iter().flatten();
+        let mut keys = names.flat_map(|name| [format!("{stage}.{name}"), name.to_owned()]);
+        keys.find(|key| self.memory.items.contains_key(key) || self.job.samplers.contains_key(key))
+    }
+
+    fn item(&self, name: &str) -> Option<&Item> {
+        self.memory.items.get(&self.key(name)?)
+    }
+
+    fn views(&mut self, binding: &Binding) -> Result<Vec<View>> {
+        let name = match &binding.role {
+            Role::Source => binding.name.clone(),
+            Role::Counter(buffer) => counter_name(buffer),
+            Role::Element { array, index } => {
+                return Ok(vec![self.element(binding, array, *index)?]);
+            }
+            &Role::StaticSampler(state) => return Ok(vec![View::Sampler(state)]),
+            _ => {
+                let span = self.helper(binding)?;
+                return Ok(vec![self.buffer_view(binding, span, None)?]);
+            }
+        };
+        let count = match binding.count {
+            None => return Ok(vec![self.single(binding, &name)?]),
+            Some(0) => self.given_elements(&name),
+            Some(count) => count,
+        };
+        if count > MOST_ELEMENTS {
+            return Err(Error::Unsupported(format!("`{name}` is an array of {count} bindings")));
+        }
+        (0..count).map(|index| self.element(binding, &name, index)).collect()
+    }
+
+    fn given_elements(&self, array: &str) -> u32 {
+        let elements = self
+            .memory
+            .items
+            .keys()
+            .chain(self.job.samplers.keys())
+            .filter_map(|key| split_element(key));
+        let indices = elements.filter(|(name, _)| name.ends_with(array)).map(|(_, index)| index);
+        indices.max().unwrap_or(0).saturating_add(1)
+    }
+
+    /// What the translation needs beside the source's own resources.
+    fn helper(&mut self, binding: &Binding) -> Result<Span> {
+        let bytes = match (&binding.role, self.work) {
+            (Role::RuntimeData, _) => self.runtime_data.clone(),
+            (Role::ConstantData(words), _) => to_bytes(words),
+            (&Role::Scratch { bytes_per_workgroup }, Work::Dispatch(workgroups)) => {
+                let counts = workgroups.iter().map(|&count| count as usize);
+                let mut bytes = zeros(
+                    &binding.name,
+                    counts.fold(bytes_per_workgroup as usize, usize::saturating_mul),
+                )?;
+                // It is uninitialised, and nothing may come to rely on zeros.
+                bytes.fill(0xa5);
+                bytes
+            }
+            (Role::TexelMirror(texture), _) => return self.mirror(texture),
+            (Role::AddressTable, _) => return Ok(self.memory.add_address_table()),
+            (Role::AddressPool, _) => {
+                let block = self.memory.pool.unwrap_or_default();
+                return Ok(Span { block, range: 0..self.memory.blocks[block].bytes.len() });
+            }
+            (role, _) => {
+                return Err(Error::Unsupported(format!("a binding with the role {role:?}")));
+            }
+        };
+        Ok(self.memory.add(bytes))
+    }
+
+    fn mirror(&mut self, name: &str) -> Result<Span> {
+        let Some((key, &Item { ref span, image: Some(image), .. })) =
+            self.key(name).zip(self.item(name))
+        else {
+            return Err(missing("texture", name));
+        };
+        let [width, height, depth] = image.size;
+        let mut bytes = to_bytes(&[width, height, depth.max(image.layers), 0]);
+        let start = bytes.len();
+        bytes.extend(self.memory.bytes(span));
+        let mirror = self.memory.add(bytes);
+        let result = Span { block: mirror.block, range: start..mirror.range.end };
+        self.memory.items.entry(key).and_modify(|item| item.result = result);
+        Ok(mirror)
+    }
+
+    fn single(&mut self, binding: &Binding, name: &str) -> Result<View> {
+        if let Some(buffer) = self.shader.resolution.as_ref().and_then(|found| found.buffer(name)) {
+            let span =
+                self.memory.described(buffer, self.shader.host.limits.storage_buffer_alignment);
+            return match span {
+                Some(span) => self.buffer_view(binding, span, None),
+                // The code may never use it: descriptors are traced on every path.
+                None => self.placeholder(binding),
+            };
+        }
+        let key = self.key(name).unwrap_or_default();
+        match (binding.kind, self.memory.items.get(&key).cloned()) {
+            (BindingKind::Sampler { is_comparison }, _) => {
+                let sampler =
+                    self.job.samplers.get(&key).ok_or_else(|| missing("sampler", name))?;
+                if sampler.compare.is_some() != is_comparison {
+                    let need = if is_comparison { "needs" } else { "cannot have" };
+                    return Err(Error::Job(format!("the sampler `{name}` {need} `compare`")));
+                }
+                Ok(View::Sampler(sampler.state()))
+            }
+            (BindingKind::Texture(texture), item) if texture.dimension != Dimension::Buffer => {
+                let found = item.and_then(|item| Some((item.span.block, item.image?)));
+                let (block, image) = found.ok_or_else(|| missing("texture", name))?;
+                self.texture_view(name, &texture, block, image)
+            }
+            (_, Some(Item { span, format, image: None, .. })) => {
+                self.buffer_view(binding, span, format)
+            }
+            _ if matches!(binding.role, Role::Counter(_)) => self.placeholder(binding),
+            _ if name == "gds" && self.shader.resolution.is_some() => {
+                let span = self.memory.add(vec![0; GDS_BYTES]);
+                self.buffer_view(binding, span, None)
+            }
+            _ => Err(missing("buffer", name)),
+        }
+    }
+
+    /// A job may leave out elements of an array, which a device needs all the same.
+    fn element(&mut self, binding: &Binding, array: &str, index: u32) -> Result<View> {
+        let name = format!("{array}[{index}]");
+        if self.key(&name).is_some() {
+            self.single(binding, &name)
+        } else {
+            self.placeholder(binding)
+        }
+    }
+
+    fn placeholder(&mut self, binding: &Binding) -> Result<View> {
+        match binding.kind {
+            BindingKind::Sampler { is_comparison } => {
+                let mut state = SamplerState::default();
+                state.compare = is_comparison.then_some(shadelift::reflection::Comparison::Never);
+                Ok(View::Sampler(state))
+            }
+            BindingKind::Texture(texture) => {
+                let layers = if texture.dimension == Dimension::Cube { CUBE_FACES } else { 1 };
+                let image = Image { layers, ..Image::new(plain_format(&texture), [1; 3]) };
+                let span = self.memory.add(vec![0; image.bytes()]);
+                match texture.dimension {
+                    Dimension::Buffer => Ok(View::TexelBuffer(span, image.format)),
+                    _ => self.texture_view(&binding.name, &texture, span.block, image),
+                }
+            }
+            _ => {
+                let span = self.memory.add(Vec::new());
+                self.buffer_view(binding, span, None)
+            }
+        }
+    }
+
+    fn buffer_view(
+        &mut self,
+        binding: &Binding,
+        mut span: Span,
+        format: Option<Format>,
+    ) -> Result<View> {
+        let (name, limits) = (&binding.name, &self.shader.host.limits);
+        if let BindingKind::UniformBuffer { min_size } = binding.kind {
+            let size =
+                span.range.len().min(limits.uniform_buffer_bytes as usize).max(min_size as usize);
+            let mut bytes = self.memory.bytes(&span).to_vec();
+            bytes.resize(size.max(1).next_multiple_of(UNIFORM_ALIGNMENT), 0);
+            return Ok(View::Buffer(self.memory.add(bytes)));
+        }
+        if !span.range.start.is_multiple_of(limits.storage_buffer_alignment.max(1) as usize) {
+            return Err(Error::Unsupported(format!(
+                "`{name}` follows another buffer in guest memory, and is not aligned for a binding"
+            )));
+        }
+        if let BindingKind::Texture(texture) = binding.kind {
+            let format = format
+                .or(texture.format)
+                .ok_or_else(|| Error::Job(format!("the typed buffer `{name}` needs a `format`")))?;
+            check_format(name, &texture, format)?;
+            span.range.end -= span.range.len() % format.layout().bytes() as usize;
+            if span.range.is_empty() {
+                return Err(Error::Job(format!(
+                    "the typed buffer `{name}` needs at least one element"
+                )));
+            }
+            return Ok(View::TexelBuffer(span, format));
+        }
+        span.range.end = span.range.end.max(span.range.start + 1).next_multiple_of(WORD);
+        Ok(View::Buffer(span))
+    }
+
+    fn texture_view(
+        &mut self,
+        name: &str,
+        texture: &Texture,
+        block: usize,
+        image: Image,
+    ) -> Result<View> {
+        check_format(name, texture, image.format)?;
+        let ([width, height, depth], dimension) = (image.size, texture.dimension);
+        let fits = match dimension {
+            Dimension::One => height == 1 && depth == 1,
+            Dimension::Three => image.layers == 1,
+            Dimension::Cube => {
+                width == height && depth == 1 && image.layers.is_multiple_of(CUBE_FACES)
+            }
+            _ => depth == 1,
+        };
+        let fresh = TextureUse { image, dimension, is_sampled: false, is_storage: false };
+        let used = self.memory.blocks[block].texture.get_or_insert(fresh);
+        if !fits || used.dimension != dimension {
+            return Err(Error::Job(format!(
+                "`{name}` does not have the shape that the shader declares"
+            )));
+        }
+        if texture.multisampled || matches!(dimension, Dimension::Attachment(_)) {
+            return Err(Error::Unsupported(format!(
+                "a job cannot give `{name}`, which is multisampled or an attachment"
+            )));
+        }
+        used.is_sampled |= !texture.storage;
+        used.is_storage |= texture.storage;
+        Ok(View::Texture(block))
+    }
+}
+
+fn missing(kind: &str, name: &str) -> Error {
+    Error::Job(format!("the shader needs the {kind} `{name}`, which the job lacks"))
+}
+
+fn check_format(name: &str, texture: &Texture, format: Format) -> Result<()> {
+    if (format.layout().scalar() == Scalar::Float) != (texture.scalar == Scalar::Float) {
+        let (format, scalar) = (format.name(), texture.scalar);
+        return Err(Error::Job(format!(
+            "`{name}` is {format}, but the shader reads it as {scalar:?}"
+        )));
+    }
+    Ok(())
+}
+
+/// A format that every host has for such a texture.
+pub(crate) fn plain_format(texture: &Texture) -> Format {
+    texture.format.unwrap_or(match texture.scalar {
+        _ if texture.depth => Format::Depth16Unorm,
+        Scalar::Float => Format::Rgba8Unorm,
+        Scalar::Sint => Format::R32Sint,
+        _ => Format::R32Uint,
+    })
+}

@@ -1,0 +1,201 @@
+//! A job made ready for any device: its shaders translated, and memory for all that reflection asks for.
+//!
+//! Every role, name and padding rule is settled here, so a device only copies blocks in, binds views of
+//! them, runs, and copies them out.
+
+mod bind;
+mod guest;
+mod memory;
+mod shaders;
+
+use std::ops::Range;
+
+use memory::Memory;
+use shadelift::reflection::{Dimension, Format, SamplerState, Texture};
+use shadelift::{Code, Host, Reflection, Stage, Translator};
+use shadelift_ir::Shader;
+use shadelift_ir::interpret::Image;
+
+use crate::{Error, Job, Outcome, Result};
+
+pub(crate) const CUBE_FACES: u32 = 6;
+
+/// What a device runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    LiftedIr,
+    LoweredIr,
+    Code,
+}
+
+pub(crate) enum Program {
+    Ir(Box<Shader>),
+    Code(Code),
+}
+
+/// The contents of one buffer or texture of the device. A buffer has whole words, and at least one.
+pub(crate) struct Block {
+    pub bytes: Vec<u8>,
+    pub texture: Option<TextureUse>,
+}
+
+/// How the shaders use a texture.
+#[derive(Clone, Copy)]
+pub(crate) struct TextureUse {
+    pub image: Image,
+    pub dimension: Dimension,
+    pub is_sampled: bool,
+    pub is_storage: bool,
+}
+
+impl TextureUse {
+    /// The levels and layers of a view that a shader declares like this.
+    pub fn visible_to(&self, declared: &Texture) -> (u32, u32) {
+        let faces = if declared.dimension == Dimension::Cube { CUBE_FACES } else { 1 };
+        let levels = if declared.storage { 1 } else { self.image.levels };
+        (levels, if declared.arrayed { self.image.layers } else { faces })
+    }
+}
+
+pub(crate) fn is_depth(format: Format) -> bool {
+    matches!(format, Format::Depth16Unorm | Format::Depth32Float)
+}
+
+/// Some bytes of a block.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub block: usize,
+    pub range: Range<usize>,
+}
+
+/// What one descriptor holds.
+#[derive(Clone, Debug)]
+pub(crate) enum View {
+    Buffer(Span),
+    TexelBuffer(Span, Format),
+    Texture(usize),
+    Sampler(SamplerState),
+}
+
+/// One shader, with all that it is given.
+pub(crate) struct BoundShader {
+    pub program: Program,
+    pub host: Host,
+    pub reflection: Reflection,
+    /// The elements of each of reflection's bindings.
+    pub views: Vec<Vec<View>>,
+    pub runtime_data: Vec<u8>,
+    /// The bits of each of reflection's overrides.
+    pub overrides: Vec<u32>,
+}
+
+impl BoundShader {
+    pub fn bindings(&self) -> impl Iterator<Item = (&shadelift::reflection::Binding, &[View])> {
+        self.reflection.bindings.iter().zip(self.views.iter().map(Vec::as_slice))
+    }
+
+    /// Where the run-time data go in the push constants, if they do.
+    pub fn push_constant_offset(&self) -> Option<u32> {
+        self.reflection.runtime_data.as_ref()?.push_constant_offset
+    }
+
+    /// With overrides applied.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.reflection
+            .workgroup_size
+            .unwrap_or_else(|| shaders::overridden_size(&self.reflection, &self.overrides))
+    }
+}
+
+/// 64 bits of a block to which the device adds its address of another block.
+pub(crate) struct Relocation {
+    pub block: usize,
+    pub offset: usize,
+    pub target: usize,
+}
+
+/// A run of guest memory.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub address: u64,
+    pub span: Span,
+}
+
+pub(crate) enum Work {
+    Dispatch([u32; 3]),
+}
+
+pub(crate) struct Plan {
+    pub blocks: Vec<Block>,
+    pub shaders: Vec<BoundShader>,
+    pub relocations: Vec<Relocation>,
+    /// In rising order.
+    pub regions: Vec<Region>,
+    pub work: Work,
+    results: Vec<(String, Span)>,
+}
+
+impl Plan {
+    pub fn new(
+        job: &Job,
+        form: Form,
+        host: &dyn Fn(Stage) -> Host,
+        translator: &mut Translator,
+    ) -> Result<Self> {
+        let mut memory = Memory::load(job)?;
+        let workgroups =
+            job.workgroups.ok_or_else(|| Error::Job("the job has no `workgroups`".to_owned()))?;
+        let work = Work::Dispatch(workgroups);
+        let translated = shaders::translate_all(job, &mut memory, form, host, translator)?;
+        memory.lay_out_guest(&translated)?;
+        let shaders = translated
+            .into_iter()
+            .map(|shader| bind::bind(shader, job, &work, &mut memory))
+            .collect::<Result<_>>()?;
+        let Memory { blocks, relocations, regions, items, .. } = memory;
+        let results = items.into_iter().map(|(name, item)| (name, item.result)).collect();
+        Ok(Self { blocks, shaders, relocations, regions, work, results })
+    }
+
+    /// The texture that a [`View::Texture`] names.
+    pub fn texture(&self, block: usize) -> &TextureUse {
+        self.blocks[block].texture.as_ref().expect("binding a texture records its use")
+    }
+
+    /// Fills in the relocations, given the device's address of a block.
+    pub fn relocate(&mut self, address_of: impl Fn(usize) -> u64) {
+        for &Relocation { block, offset, target } in &self.relocations {
+            if let Some(bytes) = self.blocks[block].bytes[offset..].first_chunk_mut() {
+                *bytes = (u64::from_le_bytes(*bytes) + address_of(target)).to_le_bytes();
+            }
+        }
+    }
+
+    /// Refuses what a real device would fail on in its own way.
+    pub fn check_dispatch(&self, most_workgroups: [u32; 3]) -> Result<()> {
+        let Work::Dispatch(workgroups) = self.work;
+        let (size, limits) = (self.shaders[0].workgroup_size(), &self.shaders[0].host.limits);
+        let fits = |counts: [u32; 3], most: [u32; 3]| (0..3).all(|axis| counts[axis] <= most[axis]);
+        if !fits(workgroups, most_workgroups) {
+            return Err(Error::Unsupported(format!(
+                "{workgroups:?} workgroups, where it has {most_workgroups:?}"
+            )));
+        }
+        let threads = size.into_iter().fold(1, u32::saturating_mul);
+        if !fits(size, limits.workgroup_size) || !(1..=limits.workgroup_threads).contains(&threads)
+        {
+            return Err(Error::Unsupported(format!("workgroups of {size:?} threads")));
+        }
+        Ok(())
+    }
+
+    pub fn into_outcome(self) -> Outcome {
+        let contents = |(name, span): (String, Span)| {
+            (name, self.blocks[span.block].bytes[span.range].to_vec())
+        };
+        Outcome {
+            contents: self.results.into_iter().map(contents).collect(),
+            reflections: self.shaders.into_iter().map(|shader| shader.reflection).collect(),
+        }
+    }
+}

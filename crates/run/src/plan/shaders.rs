@@ -1,0 +1,223 @@
+//! Translating a job's shaders, with what the job knows of their resources.
+
+use shadelift::options::ResourceOptions;
+use shadelift::reflection::{
+    Binding, BindingAccess, BindingKind, OverrideSource, Role, RuntimeData,
+};
+use shadelift::{Host, Options, Reflection, SourceFormat, Stage, Translator};
+use shadelift_ir::analysis::Usage;
+use shadelift_ir::interface::ResourceKind;
+use shadelift_ir::{Builder, Shader};
+use shadelift_rdna2::{Analysis, Resolution};
+
+use super::memory::{Memory, counter_name, split_element};
+use super::{Form, Program};
+use crate::job::{Sampler, to_bytes};
+use crate::{Error, Job, Result};
+
+pub(super) struct Translated {
+    pub program: Program,
+    pub host: Host,
+    pub reflection: Reflection,
+    /// As the source counts it. Lowering may put several threads in one invocation.
+    pub source_workgroup_size: Option<[u32; 3]>,
+    /// Where the descriptors of machine code point.
+    pub resolution: Option<Resolution>,
+}
+
+pub(super) fn translate_all(
+    job: &Job,
+    memory: &mut Memory,
+    form: Form,
+    host: &dyn Fn(Stage) -> Host,
+    translator: &mut Translator,
+) -> Result<Vec<Translated>> {
+    let source =
+        job.shader.as_ref().ok_or_else(|| Error::Job("the job has no `shader`".to_owned()))?;
+    let bytes = source.load(&job.folder)?;
+    let mut options = dispatch_options(job);
+    describe_resources(job, memory, Stage::Compute, &mut options);
+    let request = Request { job, bytes: &bytes, stage: Stage::Compute, options, form };
+    Ok(vec![request.translate(host(Stage::Compute), memory, translator)?])
+}
+
+fn dispatch_options(job: &Job) -> Options {
+    let mut options = job.options.clone();
+    options.entry = job.entry.clone().or(options.entry);
+    options.workgroup_size = job.workgroup_size.or(options.workgroup_size);
+    options.rdna2 = job.rdna2.clone().or(options.rdna2);
+    options.constants.extend(job.constants.clone());
+    options
+}
+
+/// The options of the binding that the job calls `name`.
+fn resource_options<'a>(
+    options: &'a mut Options,
+    stage: Stage,
+    name: &str,
+) -> &'a mut ResourceOptions {
+    let name =
+        name.strip_prefix(stage.name()).and_then(|name| name.strip_prefix('.')).unwrap_or(name);
+    let array = split_element(name).map_or(name, |(array, _)| array);
+    options.resources.entry(array.to_owned()).or_default()
+}
+
+/// Fills in what the options leave open. A name with the stage's prefix wins over one without.
+fn describe_resources(job: &Job, memory: &Memory, stage: Stage, options: &mut Options) {
+    let is_shared = |name: &str| !name.starts_with(stage.name());
+    let mut items: Vec<_> = memory.items.iter().collect();
+    items.sort_by_key(|(name, _)| is_shared(name));
+    for (name, item) in items {
+        let resource = resource_options(options, stage, name);
+        resource.format = resource.format.or(item.format);
+        if item.image.is_none() {
+            resource.size.get_or_insert(item.span.range.len() as u32);
+            continue;
+        }
+        resource.depth.get_or_insert(item.format.is_some_and(super::is_depth));
+        if !job.samplers.is_empty() && !job.samplers.values().any(Sampler::is_filtering) {
+            resource.filterable.get_or_insert(false);
+        }
+    }
+    let mut samplers: Vec<_> = job.samplers.iter().collect();
+    samplers.sort_by_key(|(name, _)| is_shared(name));
+    for (name, sampler) in samplers {
+        resource_options(options, stage, name).filterable.get_or_insert(sampler.is_filtering());
+    }
+    for name in memory.items.keys().chain(job.samplers.keys()) {
+        if let Some((_, index)) = split_element(name) {
+            let count = &mut resource_options(options, stage, name).count;
+            *count = (*count).max(Some(index.saturating_add(1)));
+        }
+    }
+    for name in job.buffers.keys() {
+        let count = resource_options(options, stage, name).count;
+        resource_options(options, stage, &counter_name(name)).count = count;
+    }
+}
+
+struct Request<'a> {
+    job: &'a Job,
+    bytes: &'a [u8],
+    stage: Stage,
+    options: Options,
+    form: Form,
+}
+
+impl Request<'_> {
+    fn translate(
+        &self,
+        host: Host,
+        memory: &mut Memory,
+        translator: &mut Translator,
+    ) -> Result<Translated> {
+        let options = &self.options;
+        let is_machine_code = SourceFormat::detect(self.bytes, options)? == SourceFormat::Rdna2;
+        let (mut shader, resolution) = if is_machine_code {
+            self.lift_machine_code(&host, memory)?
+        } else {
+            (translator.lift(self.bytes, &host, options)?, None)
+        };
+        if shader.interface.stage != self.stage {
+            let (found, wanted) = (shader.interface.stage.name(), self.stage.name());
+            return Err(Error::Job(format!(
+                "this is a {found} shader, where the job needs a {wanted} shader"
+            )));
+        }
+        let source_workgroup_size =
+            shader.interface.modes.workgroup_size.or(options.workgroup_size);
+        let (reflection, program) = match self.form {
+            Form::LiftedIr => {
+                (reflect_lifted(&shader, source_workgroup_size), Program::Ir(shader.into()))
+            }
+            Form::LoweredIr => {
+                (translator.lower(&mut shader, &host, options)?, Program::Ir(shader.into()))
+            }
+            Form::Code => {
+                let translation = translator.emit(shader, &host, options)?;
+                (translation.reflection, Program::Code(translation.code))
+            }
+        };
+        Ok(Translated { program, host, reflection, source_workgroup_size, resolution })
+    }
+
+    /// Takes the three steps that an emulator takes, and loads what the program expects in memory.
+    fn lift_machine_code(
+        &self,
+        host: &Host,
+        memory: &mut Memory,
+    ) -> Result<(Shader, Option<Resolution>)> {
+        let (options, builder) = (&self.options, &mut Builder::default());
+        let state = options.rdna2.clone().unwrap_or_default();
+        let program = shadelift_rdna2::find_program(self.bytes, options)?;
+        for (number, segment) in program.segments().into_iter().enumerate() {
+            let item = memory.add_item(&format!("code_segment{number}"), segment.bytes.to_vec())?;
+            item.address = Some(state.code_address().wrapping_add(segment.offset));
+        }
+        let analysis = Analysis::new(&program, options, Some(&*memory), builder)?;
+        if let Some(packet) = self.job.workgroups.and_then(|count| analysis.dispatch_packet(count))
+        {
+            memory.add_item("dispatch_packet", to_bytes(&packet))?.address =
+                Some(state.dispatch_packet_address());
+        }
+        let mut resolution = Resolution::default();
+        analysis.resolve(
+            &analysis.user_sgprs(),
+            state.code_address(),
+            &*memory,
+            &mut resolution,
+        )?;
+        let shader = analysis.emit(resolution.key(), options, host, builder)?;
+        shadelift_ir::verify(&shader)?;
+        Ok((shader, Some(resolution)))
+    }
+}
+
+/// What a shader needs before lowering, in the terms of reflection.
+pub(crate) fn reflect_lifted(shader: &Shader, workgroup_size: Option<[u32; 3]>) -> Reflection {
+    let (interface, usage, mut reflection) =
+        (&shader.interface, Usage::of(shader), Reflection::default());
+    (reflection.stage, reflection.workgroup_size) = (interface.stage, workgroup_size);
+    reflection.overrides.clone_from(&interface.overrides);
+    reflection.notes.clone_from(&interface.notes);
+    for id in interface.resource_ids().filter(|&id| usage.resource(id).is_used) {
+        let resource = &interface[id];
+        let kind = match resource.kind {
+            ResourceKind::UniformBuffer { size, .. } => {
+                BindingKind::UniformBuffer { min_size: size }
+            }
+            ResourceKind::PushConstants { size } => BindingKind::UniformBuffer { min_size: size },
+            ResourceKind::StorageBuffer { stride } => {
+                BindingKind::StorageBuffer { stride, format: None }
+            }
+            ResourceKind::Texture(texture) => BindingKind::Texture(texture),
+            ResourceKind::Sampler { is_comparison } => BindingKind::Sampler { is_comparison },
+            _ => continue,
+        };
+        if resource.role == Role::RuntimeData {
+            reflection
+                .runtime_data
+                .insert(RuntimeData::default())
+                .words
+                .clone_from(&interface.runtime_data);
+        }
+        let access = if usage.resource(id).is_written {
+            BindingAccess::ReadWrite
+        } else {
+            BindingAccess::Read
+        };
+        reflection.bindings.push(Binding::new(id, resource, kind, access));
+    }
+    reflection
+}
+
+/// The workgroup size that these bits of reflection's overrides give.
+pub(super) fn overridden_size(reflection: &Reflection, bits: &[u32]) -> [u32; 3] {
+    [0, 1, 2].map(|axis| {
+        let position = reflection
+            .overrides
+            .iter()
+            .position(|constant| constant.source == OverrideSource::WorkgroupSize(axis));
+        position.map_or(1, |position| bits[position])
+    })
+}

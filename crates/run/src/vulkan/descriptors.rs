@@ -1,0 +1,207 @@
+//! The pipeline layout and its descriptor sets, from reflection.
+
+use ash::vk;
+use shadelift::reflection::{Binding, BindingKind, Dimension, Format, Texture};
+
+use super::convert;
+use super::objects::Objects;
+use super::resources::{Resource, whole_image};
+use crate::plan::{Plan, Span, TextureUse, View};
+use crate::{Error, Result};
+
+pub(super) struct Layout {
+    pub raw: vk::PipelineLayout,
+    pub sets: Vec<vk::DescriptorSet>,
+}
+
+pub(super) fn create(objects: &mut Objects, plan: &Plan, resources: &[Resource]) -> Result<Layout> {
+    let (device, groups) = (objects.device, groups(objects, plan)?);
+    let mut layouts = Vec::new();
+    for bindings in &groups {
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
+        let layout = unsafe { device.create_descriptor_set_layout(&info, None) };
+        layouts.push(objects.keep(layout, ash::Device::destroy_descriptor_set_layout)?);
+    }
+    let ranges = plan.shaders.iter().filter_map(|shader| {
+        Some(vk::PushConstantRange {
+            stage_flags: convert::stage(shader.reflection.stage),
+            offset: shader.push_constant_offset()?,
+            size: shader.runtime_data.len() as u32,
+        })
+    });
+    let ranges: Vec<_> = ranges.collect();
+    let info =
+        vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&ranges);
+    let raw = objects.keep(
+        unsafe { device.create_pipeline_layout(&info, None) },
+        ash::Device::destroy_pipeline_layout,
+    )?;
+    if layouts.is_empty() {
+        return Ok(Layout { raw, sets: Vec::new() });
+    }
+
+    let size = |binding: &vk::DescriptorSetLayoutBinding| vk::DescriptorPoolSize {
+        ty: binding.descriptor_type,
+        descriptor_count: binding.descriptor_count,
+    };
+    let sizes: Vec<_> = groups.iter().flatten().map(size).collect();
+    let info =
+        vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32).pool_sizes(&sizes);
+    let pool = objects.keep(
+        unsafe { device.create_descriptor_pool(&info, None) },
+        ash::Device::destroy_descriptor_pool,
+    )?;
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+    let sets = unsafe { device.allocate_descriptor_sets(&info) }?;
+    let mut writer = Writer { objects, plan, resources, sets: &sets };
+    for (binding, views) in plan.shaders.iter().flat_map(|shader| shader.bindings()) {
+        (0..).zip(views).try_for_each(|(element, view)| writer.write(binding, element, view))?;
+    }
+    Ok(Layout { raw, sets })
+}
+
+fn groups(
+    objects: &Objects,
+    plan: &Plan,
+) -> Result<Vec<Vec<vk::DescriptorSetLayoutBinding<'static>>>> {
+    let mut groups = Vec::new();
+    for shader in &plan.shaders {
+        for (binding, views) in shader.bindings() {
+            if binding.group >= objects.vulkan.profile.limits.max_bound_descriptor_sets {
+                return Err(Error::Unsupported(format!("descriptor set {}", binding.group)));
+            }
+            groups.resize(groups.len().max(binding.group as usize + 1), Vec::new());
+            groups[binding.group as usize].push(
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding.binding)
+                    .descriptor_type(convert::descriptor_type(binding.kind))
+                    .descriptor_count(views.len() as u32)
+                    .stage_flags(convert::stage(shader.reflection.stage)),
+            );
+        }
+    }
+    Ok(groups)
+}
+
+struct Writer<'a, 'o> {
+    objects: &'a mut Objects<'o>,
+    plan: &'a Plan,
+    resources: &'a [Resource],
+    sets: &'a [vk::DescriptorSet],
+}
+
+impl Writer<'_, '_> {
+    fn write(&mut self, binding: &Binding, element: u32, view: &View) -> Result<()> {
+        let device = self.objects.device;
+        let update =
+            |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(self.sets[binding.group as usize])
+            .dst_binding(binding.binding)
+            .dst_array_element(element)
+            .descriptor_type(convert::descriptor_type(binding.kind));
+        let texture = if let BindingKind::Texture(texture) = binding.kind {
+            texture
+        } else {
+            Texture::default()
+        };
+        match view {
+            View::Buffer(Span { block, range }) => {
+                if range.len()
+                    > self.objects.vulkan.profile.limits.max_storage_buffer_range as usize
+                {
+                    return Err(Error::Unsupported(format!("a buffer of {} bytes", range.len())));
+                }
+                let (buffer, offset, range) =
+                    (self.resources[*block].buffer, range.start as u64, range.len() as u64);
+                update(write.buffer_info(&[vk::DescriptorBufferInfo { buffer, offset, range }]));
+            }
+            View::TexelBuffer(span, format) => update(
+                write.texel_buffer_view(&[self.buffer_view(span, *format, texture.storage)?]),
+            ),
+            &View::Texture(block) => {
+                let view = image_view(
+                    self.objects,
+                    self.resources[block].image,
+                    self.plan.texture(block),
+                    &texture,
+                )?;
+                update(
+                    write.image_info(&[vk::DescriptorImageInfo::default()
+                        .image_view(view)
+                        .image_layout(vk::ImageLayout::GENERAL)]),
+                );
+            }
+            View::Sampler(state) => {
+                let sampler = unsafe { device.create_sampler(&convert::sampler(state), None) };
+                let sampler = self.objects.keep(sampler, ash::Device::destroy_sampler)?;
+                update(write.image_info(&[vk::DescriptorImageInfo::default().sampler(sampler)]));
+            }
+        }
+        Ok(())
+    }
+
+    fn buffer_view(
+        &mut self,
+        span: &Span,
+        format: Format,
+        is_storage: bool,
+    ) -> Result<vk::BufferView> {
+        let vulkan = self.objects.vulkan;
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(self.resources[span.block].buffer)
+            .format(convert::format(format)?)
+            .offset(span.range.start as u64)
+            .range(span.range.len() as u64);
+        let needed = if is_storage {
+            vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER
+        } else {
+            vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER
+        };
+        let properties = unsafe {
+            vulkan.instance.raw.get_physical_device_format_properties(vulkan.physical, info.format)
+        };
+        let count = span.range.len() / format.layout().bytes() as usize;
+        if !properties.buffer_features.contains(needed)
+            || count > vulkan.profile.limits.max_texel_buffer_elements as usize
+        {
+            return Err(Error::Unsupported(format!(
+                "a typed buffer of {count} {} elements",
+                format.name()
+            )));
+        }
+        self.objects.keep(
+            unsafe { vulkan.device.create_buffer_view(&info, None) },
+            ash::Device::destroy_buffer_view,
+        )
+    }
+}
+
+/// The view of `image` that a shader declares as `declared`.
+pub(super) fn image_view(
+    objects: &mut Objects,
+    image: vk::Image,
+    texture: &TextureUse,
+    declared: &Texture,
+) -> Result<vk::ImageView> {
+    let mut range = whole_image(texture);
+    let view_type = match (declared.dimension, declared.arrayed) {
+        (Dimension::One, false) => vk::ImageViewType::TYPE_1D,
+        (Dimension::One, true) => vk::ImageViewType::TYPE_1D_ARRAY,
+        (Dimension::Three, _) => vk::ImageViewType::TYPE_3D,
+        (Dimension::Cube, false) => vk::ImageViewType::CUBE,
+        (Dimension::Cube, true) => vk::ImageViewType::CUBE_ARRAY,
+        (_, false) => vk::ImageViewType::TYPE_2D,
+        (_, true) => vk::ImageViewType::TYPE_2D_ARRAY,
+    };
+    (range.level_count, range.layer_count) = texture.visible_to(declared);
+    let info = vk::ImageViewCreateInfo::default()
+        .image(image)
+        .view_type(view_type)
+        .format(convert::format(texture.image.format)?)
+        .subresource_range(range);
+    objects.keep(
+        unsafe { objects.device.create_image_view(&info, None) },
+        ash::Device::destroy_image_view,
+    )
+}

@@ -1,0 +1,93 @@
+//! The pipeline: its shader stages, with their overrides and subgroup size.
+
+use ash::vk;
+use shadelift::options::Feature;
+use shadelift::{Code, Stage};
+
+use super::convert;
+use super::objects::Objects;
+use crate::job::to_bytes;
+use crate::plan::{BoundShader, Plan, Program};
+use crate::{Error, Result};
+
+/// What a stage's description points to.
+struct Module<'a> {
+    shader: &'a BoundShader,
+    raw: vk::ShaderModule,
+    entries: Vec<vk::SpecializationMapEntry>,
+    data: Vec<u8>,
+}
+
+type SubgroupSize = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'static>;
+
+impl<'a> Module<'a> {
+    fn new(objects: &mut Objects, shader: &'a BoundShader) -> Result<Self> {
+        let Program::Code(Code::Spirv(words)) = &shader.program else {
+            return Err(Error::Unsupported("Vulkan runs only SPIR-V".to_owned()));
+        };
+        let module = unsafe {
+            objects
+                .device
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)
+        };
+        let raw = objects.keep(module, ash::Device::destroy_shader_module)?;
+        let size = size_of::<u32>();
+        let entry =
+            |id| vk::SpecializationMapEntry { constant_id: id, offset: id * size as u32, size };
+        let entries = (0..shader.overrides.len() as u32).map(entry).collect();
+        Ok(Self { shader, raw, entries, data: to_bytes(&shader.overrides) })
+    }
+
+    fn parts(&self) -> (vk::SpecializationInfo<'_>, SubgroupSize) {
+        let size = self.shader.reflection.waves.and_then(|waves| waves.subgroup_size);
+        let size = size.filter(|_| self.shader.host.has(Feature::SubgroupSizeControl));
+        let overrides =
+            vk::SpecializationInfo::default().map_entries(&self.entries).data(&self.data);
+        (overrides, SubgroupSize::default().required_subgroup_size(size.unwrap_or(0)))
+    }
+
+    fn stage<'p>(
+        &self,
+        (overrides, size): &'p mut (vk::SpecializationInfo, SubgroupSize),
+    ) -> vk::PipelineShaderStageCreateInfo<'p> {
+        let stage = self.shader.reflection.stage;
+        let mut info = vk::PipelineShaderStageCreateInfo::default()
+            .stage(convert::stage(stage))
+            .module(self.raw)
+            .name(c"main")
+            .specialization_info(overrides);
+        if size.required_subgroup_size == 0 {
+            return info;
+        }
+        if stage == Stage::Compute
+            && self.shader.workgroup_size()[0].is_multiple_of(size.required_subgroup_size)
+        {
+            info.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
+        info.push_next(size)
+    }
+}
+
+pub(super) fn create(
+    objects: &mut Objects,
+    plan: &Plan,
+    layout: vk::PipelineLayout,
+) -> Result<vk::Pipeline> {
+    let modules = plan
+        .shaders
+        .iter()
+        .map(|shader| Module::new(objects, shader))
+        .collect::<Result<Vec<_>>>()?;
+    objects.vulkan.instance.check_messages()?;
+    let mut parts: Vec<_> = modules.iter().map(Module::parts).collect();
+    let stages: Vec<_> =
+        modules.iter().zip(&mut parts).map(|(module, parts)| module.stage(parts)).collect();
+    let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
+    let made = unsafe {
+        objects.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+    };
+    objects.keep(
+        made.map(|pipelines| pipelines[0]).map_err(|(_, error)| error),
+        ash::Device::destroy_pipeline,
+    )
+}
