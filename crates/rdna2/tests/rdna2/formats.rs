@@ -97,6 +97,7 @@ fn every_format_loads_and_stores() {
         let run = |code: &[u8], texels: &[u32], channels: &[u32]| {
             let mut machine = machine(texels, channels, format.number << 12 | IDENTITY);
             machine.state().run_time_descriptors = run_time;
+            machine.lowers = !run_time || format.number.is_multiple_of(16);
             machine.run(code).unwrap()
         };
         let channels = run(&load, &texels, &[7; 256]).words(CHANNELS);

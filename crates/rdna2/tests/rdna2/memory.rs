@@ -258,6 +258,8 @@ fn check_atomic(target: Target, text: &str, bits: u32, cases: &[[u64; 4]]) {
         |value: u64| [value as u32, (value >> 32) as u32].into_iter().take(bits as usize / 32);
     let mut machine = Machine::new(target, WaveSize::Wave64);
     (machine.options.workgroup_size, machine.workgroups[0]) = (Some([1; 3]), cases.len() as u32);
+    // WebGPU has no 64-bit atomics.
+    machine.lowers = bits == 32;
     let record = |[old, first, second, _]: [u64; 4]| {
         let mut record: Vec<u32> =
             words(old).chain([0; 4]).take(4).chain(words(first)).chain(words(second)).collect();

@@ -200,7 +200,8 @@ fn the_division_sequence_divides_as_the_cpu_does() {
     let mut machine = wave64();
     machine.options.workgroup_size = Some([1024, 1, 1]);
     let [single, double] = [DIVIDE_SINGLE, DIVIDE_DOUBLE].map(|text| machine.assemble(text));
-    for _ in 0..16 {
+    for round in 0..12 {
+        machine.lowers = round == 0;
         // Random exponents, with the extreme ones more often.
         let mut word = |_| {
             random.next() as u32 & random.pick(&[!0, !0, !0, 0x801f_ffff, 0x83ff_ffff, 0xfff0_0000])

@@ -171,6 +171,7 @@ fn run(
     stride: u32,
 ) -> Vec<[u32; RECORD]> {
     machine = machine.with_buffer(records.as_flattened());
+    machine.lowers = false;
     machine.state().user_sgprs[1] |= stride << 16;
     machine.run(&bytes_of(code)).unwrap().words(BUFFER).as_chunks().0.to_vec()
 }

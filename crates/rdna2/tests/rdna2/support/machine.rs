@@ -1,18 +1,17 @@
 //! Plays the emulator: takes a program through the three steps, and runs it in the interpreter.
 
-use shadelift_ir::interpret::{Binding, Bindings, Settings, dispatch};
-use shadelift_ir::{Builder, Host, Options, Result, Shader, verify};
+use shadelift_ir::{Builder, Error, Host, Options, Result, verify};
 use shadelift_rdna2::{
     Analysis, GuestMemory, Rdna2Options, Resolution, Target, WaveSize, find_program,
 };
 
+use super::interpret::{hosts, interpret};
 use super::tools::assemble;
 
 /// Where [`Machine::with_buffer`] puts its buffer.
 pub const BUFFER: u64 = 0x3_2000_0000;
 /// Word 3 of a descriptor for raw bytes.
 pub const RAW: u32 = 0x3101_6fac;
-const BINDING_ALIGNMENT: u32 = 256;
 
 pub fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
@@ -31,7 +30,16 @@ pub fn descriptor(address: u64, stride: u32, records: u32, last_word: u32) -> [u
 pub struct Memory(pub Vec<(u64, Vec<u8>)>);
 
 impl Memory {
-    fn find(&self, address: u64) -> Option<(usize, usize)> {
+    pub fn difference(&self, expected: &Self) -> Option<String> {
+        self.0.iter().zip(&expected.0).find_map(|((address, found), (_, expected))| {
+            let mut words = (0..).zip(words_of(found).into_iter().zip(words_of(expected)));
+            let (index, (found, expected)) =
+                words.find(|(_, (found, expected))| found != expected)?;
+            Some(format!("word {index} from {address:#x} is {found:#x}, not {expected:#x}"))
+        })
+    }
+
+    pub fn find(&self, address: u64) -> Option<(usize, usize)> {
         self.0.iter().enumerate().find_map(|(index, (start, bytes))| {
             let offset =
                 address.checked_sub(*start).filter(|&offset| offset < bytes.len() as u64)?;
@@ -62,6 +70,8 @@ pub struct Machine {
     pub workgroups: [u32; 3],
     /// The host cannot read the page at this address.
     pub stale: Option<u64>,
+    /// Whether the lowered shader is run too.
+    pub lowers: bool,
 }
 
 pub fn wave32() -> Machine {
@@ -80,6 +90,7 @@ impl Machine {
             memory: Memory::default(),
             workgroups: [1; 3],
             stale: None,
+            lowers: true,
         };
         machine.options.workgroup_size = Some([wave_size.lanes(), 1, 1]);
         (machine.state().target, machine.state().wave_size) = (Some(target), Some(wave_size));
@@ -106,7 +117,8 @@ impl Machine {
         Analysis::new(&program, &self.options, Some(&self.memory), &mut Builder::default())
     }
 
-    /// Gives the memory after the dispatch.
+    /// Gives the memory after the dispatch. The shader must leave the same once it is lowered for one
+    /// of the hosts, which take turns; with `EVERY_HOST=1`, for all of them.
     pub fn run(&self, file: &[u8]) -> Result<Memory> {
         let (analysis, state) =
             (self.analyse(file)?, self.options.rdna2.clone().unwrap_or_default());
@@ -127,14 +139,31 @@ impl Machine {
             &readable,
             &mut resolution,
         )?;
-        let shader = analysis.emit(
-            resolution.key(),
-            &self.options,
-            &Host::vulkan(),
-            &mut Builder::default(),
-        )?;
-        verify(&shader)?;
-        self.interpret(&shader, &resolution, memory)
+        let lift = |host: &Host| {
+            analysis.emit(resolution.key(), &self.options, host, &mut Builder::default())
+        };
+        let lifted = lift(&Host::vulkan())?;
+        verify(&lifted)?;
+        let after = interpret(&lifted, None, &resolution, memory.clone(), self.workgroups)?;
+        let hosts = hosts();
+        let turn = analysis.instruction_count()
+            + file.iter().map(|&byte| usize::from(byte)).sum::<usize>();
+        let count = if std::env::var_os("EVERY_HOST").is_some() { hosts.len() } else { 1 };
+        for (name, host) in
+            hosts.iter().cycle().skip(turn % hosts.len()).take(if self.lowers { count } else { 0 })
+        {
+            let run_lowered = || {
+                let mut shader = lift(host)?;
+                shadelift_lower::lower(&mut shader, &mut Builder::default(), host, &self.options)?;
+                interpret(&shader, Some(host), &resolution, memory.clone(), self.workgroups)
+            };
+            let difference = run_lowered()
+                .map_or_else(|error| Some(error.to_string()), |lowered| lowered.difference(&after));
+            if let Some(difference) = difference {
+                return Err(Error::internal(format!("lowered for {name}: {difference}")));
+            }
+        }
+        Ok(after)
     }
 
     pub fn assemble(&self, text: &str) -> Vec<u8> {
@@ -149,7 +178,7 @@ impl Machine {
         let mut machine = self.clone().with_buffer(&vec![0xdead_beef; threads as usize]);
         machine.state().user_sgprs.extend(self.options.rdna2.as_ref().unwrap().user_sgprs.iter());
         let memory = machine.run(&self.assemble(&format!("{text}; {STORE}")));
-        memory.unwrap_or_else(|error| panic!("{error}")).words(BUFFER)
+        memory.unwrap_or_else(|error| panic!("{text}\n{error}")).words(BUFFER)
     }
 
     /// Checks v1 of each thread after `text`. The machine's own user SGPRs start at s4.
@@ -158,48 +187,5 @@ impl Machine {
         let found = self.results(text);
         let expected: Vec<_> = (0..found.len() as u32).map(expected).collect();
         assert!(found == expected, "{text}\nexpected {expected:x?}\n   found {found:x?}");
-    }
-
-    fn interpret(
-        &self,
-        shader: &Shader,
-        resolution: &Resolution,
-        mut memory: Memory,
-    ) -> Result<Memory> {
-        let mut bindings = Bindings::default();
-        let buffers: Vec<_> =
-            memory.0.iter().map(|(_, bytes)| bindings.add_buffer(bytes.clone())).collect();
-        memory
-            .0
-            .iter()
-            .zip(&buffers)
-            .for_each(|((address, _), &buffer)| bindings.map(*address, buffer));
-        bindings.bind_buffer("gds", vec![0; 1 << 16]);
-        for resource in &shader.interface.resources {
-            let Some(range) = resolution.buffer(&resource.name) else { continue };
-            match memory.find(range.address - range.address % u64::from(BINDING_ALIGNMENT)) {
-                Some((index, start)) => bindings.bind(
-                    &resource.name,
-                    Binding::Buffer(buffers[index], start..memory.0[index].1.len()),
-                ),
-                None => _ = bindings.bind_buffer(&resource.name, vec![0; 4]),
-            }
-        }
-        let given = |value: &_| {
-            Some((Clone::clone(value), resolution.runtime_value(value, BINDING_ALIGNMENT)?))
-        };
-        let runtime_data = shader.interface.runtime_data.iter().filter_map(given).collect();
-        dispatch(
-            shader,
-            &mut bindings,
-            self.workgroups,
-            &Settings { runtime_data, ..Settings::default() },
-        )?;
-        memory
-            .0
-            .iter_mut()
-            .zip(buffers)
-            .for_each(|((_, bytes), buffer)| *bytes = bindings.bytes(buffer).to_vec());
-        Ok(memory)
     }
 }

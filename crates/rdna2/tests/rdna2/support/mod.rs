@@ -1,4 +1,5 @@
 pub mod half;
+pub mod interpret;
 pub mod machine;
 pub mod random;
 pub mod tools;
