@@ -54,6 +54,8 @@ fn check_calls(shader: &Shader) -> Checked {
         entry.parameters.is_empty() && entry.results.is_empty(),
         "the entry point has parameters or results",
     )?;
+    let has_code = |routine: &Function| !routine.instructions.is_empty();
+    require(shader.functions[1..].iter().all(has_code), "a routine must return")?;
     let callees = |caller: usize| {
         let calls = shader.functions[caller]
             .instructions
