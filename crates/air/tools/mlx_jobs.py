@@ -69,9 +69,7 @@ def from_bfloat(bits: Array) -> Array:
     return (bits.astype(np.uint32) << 16).view(np.float32)
 
 
-def elementwise(
-    entry: str, inputs: Sequence[Array], outputs: Sequence[Array], tolerance: float | None = None
-) -> Job:
+def elementwise(entry: str, inputs: Sequence[Array], outputs: Sequence[Array], tolerance: float | None = None) -> Job:
     slots = {**dict(enumerate(inputs)), len(inputs) + len(outputs): i32(COUNT)}
     results = dict(enumerate(outputs, len(inputs)))
     if entry.startswith(("vn_", "vvn_")):
