@@ -9,7 +9,7 @@ use shadelift_ir::{Builder, Function, Op, Result, Shader, Type, Value, Variable}
 
 use crate::waves::identity;
 
-/// The low and the high word; the second is absent in waves of 32.
+/// The low and the high word. One is absent in waves of 32, and where the other is followed by itself.
 type Mask = [Value; 2];
 
 /// How a mask is made, as far as its bits go.
@@ -18,14 +18,17 @@ enum Shape {
     Ballot(Value),
     /// Both words come from this operation, and their operands pair up into masks.
     Logic(Op),
+    /// The words have nothing to do with each other, as when one is what a register held before.
+    Halves,
     Opaque,
 }
 
 struct Masks<'a> {
     source: &'a Function,
     is_wide: bool,
-    /// For each instruction: a ballot may flow into it, and it has no bits for lanes that do not exist.
-    has_ballot: Vec<bool>,
+    /// For each instruction, a bit for each half whose ballots may flow into it.
+    ballots: Vec<u8>,
+    /// For each instruction: it has no bits for lanes that do not exist.
     is_clean: Vec<bool>,
     is_full: bool,
 }
@@ -36,7 +39,7 @@ impl<'a> Masks<'a> {
         let mut masks = Self {
             source,
             is_wide: wave_size > 32,
-            has_ballot: vec![false; count],
+            ballots: vec![0; count],
             is_clean: vec![true; count],
             is_full,
         };
@@ -55,25 +58,25 @@ impl<'a> Masks<'a> {
         for (index, instruction) in self.source.instructions.iter().enumerate() {
             let operands =
                 &self.source.operands(instruction)[usize::from(instruction.op == Op::Select)..];
-            let has_ballot = || {
-                operands
-                    .iter()
-                    .any(|it| it.instruction().is_some_and(|index| self.has_ballot[index]))
-            };
+            let ballots = || operands.iter().fold(0, |halves, &word| halves | self.ballots(word));
             let found = match instruction.op {
-                Op::Ballot => (true, true),
-                Op::And => (has_ballot(), operands.iter().any(|&word| self.is_clean(word))),
+                Op::Ballot => (1 << instruction.immediate, true),
+                Op::And => (ballots(), operands.iter().any(|&word| self.is_clean(word))),
                 Op::Or | Op::Xor | Op::Select | Op::Phi => {
-                    (has_ballot(), operands.iter().all(|&word| self.is_clean(word)))
+                    (ballots(), operands.iter().all(|&word| self.is_clean(word)))
                 }
-                Op::Not => (has_ballot(), self.is_full),
-                _ => (false, self.is_full),
+                Op::Not => (ballots(), self.is_full),
+                _ => (0, self.is_full),
             };
-            has_changed |= instruction.op == Op::Phi
-                && found != (self.has_ballot[index], self.is_clean[index]);
-            (self.has_ballot[index], self.is_clean[index]) = found;
+            has_changed |=
+                instruction.op == Op::Phi && found != (self.ballots[index], self.is_clean[index]);
+            (self.ballots[index], self.is_clean[index]) = found;
         }
         has_changed
+    }
+
+    fn ballots(&self, word: Value) -> u8 {
+        word.instruction().map_or(0, |index| self.ballots[index])
     }
 
     fn is_clean(&self, word: Value) -> bool {
@@ -83,27 +86,28 @@ impl<'a> Masks<'a> {
         }
     }
 
-    fn shape(&self, [low, high]: Mask) -> Shape {
-        let Some(first) = self.source.definition(low) else { return Shape::Opaque };
-        let Some(second) = self
-            .source
-            .definition(if self.is_wide { high } else { low })
-            .filter(|it| it.op == first.op)
-        else {
-            return Shape::Opaque;
+    fn shape(&self, mask: Mask) -> Shape {
+        let [low, high] = [0, 1].map(|half| self.word_shape(mask[half], half as u32));
+        match mask {
+            [_, Value::NONE] => low.0,
+            [Value::NONE, _] => high.0,
+            _ if low == high => low.0,
+            _ => Shape::Halves,
+        }
+    }
+
+    /// With the shape goes what else two words must share to be one mask.
+    fn word_shape(&self, word: Value, half: u32) -> (Shape, Value) {
+        let Some(instruction) = self.source.definition(word) else {
+            return (Shape::Opaque, Value::NONE);
         };
-        let shares_condition = || self.source.operands(first)[0] == self.source.operands(second)[0];
-        match first.op {
-            Op::Ballot
-                if (first.immediate, second.immediate) == (0, self.is_wide.into())
-                    && shares_condition() =>
-            {
-                Shape::Ballot(self.source.operands(first)[0])
-            }
-            Op::And | Op::Or | Op::Xor | Op::Not => Shape::Logic(first.op),
-            Op::Select if shares_condition() => Shape::Logic(Op::Select),
-            Op::Phi if first.partner() == second.partner() => Shape::Logic(Op::Phi),
-            _ => Shape::Opaque,
+        let first = self.source.operands(instruction).first().copied().unwrap_or_default();
+        match instruction.op {
+            Op::Ballot if instruction.immediate == half => (Shape::Ballot(first), Value::NONE),
+            Op::And | Op::Or | Op::Xor | Op::Not => (Shape::Logic(instruction.op), Value::NONE),
+            Op::Select => (Shape::Logic(Op::Select), first),
+            Op::Phi => (Shape::Logic(Op::Phi), Value::result_of(instruction.partner())),
+            _ => (Shape::Opaque, Value::NONE),
         }
     }
 
@@ -114,14 +118,24 @@ impl<'a> Masks<'a> {
         })
     }
 
-    fn operands(&self, mask: Mask) -> impl Iterator<Item = Mask> {
-        let positions = match (self.shape(mask), mask[0].instruction()) {
-            (Shape::Logic(op), Some(index)) => {
-                usize::from(op == Op::Select)..self.source.operands_at(index).len()
+    fn operands(&self, mask: Mask) -> Vec<Mask> {
+        let [low, high] = mask;
+        match (self.shape(mask), low.instruction().or(high.instruction())) {
+            (Shape::Halves, _) => vec![[low, Value::NONE], [Value::NONE, high]],
+            (Shape::Logic(Op::And | Op::Or | Op::Xor), _) => {
+                let straight = [self.operand(mask, 0), self.operand(mask, 1)];
+                let crossed = [[straight[0][0], straight[1][1]], [straight[1][0], straight[0][1]]];
+                let halves = |masks: &[Mask; 2]| {
+                    masks.iter().filter(|&&it| self.shape(it) == Shape::Halves).count()
+                };
+                (if halves(&crossed) < halves(&straight) { crossed } else { straight }).to_vec()
             }
-            _ => 0..0,
-        };
-        positions.map(move |position| self.operand(mask, position))
+            (Shape::Logic(op), Some(index)) => {
+                let positions = usize::from(op == Op::Select)..self.source.operands_at(index).len();
+                positions.map(|position| self.operand(mask, position)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The mask that the instruction at `index` takes this lane's bit of, or tests for being empty.
@@ -134,31 +148,19 @@ impl<'a> Masks<'a> {
             }
             _ => return None,
         };
-        if !self.has_ballot[word.instruction()?] || !self.is_clean(word) {
+        if self.ballots(word) == 0 || !self.is_clean(word) {
             return None;
         }
         if !self.is_wide {
             return Some([word, Value::NONE]);
         }
         let [first, second, _] = self.source.operands_of(word, Op::Or)?;
-        [[first, second], [second, first]].into_iter().find(|&mask| self.reaches_ballot(mask))
+        [[first, second], [second, first]]
+            .into_iter()
+            .find(|mask| mask.map(|word| self.ballots(word)) == [0b01, 0b10])
     }
 
-    /// Whether the two words really are the halves of one mask, in this order.
-    fn reaches_ballot(&self, mask: Mask) -> bool {
-        const MOST_VISITED: usize = 64;
-        let mut visited = vec![mask];
-        for next in 0..MOST_VISITED {
-            let Some(&mask) = visited.get(next) else { break };
-            if matches!(self.shape(mask), Shape::Ballot(_)) {
-                return true;
-            }
-            visited.extend(self.operands(mask).take(MOST_VISITED));
-        }
-        false
-    }
-
-    /// Every mask whose bit is needed, after the index of its later word, in that order.
+    /// Every mask whose bit is needed, after the index of its later word, in that order, and halves first.
     fn needed(&self) -> Vec<(usize, Mask)> {
         let mut pending: Vec<Mask> =
             (0..self.source.instructions.len()).filter_map(|index| self.used_at(index)).collect();
@@ -171,7 +173,7 @@ impl<'a> Masks<'a> {
         }
         let mut needed: Vec<(usize, Mask)> =
             needed.into_iter().map(|(mask, index)| (index, mask)).collect();
-        needed.sort_unstable();
+        needed.sort_unstable_by_key(|&(index, mask)| (index, !mask.contains(&Value::NONE), mask));
         needed
     }
 }
@@ -278,8 +280,8 @@ impl Projection<'_> {
     }
 
     fn opaque_bit(&self, copier: &mut Copier<'_>, builder: &mut Builder, mask: Mask) -> Value {
-        let [low, high] = mask
-            .map(|word| copier.value(builder, word).present().unwrap_or_else(|| builder.u32(0)));
+        let words = mask.map(|word| copier.value(builder, word));
+        let [low, high] = [0, 1].map(|half| words[half].present().unwrap_or(words[1 - half]));
         builder.lane_bit(low, if self.masks.is_wide { high } else { Value::NONE })
     }
 
@@ -287,12 +289,21 @@ impl Projection<'_> {
         let op = match self.masks.shape(mask) {
             Shape::Ballot(condition) => return copier.value(builder, condition),
             Shape::Opaque => return self.opaque_bit(copier, builder, mask),
+            Shape::Halves => {
+                let [low, high] = [[mask[0], Value::NONE], [Value::NONE, mask[1]]]
+                    .map(|half| self.bit(copier, builder, half));
+                let (ones, zeros) = (builder.u32(u32::MAX), builder.u32(0));
+                let is_low = builder.lane_bit(ones, zeros);
+                return builder.select(is_low, low, high);
+            }
             Shape::Logic(Op::Phi) => return builder.get(self.variables[&mask]),
             Shape::Logic(op) => op,
         };
+        let [low, high] = self.masks.operand(mask, 0);
         let condition =
-            (op == Op::Select).then(|| copier.value(builder, self.masks.operand(mask, 0)[0]));
-        let bits = self.masks.operands(mask).map(|operand| self.bit(copier, builder, operand));
+            (op == Op::Select).then(|| copier.value(builder, low.present().unwrap_or(high)));
+        let bits =
+            self.masks.operands(mask).into_iter().map(|operand| self.bit(copier, builder, operand));
         let operands: Vec<Value> = condition.into_iter().chain(bits).collect();
         builder.operation(op, Type::B1, &operands)
     }

@@ -16,13 +16,20 @@ pub(super) struct Among<'a> {
     function: &'a Function,
     /// The condition of the lanes in question; absent for all lanes.
     running: Value,
+    /// What the branches around the question say of their conditions.
+    decided: &'a [(Value, bool)],
     steps: usize,
     implications: FxHashMap<(Value, Value), bool>,
 }
 
 impl<'a> Among<'a> {
-    pub fn new(interface: &'a Interface, function: &'a Function, running: Value) -> Self {
-        Self { interface, function, running, steps: 0, implications: FxHashMap::default() }
+    pub fn new(
+        interface: &'a Interface,
+        function: &'a Function,
+        running: Value,
+        decided: &'a [(Value, bool)],
+    ) -> Self {
+        Self { interface, function, running, decided, steps: 0, implications: FxHashMap::default() }
     }
 
     pub fn is_uniform(&mut self, value: Value) -> bool {
@@ -51,6 +58,14 @@ impl<'a> Among<'a> {
     fn sources(&mut self, index: usize, trusted_below: &mut usize) -> Option<Vec<Value>> {
         let function = self.function;
         let (instruction, operands) = (&function.instructions[index], function.operands_at(index));
+        let decided = self.decided;
+        let trusted = *trusted_below;
+        let arm_taken = |condition: Value| {
+            let known = decided
+                .iter()
+                .find(|(known, _)| *known == condition && known.instruction() < Some(trusted));
+            known.map(|&(_, holds)| usize::from(!holds))
+        };
         let mut holds = |condition: Value| {
             condition.instruction().is_some_and(|index| index < *trusted_below)
                 && self.implies(self.running, condition, 0)
@@ -60,12 +75,16 @@ impl<'a> Among<'a> {
         }
         Some(match instruction.op {
             Op::Select if holds(operands[0]) => vec![operands[1]],
+            Op::Select => {
+                arm_taken(operands[0]).map_or(operands.to_vec(), |arm| vec![operands[1 + arm]])
+            }
             Op::Phi => {
                 let marker = &function.instructions[instruction.partner()];
                 let condition =
                     (marker.op == Op::EndIf).then(|| function.operands_at(marker.partner())[0]);
-                if condition.is_some_and(holds) {
-                    return Some(vec![operands[0]]);
+                if let Some(arm) = condition.and_then(|it| arm_taken(it).or(holds(it).then_some(0)))
+                {
+                    return Some(vec![operands[arm]]);
                 }
                 if marker.op == Op::Loop {
                     *trusted_below = instruction.partner().min(*trusted_below);

@@ -7,6 +7,7 @@ use super::uniform::Among;
 
 /// How many conjuncts of a vote's condition are tried as the running lanes.
 const MOST_CONJUNCTS: usize = 6;
+const MOST_BRANCHES: usize = 32;
 
 /// What replaces `any(condition)`: the condition itself in the lanes that are running.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,20 +24,21 @@ pub(super) struct Answer {
 /// repeated until no answer changes.
 pub(super) fn decide(interface: &Interface, function: &Function) -> Vec<Option<Answer>> {
     let code = &function.instructions;
+    let mut prover = Prover::new(function);
     let mut answers = vec![None; code.len()];
     // For each vote that needs a proof, from the last: the answers that are still to be tried, best last.
     let mut votes = Vec::new();
     for index in (0..code.len()).rev().filter(|&index| code[index].op == Op::Any) {
         let condition = function.operands_at(index)[0];
-        if Among::new(interface, function, Value::NONE).is_uniform(condition) {
+        let decided = decided_at(function, index, prover.constructs_around(index));
+        if Among::new(interface, function, Value::NONE, &decided).is_uniform(condition) {
             answers[index] = Some(Answer { running: condition, when_idle: false });
             continue;
         }
-        let mut candidates = candidates(interface, function, condition);
+        let mut candidates = candidates(interface, function, condition, &decided);
         answers[index] = candidates.pop();
         votes.push((index, candidates));
     }
-    let mut prover = Prover::new(function);
     let mut is_settled = false;
     while !std::mem::replace(&mut is_settled, true) {
         for (index, candidates) in &mut votes {
@@ -49,7 +51,30 @@ pub(super) fn decide(interface: &Interface, function: &Function) -> Vec<Option<A
     answers
 }
 
-fn candidates(interface: &Interface, function: &Function, condition: Value) -> Vec<Answer> {
+/// The conditions of the innermost branches around the instruction at `index`, with their values there.
+fn decided_at(
+    function: &Function,
+    index: usize,
+    around: impl Iterator<Item = usize>,
+) -> Vec<(Value, bool)> {
+    let branches =
+        around.take(MOST_BRANCHES).filter(|&start| function.instructions[start].op == Op::If);
+    let decide = |start: usize| {
+        let (condition, holds) =
+            (function.operands_at(start)[0], index < function.instructions[start].partner());
+        function
+            .operands_of(condition, Op::Not)
+            .map_or((condition, holds), |[opposite, ..]| (opposite, !holds))
+    };
+    branches.map(decide).collect()
+}
+
+fn candidates(
+    interface: &Interface,
+    function: &Function,
+    condition: Value,
+    decided: &[(Value, bool)],
+) -> Vec<Answer> {
     let mut conjuncts = vec![condition];
     for next in 0..MOST_CONJUNCTS {
         if let Some([left, right, _]) =
@@ -59,7 +84,7 @@ fn candidates(interface: &Interface, function: &Function, condition: Value) -> V
         }
     }
     let is_running =
-        |&running: &Value| Among::new(interface, function, running).is_uniform(condition);
+        |&running: &Value| Among::new(interface, function, running, decided).is_uniform(condition);
     let uniform_among = conjuncts[1..].iter().copied().filter(is_running);
     let answers = uniform_among
         .flat_map(|running| [false, true].map(|when_idle| Answer { running, when_idle }));

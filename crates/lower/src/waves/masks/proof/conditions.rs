@@ -1,5 +1,6 @@
 //! Boolean functions of unknown facts, as reduced ordered decision diagrams (Bryant, 1986): equal
-//! functions have equal handles. Older unknowns are nearer the root.
+//! functions have equal handles. Newer unknowns are nearer the root, so that a masked write, which puts
+//! new conditions in front of an old value, adds few nodes.
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +26,10 @@ pub(super) struct Conditions {
     nodes: Vec<Node>,
     unique: FxHashMap<Node, Condition>,
     choices: FxHashMap<[Condition; 3], Condition>,
-    /// How many unknowns have been made.
+    /// For each node, the last walk that met it.
+    visits: Vec<u64>,
+    walk: u64,
+    /// How many unknowns have been made. They are numbered from 1.
     pub unknowns: u32,
     /// A limit was passed, and every answer since is meaningless.
     pub has_overflowed: bool,
@@ -37,8 +41,7 @@ impl Conditions {
         const KEPT_CAPACITY: usize = 256;
         let work = self.choices.len();
         self.nodes.clear();
-        self.nodes
-            .extend([NEVER, ALWAYS].map(|leaf| Node { unknown: u32::MAX, branches: [leaf; 2] }));
+        self.nodes.extend([NEVER, ALWAYS].map(|leaf| Node { unknown: 0, branches: [leaf; 2] }));
         self.unique.clear();
         self.unique.shrink_to(KEPT_CAPACITY);
         self.choices.clear();
@@ -49,7 +52,7 @@ impl Conditions {
 
     pub fn unknown(&mut self) -> Condition {
         self.unknowns += 1;
-        self.node(Node { unknown: self.unknowns - 1, branches: [NEVER, ALWAYS] })
+        self.node(Node { unknown: self.unknowns, branches: [NEVER, ALWAYS] })
     }
 
     fn node(&mut self, node: Node) -> Condition {
@@ -60,6 +63,23 @@ impl Conditions {
             self.nodes.push(node);
             Condition(self.nodes.len() as u32 - 1)
         })
+    }
+
+    /// Whether its diagram has more than `most` nodes.
+    pub fn is_larger_than(&mut self, condition: Condition, most: usize) -> bool {
+        if condition.0 as usize <= most {
+            return false;
+        }
+        self.walk += 1;
+        self.visits.resize(self.nodes.len(), 0);
+        let (mut pending, mut count) = (vec![condition], 0);
+        while let Some(Condition(node)) = pending.pop().filter(|_| count <= most) {
+            if std::mem::replace(&mut self.visits[node as usize], self.walk) != self.walk {
+                count += 1;
+                pending.extend(self.nodes[node as usize].branches);
+            }
+        }
+        count > most
     }
 
     pub fn not(&mut self, operand: Condition) -> Condition {
@@ -110,7 +130,7 @@ impl Conditions {
             return NEVER;
         }
         let nodes = operands.map(|operand| self.nodes[operand.0 as usize]);
-        let unknown = nodes[0].unknown.min(nodes[1].unknown).min(nodes[2].unknown);
+        let unknown = nodes[0].unknown.max(nodes[1].unknown).max(nodes[2].unknown);
         let branches = [0, 1].map(|branch| {
             let restricted = [0, 1, 2].map(|it| {
                 if nodes[it].unknown == unknown { nodes[it].branches[branch] } else { operands[it] }
@@ -122,18 +142,18 @@ impl Conditions {
         result
     }
 
-    /// Where some values of the unknowns from number `first` on make `condition` hold.
-    pub fn forget_from(&mut self, first: u32, condition: Condition) -> Condition {
-        self.forget_within(first, condition, DEEPEST)
+    /// Where some values of the unknowns after the first `kept` make `condition` hold.
+    pub fn forget_after(&mut self, kept: u32, condition: Condition) -> Condition {
+        self.forget_within(kept, condition, DEEPEST)
     }
 
-    fn forget_within(&mut self, first: u32, condition: Condition, depth: u32) -> Condition {
+    fn forget_within(&mut self, kept: u32, condition: Condition, depth: u32) -> Condition {
         let node = self.nodes[condition.0 as usize];
-        if node.unknown >= first {
-            return if condition == NEVER { NEVER } else { ALWAYS };
+        if node.unknown <= kept {
+            return condition;
         }
         // No choice that is looked up has a constant condition, so these keys are free.
-        let key = [NEVER, condition, Condition(first)];
+        let key = [NEVER, condition, Condition(kept)];
         if let Some(&known) = self.choices.get(&key) {
             return known;
         }
@@ -141,8 +161,9 @@ impl Conditions {
         if self.has_overflowed {
             return ALWAYS;
         }
-        let branches = node.branches.map(|branch| self.forget_within(first, branch, depth - 1));
-        let result = self.node(Node { branches, ..node });
+        let [if_false, if_true] =
+            node.branches.map(|branch| self.forget_within(kept, branch, depth - 1));
+        let result = self.or(if_false, if_true);
         self.choices.insert(key, result);
         result
     }

@@ -1,8 +1,8 @@
 //! The two runs through branches and loops.
 //!
-//! Both arms of an `if` are followed, each under its condition. A loop is followed for one round that
-//! stands for all: a phi is its first value, except where it may have changed, and that place is a
-//! condition on what was known before the loop. The round is repeated until those conditions stop growing.
+//! Both arms of an `if` are followed, each under its condition. A loop is followed for its first round, and then
+//! for one that stands for all the others: a phi is its first value, except where it may have changed, and that place is a
+//! condition on what was known before that round. The round is repeated until those conditions stop growing.
 
 use shadelift_ir::{Instruction, Op, Type};
 
@@ -41,7 +41,7 @@ pub(super) struct Frame {
     later_path: Both,
     exits: Arrivals,
     back_edges: Arrivals,
-    /// Absent while the round with the vote is being finished.
+    /// Absent in the first round.
     round: Option<Round>,
     holds_vote: bool,
 }
@@ -49,10 +49,10 @@ pub(super) struct Frame {
 /// The round that stands for all.
 struct Round {
     path: Both,
-    /// The number of the first unknown from inside the loop.
-    first_unknown: u32,
+    /// How many unknowns there were before it.
+    earlier_unknowns: u32,
     carried: Vec<Carried>,
-    /// The exits from the round with the vote.
+    /// The exits from the first round.
     earlier_exits: (Arrivals, Vec<Incoming>),
 }
 
@@ -101,8 +101,16 @@ impl Prover<'_> {
             }
             Op::Loop => {
                 self.open(index, self.path, false);
-                self.leave(index, self.frames.len() - 1, true);
-                return Ok(self.begin_rounds(index));
+                self.horizon = self.horizon.max(self.function.end_of(index));
+                for phi in self.function.phis_after(index) {
+                    let first = self.function.operands_at(phi)[0];
+                    let fact = if first.is_some() {
+                        self.fact(first)
+                    } else {
+                        self.merged(phi, Arrivals::default())
+                    };
+                    self.define(phi, fact);
+                }
             }
             Op::EndLoop => return self.end_round(index, level),
             Op::Return => {
@@ -231,7 +239,7 @@ impl Prover<'_> {
         );
         let round = Round {
             path: arrivals.path,
-            first_unknown: self.conditions.unknowns,
+            earlier_unknowns: self.conditions.unknowns,
             carried,
             earlier_exits,
         };
@@ -272,19 +280,15 @@ impl Prover<'_> {
 
     fn end_round(&mut self, end: usize, level: usize) -> Result<usize, Seen> {
         self.leave(end, level, true);
-        let Frame { start, back_edges, holds_vote, .. } = self.frames[level];
+        let Frame { start, back_edges, holds_vote, later_path, .. } = self.frames[level];
         match self.frames[level].round.take() {
             _ if back_edges.path == [NEVER; 2] => {}
+            None if !holds_vote && !self.goes_round_safely(later_path, back_edges.path, false) => {
+                return Err(Seen);
+            }
             None => return Ok(self.begin_rounds(start)),
             Some(mut round) => {
-                // The runs must go round together. One that the vote alone kept in the loop must leave it.
-                let apart = self.conditions.xor(back_edges.path[0], back_edges.path[1]);
-                let both_inside = if holds_vote {
-                    ALWAYS
-                } else {
-                    self.conditions.and(round.path[0], round.path[1])
-                };
-                if self.conditions.and(apart, both_inside) != NEVER {
+                if !self.goes_round_safely(round.path, back_edges.path, holds_vote) {
                     return Err(Seen);
                 }
                 if self.widen(start, &mut round, back_edges) {
@@ -296,6 +300,15 @@ impl Prover<'_> {
         self.path = if frame.exits.path == [NEVER; 2] { [NEVER; 2] } else { frame.later_path };
         self.close(end);
         Ok(self.next(end))
+    }
+
+    /// The runs must go round together while both are in the loop. And the run that the output will take
+    /// must not stay behind in the vote's own loop, as nothing shows that it would ever leave.
+    fn goes_round_safely(&mut self, inside: Both, again: Both, holds_vote: bool) -> bool {
+        let (apart, both_inside) =
+            (self.conditions.xor(again[0], again[1]), self.conditions.and(inside[0], inside[1]));
+        let stays_behind = self.conditions.and(apart, again[self.chosen_run]);
+        self.conditions.and(apart, both_inside) == NEVER && (!holds_vote || stays_behind == NEVER)
     }
 
     /// Makes the round cover what its back edges brought, and says whether that changed it.
@@ -324,7 +337,7 @@ impl Prover<'_> {
             for (known, found) in
                 [&mut carried.may_change, &mut carried.may_differ].into_iter().zip(found)
             {
-                let before_loop = self.conditions.forget_from(round.first_unknown, found);
+                let before_loop = self.conditions.forget_after(round.earlier_unknowns, found);
                 let wider = self.conditions.or(*known, before_loop);
                 has_grown |= std::mem::replace(known, wider) != wider;
             }

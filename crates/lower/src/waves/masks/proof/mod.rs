@@ -45,10 +45,14 @@ pub(super) struct Prover<'a> {
     comparisons: FxHashMap<u64, Condition>,
     symbols: u64,
     frames: Vec<Frame>,
+    /// That the lane is idle at the vote.
+    idle: Condition,
     /// When each run is at the current instruction.
     path: Both,
     /// The runs agree on everything that is used after this instruction.
     horizon: usize,
+    /// The run in which the vote gives its answer.
+    chosen_run: usize,
 }
 
 /// The proof has failed.
@@ -88,22 +92,30 @@ impl<'a> Prover<'a> {
             comparisons: FxHashMap::default(),
             symbols: 0,
             frames: Vec::new(),
+            idle: ALWAYS,
             path: [NEVER; 2],
             horizon: 0,
+            chosen_run: 0,
         }
+    }
+
+    /// The starts of the constructs that hold the instruction at `index`, from the innermost.
+    pub fn constructs_around(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.parents[index], |&start| self.parents[start])
     }
 
     /// Whether the vote at `vote` may have the answer that `answers` gives it.
     pub fn is_harmless(&mut self, vote: usize, answers: &[Option<Answer>]) -> bool {
         let Some(answer) = answers[vote].filter(|_| self.steps_left > 0) else { return false };
-        let around: Vec<usize> =
-            std::iter::successors(self.parents[vote], |&start| self.parents[start]).collect();
+        let around: Vec<usize> = self.constructs_around(vote).collect();
         self.steps_left = self.steps_left.saturating_sub(around.len() + self.conditions.restart());
-        (self.proof, self.horizon) = (self.proof + 1, 0);
+        (self.proof, self.horizon, self.chosen_run) = (self.proof + 1, 0, answer.when_idle.into());
         self.comparisons.clear();
         self.frames.clear();
+        self.idle = ALWAYS;
         let [is_running, _] = self.fact(answer.running).truth;
-        self.path = [self.conditions.not(is_running); 2];
+        self.idle = self.conditions.not(is_running);
+        self.path = [self.idle; 2];
         around.iter().rev().for_each(|&start| self.enter_midway(start));
         let outcomes = self.boolean([NEVER, ALWAYS]);
         self.define(vote, outcomes);
@@ -138,6 +150,7 @@ impl<'a> Prover<'a> {
     }
 
     fn define(&mut self, index: usize, fact: Fact) {
+        let fact = self.coarsened(fact, self.function.instructions[index].ty);
         self.facts[index] = (self.proof, fact);
         if self.last_uses[index] > self.horizon
             && self.conditions.and(fact.differs, self.path[1]) != NEVER
