@@ -1,0 +1,39 @@
+//! Validates every `.wgsl` file under a folder with naga, the compiler of wgpu and Firefox.
+//!
+//! ```sh
+//! cargo run --release -p shadelift-wgsl --example naga FOLDER
+//! ```
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+fn validate(code: &str) -> Result<(), String> {
+    let module = naga::front::wgsl::parse_str(code).map_err(|error| error.emit_to_string(code))?;
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    validator.validate(&module).map(drop).map_err(|error| error.emit_to_string(code))
+}
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let folder = std::env::args_os().nth(1).ok_or("usage: naga FOLDER")?;
+    let (mut pending, mut valid, mut invalid) = (vec![PathBuf::from(folder)], 0, 0);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            for entry in path.read_dir()? {
+                pending.push(entry?.path());
+            }
+        } else if path.extension().is_some_and(|extension| extension == "wgsl") {
+            match validate(&std::fs::read_to_string(&path)?) {
+                Ok(()) => valid += 1,
+                Err(message) => {
+                    println!("{}: {message}", path.display());
+                    invalid += 1;
+                }
+            }
+        }
+    }
+    println!("{valid} valid, {invalid} invalid");
+    Ok(if valid > 0 && invalid == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
