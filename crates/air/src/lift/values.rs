@@ -367,7 +367,17 @@ impl Lifter<'_> {
                 }
                 Ok(List::new(start, self.scalars.len().min(start + scalars)))
             }
-            ValueKind::Expression(index) => self.compute(&module.expressions[index as usize]),
+            ValueKind::Expression(index) => {
+                let run = self.compute(&module.expressions[index as usize])?;
+                // It is kept for the whole function, where only a constant is always in scope.
+                match self.scalars[run.range()]
+                    .iter()
+                    .all(|scalar| scalar.value.instruction().is_none())
+                {
+                    true => Ok(run),
+                    false => Err(Error::unsupported("a constant expression does not fold")),
+                }
+            }
             ValueKind::Global(_) | ValueKind::Function(_) => {
                 let pointer = self.global_pointer(id)?;
                 Ok(self.single(pointer))

@@ -80,6 +80,16 @@ fn a_null_pointer_compares_equal_only_to_itself() {
 }
 
 #[test]
+fn cleared_memory_holds_null_pointers() {
+    let body = format!(
+        "%table = alloca [2 x i64]\ncall void @llvm.memset(ptr %table, i8 0, i64 16, i1 false)\nstore device %in, ptr %table
+         %slot = getelementptr i64, ptr %table, i32 %t\n%p = load device , ptr %slot\n%none = icmp eq device %p, null
+         %v = zext i1 %none to i32\n{OWN_WORD}\nstore i32 %v, device %own"
+    );
+    assert_eq!(Kernel::new(body).run(2, &[0], 2), [0, 1]);
+}
+
+#[test]
 fn copies_of_every_length_and_alignment_match_a_byte_copy() {
     let bytes = |words: Vec<u32>| words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>();
     for (to, from, length) in [(0, 0, 16), (4, 8, 150), (2, 6, 77), (1, 3, 9), (3, 1, 0)] {

@@ -161,7 +161,13 @@ fn damaged_input_gives_an_error_or_valid_code() {
         bytes[next() as usize % BITCODE.len()] ^= 1 << (next() % 8);
         check(&bytes, &Options::default());
     }
-    for (text, name) in [(TEXT, NAME), (STAGES, "vertex"), (STAGES, "fragment"), (STAGES, "mesh")] {
+    for (text, name) in [
+        (TEXT, NAME),
+        (STAGES, "vertex"),
+        (STAGES, "fragment"),
+        (STAGES, "mesh"),
+        (STAGES, "patch"),
+    ] {
         let words: Vec<&str> = text.split(' ').collect();
         for _ in 0..400 {
             let mut changed = words.clone();

@@ -3,7 +3,7 @@
 use shadelift_ir::interface::{
     BuiltIn, DepthBound, Dimension, Direction, Interpolation, Rate, Scalar, Slot, Stage, Varying,
 };
-use shadelift_ir::{Op, Options, Shader};
+use shadelift_ir::{Effect, Op, Options, Shader};
 
 use crate::kernel::lift_with;
 
@@ -27,7 +27,9 @@ fn one_module_may_hold_several_entry_points() {
     let entries = shadelift_air::entry_points(STAGES.as_bytes(), &Options::default()).unwrap();
     let expected = [
         ("vertex", Stage::Vertex),
+        ("patch", Stage::Vertex),
         ("fragment", Stage::Pixel),
+        ("ordered", Stage::Pixel),
         ("object", Stage::Task),
         ("mesh", Stage::Mesh),
     ];
@@ -87,4 +89,31 @@ fn mesh_counts_come_first_and_the_launch_last() {
         stage("object", Options::default()).entry().instructions.last().unwrap().op,
         Op::LaunchMeshes
     );
+}
+
+#[test]
+fn control_points_are_arrayed_inputs_of_a_domain_shader() {
+    let patch = stage("patch", Options::default());
+    assert_eq!(patch.interface.stage, Stage::Domain);
+    assert_eq!(
+        (named(&patch, "corner").slot, named(&patch, "corner").array),
+        (location(2), Some(3))
+    );
+    assert_eq!(
+        (named(&patch, "height").slot, named(&patch, "height").rate),
+        (location(5), Rate::Patch)
+    );
+}
+
+#[test]
+fn a_raster_order_group_is_an_interlock() {
+    let ordered = stage("ordered", Options::default());
+    let effects = ordered
+        .entry()
+        .instructions
+        .iter()
+        .map(|instruction| instruction.op)
+        .filter(|op| op.effect() == Effect::Writes);
+    assert_eq!(effects.collect::<Vec<_>>(), [Op::BeginInterlock, Op::Store, Op::EndInterlock]);
+    assert!(ordered.interface.resources[0].coherent && ordered.interface.modes.early_depth_test);
 }

@@ -22,6 +22,7 @@ mod known;
 mod numbering;
 mod resources;
 mod routine;
+mod samples;
 mod sweep;
 mod variables;
 

@@ -12,7 +12,6 @@ mod simdgroups;
 mod texture_operands;
 mod textures;
 
-use shadelift_ir::interface::{NoteKind, Stage};
 use shadelift_ir::{BarrierScope, Error, Flags, Result};
 
 use super::Lifter;
@@ -67,6 +66,9 @@ impl<'a> Lifter<'a> {
         let callee = module
             .function(operands[0])
             .ok_or_else(|| Error::unsupported("a function is called through a pointer"))?;
+        if let Some(point) = self.fetch_control_point(callee, &operands[1..], instruction.ty)? {
+            return Ok(point);
+        }
         let name = module.string(module.functions[callee].name);
         let Some(rest) = name.strip_prefix("air.").or_else(|| name.strip_prefix("llvm.")) else {
             return Err(Error::unsupported(format!(
@@ -146,14 +148,6 @@ impl<'a> Lifter<'a> {
             _ => return Ok(None),
         }
         Ok(Some(Run::default()))
-    }
-
-    /// No host can abort a dispatch, so the thread just ends. A mesh or object function must run to its end.
-    fn trap(&mut self) {
-        self.builder.note(NoteKind::Approximation, "a trap is not reported to the host");
-        if !matches!(self.builder.interface.stage, Stage::Mesh | Stage::Task) {
-            self.builder.return_values(&[]);
-        }
     }
 
     fn coherent_access(

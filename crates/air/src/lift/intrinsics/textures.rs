@@ -144,12 +144,17 @@ impl Lifter<'_> {
         root: RootId,
         wanted: &str,
     ) -> Result<Run> {
-        if root == RootId::ADDRESSES && self.roots.members(handle.roots).len() <= 1 {
+        let is_only_root = self
+            .roots
+            .members(handle.roots)
+            .iter()
+            .all(|&other| other == root || other == RootId::NULL);
+        if is_only_root && root == RootId::ADDRESSES {
             return Err(Error::unsupported(format!(
                 "a {wanted} comes from memory that no argument buffer describes"
             )));
         }
-        if self.roots.members(handle.roots).len() <= 1 {
+        if is_only_root {
             return Err(Error::malformed(format!(
                 "the operand is not a {wanted} of the kind that the call needs"
             )));

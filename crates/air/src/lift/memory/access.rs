@@ -148,8 +148,13 @@ impl Lifter<'_> {
             true => self.roots.read_stored(root, self.constant_offset(access))?,
             false => RootSet::EMPTY,
         };
-        let roots = if stored == RootSet::EMPTY { RootSet::ADDRESSES } else { stored };
-        Ok(Scalar { value, tag: self.fixed_tag(roots).unwrap_or(tag), roots })
+        // Zeros of any type make a null pointer.
+        let roots = if stored == RootSet::EMPTY {
+            RootSet::ADDRESSES
+        } else {
+            self.roots.union(stored, RootSet::NULL)?
+        };
+        Ok(Scalar { value, tag, roots })
     }
 
     pub(in crate::lift) fn store(&mut self, access: Access, run: Run, ty: TypeId) -> Result<()> {

@@ -71,7 +71,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Each member is an optional nested description; an offset, a size, an array length, a type and a
-    /// name; and then, for an argument, `air.indirect_argument` with a description or a first id.
+    /// name; and then keys with one value each. That of `air.indirect_argument` is a description or a first id.
     fn find_fields(&mut self, buffer: RootId, outermost: Struct<'a>) -> Result<Vec<HandleField>> {
         const MEMBER_LENGTH: usize = 5;
         let damaged = || Error::malformed("the description of an argument buffer is damaged");
@@ -91,13 +91,12 @@ impl<'a> Lifter<'a> {
                 .ok_or_else(damaged)?;
             let (size, length) = members.number(1).zip(members.number(2)).ok_or_else(damaged)?;
             members = members.skip(MEMBER_LENGTH);
-            let argument =
-                (members.string(0) == Some("air.indirect_argument")).then(|| members.skip(1));
-            pending.push(Struct {
-                members: members.skip(if argument.is_some() { 2 } else { 0 }),
-                offset: base,
-                first_id,
-            });
+            let mut argument = None;
+            while let Some(key) = members.string(0).filter(|&key| key != "air.struct_type_info") {
+                argument = argument.or((key == "air.indirect_argument").then(|| members.skip(1)));
+                members = members.skip(2);
+            }
+            pending.push(Struct { members, offset: base, first_id });
             match (nested, argument.and_then(|argument| argument.node(0))) {
                 (Some(members), _) if argument.is_some() => {
                     let first_id = first_id.saturating_add(

@@ -122,6 +122,17 @@ impl Lifter<'_> {
         op: Op,
         [left, right]: [Scalar; 2],
     ) -> Value {
+        if matches!(op, Op::Equal | Op::NotEqual) {
+            let (offsets, tags) = (
+                self.builder.binary(op, left.value, right.value),
+                self.builder.binary(op, left.tag, right.tag),
+            );
+            return self.builder.binary(
+                if op == Op::Equal { Op::And } else { Op::Or },
+                offsets,
+                tags,
+            );
+        }
         if left.tag == right.tag {
             return self.builder.binary(op, left.value, right.value);
         }
@@ -159,14 +170,13 @@ impl Lifter<'_> {
         let address = self.builder.resize(Type::B64, integer.value);
         let [value, tag] = self.builder.unpack(address);
         let exposed = self.roots.read(Junction::Exposed(space));
-        let mut roots = self.roots.union(integer.roots, exposed)?;
-        if integer.roots == RootSet::EMPTY {
-            let is_device = matches!(space, space::DEVICE | space::CONSTANT);
-            roots = self
-                .roots
-                .union(roots, if is_device { RootSet::ADDRESSES } else { RootSet::NULL })?;
-        }
-        Ok(Scalar { value, tag: self.fixed_tag(roots).unwrap_or(tag), roots })
+        let known = self.roots.union(integer.roots, exposed)?;
+        let may_be_address =
+            integer.roots == RootSet::EMPTY && matches!(space, space::DEVICE | space::CONSTANT);
+        let roots = self
+            .roots
+            .union(known, if may_be_address { RootSet::ADDRESSES } else { RootSet::NULL })?;
+        Ok(Scalar { value, tag, roots })
     }
 
     /// Runs `access` on whichever root `pointer` has at run time. Its results have the type `ty`.

@@ -6,6 +6,7 @@ use shadelift_ir::{Error, Flags, Instruction, Op, Result, TextureOperands, Type,
 
 use super::Item;
 use super::bindings::number_kind;
+use crate::entry::Node;
 use crate::lift::Lifter;
 use crate::lift::intrinsics::Call;
 use crate::lift::memory::RootKind;
@@ -14,7 +15,7 @@ use crate::llvm::TypeId;
 
 const COLOR_ATTACHMENTS: u32 = 8;
 const CHANNELS: usize = 4;
-/// Metal measures an interpolation offset from the pixel's corner, and the IR from its centre.
+/// Metal measures places in a pixel from its corner, and the IR from its centre.
 const PIXEL_CENTRE: f32 = 0.5;
 
 impl Lifter<'_> {
@@ -30,6 +31,33 @@ impl Lifter<'_> {
         }
     }
 
+    /// Raster order groups are one critical section, which is the whole function.
+    pub(super) fn begin_raster_order(&mut self) {
+        let is_ordered = |node: Node<'_>| node.has("air.raster_order_group");
+        let mut resources =
+            self.entry.inputs.nodes().filter(|input| !input.has("air.render_target"));
+        // The key is on the argument, on a member of its struct, or on a member's own description.
+        let has_group = resources.any(|input| {
+            is_ordered(input)
+                || input
+                    .nodes()
+                    .any(|members| is_ordered(members) || members.nodes().any(is_ordered))
+        });
+        self.stage.is_interlocked = has_group && self.has_derivatives();
+        if self.stage.is_interlocked {
+            self.builder.effect(Op::BeginInterlock, 0, &[]);
+        }
+    }
+
+    pub(super) fn end_raster_order(&mut self) {
+        if self.stage.is_interlocked {
+            self.builder.effect(Op::EndInterlock, 0, &[]);
+            let bindings =
+                self.builder.interface.resources.iter_mut().filter(|resource| resource.is_bound());
+            bindings.for_each(|resource| resource.coherent |= resource.writable);
+        }
+    }
+
     pub(super) fn fragment_intrinsic(&mut self, call: &Call<'_>) -> Result<Option<Run>> {
         Ok(Some(match call.operation {
             "discard_fragment" => {
@@ -40,6 +68,17 @@ impl Lifter<'_> {
             "get_num_samples" => {
                 let samples = self.builder.runtime_value(RuntimeValue::RasterizerSamples);
                 self.single(samples)
+            }
+            "get_sample_position" => {
+                let (count, sample) = (
+                    self.builder.runtime_value(RuntimeValue::RasterizerSamples),
+                    self.word_argument(call, 0)?,
+                );
+                let (position, centre) =
+                    (self.builder.sample_position(count, sample), self.builder.f32(PIXEL_CENTRE));
+                self.collect(position.len(), |lifter, axis| {
+                    Ok(lifter.builder.binary(Op::FAdd, position[axis], centre))
+                })?
             }
             name => match name.strip_prefix("interpolate_").and_then(|rest| rest.split('_').next())
             {

@@ -5,10 +5,11 @@ mod built_ins;
 mod fragment;
 mod function_constants;
 mod mesh;
+mod patches;
 mod samplers;
 mod varyings;
 
-use shadelift_ir::interface::{Domain, Stage, Tessellation};
+use shadelift_ir::interface::{Domain, NoteKind, Stage, Tessellation};
 use shadelift_ir::{Error, Interface, Result, Value};
 
 use super::Lifter;
@@ -28,6 +29,9 @@ pub(super) struct State {
     defined_constants: Vec<(ValueId, Value)>,
     /// The size of this workgroup and the thread's place in it, where the workgroup may be partial.
     partial_workgroup: Option<built_ins::Workgroup>,
+    /// The body runs between `begin_interlock` and `end_interlock`.
+    is_interlocked: bool,
+    control_points: Option<patches::ControlPoints>,
     mesh: Option<mesh::Outputs>,
     /// The workgroup memory that holds what a mesh or object function says at its end.
     epilogue_memory: Option<shadelift_ir::ResourceId>,
@@ -72,7 +76,9 @@ impl<'a> Lifter<'a> {
         self.leave_partial_workgroup();
         self.begin_mesh_stage()?;
         let arguments = self.arguments()?;
+        self.begin_raster_order();
         let result = self.run_function(self.entry.function, &arguments)?;
+        self.end_raster_order();
         self.write_outputs(result)?;
         self.finish_mesh_stage()
     }
@@ -103,10 +109,8 @@ impl<'a> Lifter<'a> {
         let mut interface = Interface { name: self.entry.name.to_owned(), ..Interface::new(stage) };
         let modes = &mut interface.modes;
         modes.workgroup_size = self.options.workgroup_size.filter(|_| stage.has_workgroups());
-        modes.early_depth_test = stage == Stage::Pixel
-            && ["early_fragment_tests", "air.early_fragment_tests"]
-                .iter()
-                .any(|key| self.extra(key).is_some());
+        modes.early_depth_test =
+            stage == Stage::Pixel && self.extra("early_fragment_tests").is_some();
         if let Some(patch) = patch {
             let mut tessellation = Tessellation::default();
             tessellation.domain =
@@ -208,7 +212,10 @@ impl<'a> Lifter<'a> {
             "buffer" | "indirect_buffer" | "texture" | "sampler" | "payload" => {
                 self.binding_argument(item, key, ty)
             }
-            "vertex_input" | "fragment_input" => self.varying_argument(item, key, ty, linked),
+            "patch_control_point_input" => self.control_points_argument(item, ty),
+            "vertex_input" | "fragment_input" | "patch_input" => {
+                self.varying_argument(item, key, ty, linked)
+            }
             "render_target" => self.fetch_attachment(item, ty),
             "mesh" | "mesh_grid_properties" => self.mesh_argument(item, ty),
             _ => match self.built_in_argument(item, ty)? {
@@ -237,6 +244,14 @@ impl<'a> Lifter<'a> {
                 "the input `{}` of a {stage} function has no counterpart",
                 item.role
             ))),
+        }
+    }
+
+    /// No host can abort a dispatch, so the thread just ends, unless the stage has work left for the end.
+    pub(super) fn trap(&mut self) {
+        self.builder.note(NoteKind::Approximation, "a trap is not reported to the host");
+        if self.stage.epilogue_memory.is_none() && !self.stage.is_interlocked {
+            self.builder.return_values(&[]);
         }
     }
 

@@ -4,8 +4,8 @@
 //! `user(locnN)`, and otherwise from the order of declaration, which is right where both stages use one struct.
 
 use shadelift_ir::interface::{
-    BuiltIn, DepthBound, Direction, Interpolation, NoteKind, Sampling, Scalar as Number, Slot,
-    Stage, Varying,
+    BuiltIn, DepthBound, Direction, Interpolation, NoteKind, Rate, Sampling, Scalar as Number,
+    Slot, Stage, Varying,
 };
 use shadelift_ir::{Error, Result, Value, VaryingId};
 
@@ -107,7 +107,7 @@ impl Lifter<'_> {
             self.leaves_of(ty)?.len()
         };
         let mut varying = match (item.role, self.builder.interface.stage) {
-            ("vertex_input", Stage::Vertex) => {
+            ("vertex_input", Stage::Vertex) | ("patch_input", Stage::Domain) => {
                 located_varying(item, Direction::Input, self.location(item.whole)?.0, count)?
             }
             ("fragment_input", Stage::Pixel) => {
@@ -115,7 +115,9 @@ impl Lifter<'_> {
             }
             _ => return self.unknown_argument(item, key, ty),
         };
-        if item.rest.has("air.flat") {
+        if item.role == "patch_input" {
+            varying.rate = Rate::Patch;
+        } else if item.rest.has("air.flat") {
             varying.interpolation = Interpolation::Flat;
         } else if varying.scalar == Number::Float {
             varying.interpolation = if item.rest.has("air.no_perspective") {
@@ -263,7 +265,7 @@ impl Lifter<'_> {
     }
 }
 
-fn located_varying(
+pub(super) fn located_varying(
     item: Item<'_>,
     direction: Direction,
     location: u32,

@@ -44,6 +44,23 @@ define void @mesh(ptr addrspace(7) %mesh, ptr addrspace(6) %payload, i32 %thread
   ret void
 }
 
+define <4 x float> @patch(ptr %points, <3 x float> %weights, float %height, i16 %id) {
+  %point = call { <4 x float>, half } @point.MTL_CONTROL_POINT_FN(i32 2, ptr %points)
+  %corner = extractvalue { <4 x float>, half } %point, 0
+  %raised = insertelement <4 x float> %corner, float %height, i32 1
+  ret <4 x float> %raised
+}
+
+define void @ordered(ptr addrspace(1) %total, i32 %sample) {
+  %place = call <2 x float> @air.get_sample_position.v2f32(i32 %sample, i32 0)
+  %before = load <2 x float>, ptr addrspace(1) %total, align 8
+  %after = fadd <2 x float> %before, %place
+  store <2 x float> %after, ptr addrspace(1) %total, align 8
+  ret void
+}
+
+declare { <4 x float>, half } @point.MTL_CONTROL_POINT_FN(i32, ptr)
+declare <2 x float> @air.get_sample_position.v2f32(i32, i32)
 declare void @air.discard_fragment()
 declare <2 x float> @air.interpolate_centroid_no_perspective.v2f32(ptr addrspace(1))
 declare float @air.fwidth.f32(float)
@@ -53,8 +70,8 @@ declare void @air.set_primitive_data_mesh.f32(ptr addrspace(7), i32, i32, float)
 declare void @air.set_index_mesh(ptr addrspace(7), i32, i8)
 declare void @air.set_primitive_count_mesh(ptr addrspace(7), i32)
 
-!air.vertex = !{!0}
-!air.fragment = !{!10}
+!air.vertex = !{!0, !40}
+!air.fragment = !{!10, !50}
 !air.object = !{!20}
 !air.mesh = !{!30}
 
@@ -83,3 +100,15 @@ declare void @air.set_primitive_count_mesh(ptr addrspace(7), i32)
 !32 = !{i32 1, !"air.payload", !"air.arg_type_size", i32 16, !"air.arg_name", !"payload"}
 !33 = !{i32 2, !"air.thread_index_in_threadgroup", !"air.arg_type_name", !"uint", !"air.arg_name", !"thread"}
 !34 = !{!"air.mesh_primitive_data", i32 0, !"user(size)", !"air.arg_type_name", !"float", !"air.arg_name", !"size"}
+
+!40 = !{ptr @patch, !{!1}, !{!41, !44, !45, !46}, !{!"air.patch", !"triangle", !"air.patch_control_point", i32 3}}
+!41 = !{i32 0, !"air.patch_control_point_input", !{!"air.patch_control_point_function", ptr @point.MTL_CONTROL_POINT_FN}, !42, !43}
+!42 = !{!"air.location_index", i32 2, i32 1, !"air.arg_type_name", !"float4", !"air.arg_name", !"corner"}
+!43 = !{!"air.location_index", i32 3, i32 1, !"air.arg_type_name", !"half", !"air.arg_name", !"spare", !"air.arg_unused"}
+!44 = !{i32 1, !"air.position_in_patch", !"air.arg_type_name", !"float3", !"air.arg_name", !"weights"}
+!45 = !{i32 2, !"air.patch_input", !"air.location_index", i32 5, i32 1, !"air.arg_type_name", !"float", !"air.arg_name", !"height"}
+!46 = !{i32 3, !"air.patch_id", !"air.arg_type_name", !"ushort", !"air.arg_name", !"id"}
+
+!50 = !{ptr @ordered, !{}, !{!51, !52}, !"early_fragment_tests"}
+!51 = !{i32 0, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write", !"air.raster_order_group", i32 0, !"air.arg_name", !"total"}
+!52 = !{i32 1, !"air.sample_id", !"air.arg_type_name", !"uint", !"air.arg_name", !"sample"}

@@ -25,7 +25,6 @@ pub(in crate::lift) struct Bindings {
     pub(super) counters: FxHashMap<ResourceId, ResourceId>,
     /// The slot that a computed operand of each file is taken to name, while an instruction is lifted.
     assumed: Vec<(File, u32)>,
-    pub(super) sample_positions: Option<ResourceId>,
     pub(super) has_coherent_view: bool,
     pub has_rasterizer_order: bool,
 }

@@ -1,6 +1,6 @@
 //! Queries of sizes, sample counts and sample positions.
 
-use shadelift_ir::interface::{Dimension, NoteKind, Resource, ResourceKind, RuntimeValue};
+use shadelift_ir::interface::{Dimension, ResourceKind, RuntimeValue};
 use shadelift_ir::{Error, Op, Result, TextureOperands, Type, Value};
 
 use super::bindings::Handle;
@@ -9,20 +9,7 @@ use super::unfit_resource;
 use crate::decode::{Instruction, Operand};
 use crate::isa::{File, Kind, fields};
 use crate::lift::arithmetic::reciprocal;
-use crate::lift::{Lanes, Lifting, WORD_BYTES};
-
-/// Direct3D's standard patterns, in sixteenths of a pixel from its centre. That of `n` samples
-/// starts at index `n`.
-#[rustfmt::skip]
-const SAMPLE_POSITIONS: [[i8; 2]; 32] = [
-    [0, 0],
-    [0, 0],
-    [4, 4], [-4, -4],
-    [-2, -6], [6, -2], [-6, 2], [2, 6],
-    [1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7],
-    [1, 1], [-1, -3], [-3, 2], [4, -1], [-5, -2], [2, 5], [5, 3], [3, -5],
-    [-2, 6], [0, -7], [-4, -6], [-6, 4], [-8, 0], [7, -4], [6, 7], [-7, -8],
-];
+use crate::lift::{Lanes, Lifting};
 
 impl Lifting<'_> {
     fn query(&mut self, op: Op, handle: Handle, level: Value) -> Value {
@@ -108,20 +95,8 @@ impl Lifting<'_> {
         let resource = &instruction.operands[1];
         let count = self.sample_count(resource)?;
         let sample = self.read_scalar(&instruction.operands[2], Kind::Uint)?;
-        self.builder
-            .note(NoteKind::AssumedDefault, "`samplepos` assumes the standard sample patterns");
-        let table = *self.bindings.sample_positions.get_or_insert_with(|| {
-            let positions = SAMPLE_POSITIONS.as_flattened().iter();
-            let words =
-                positions.map(|&sixteenths| (f32::from(sixteenths) / 16.0).to_bits()).collect();
-            self.builder
-                .add_resource(Resource::new("sample_positions", ResourceKind::Table { words }))
-        });
-        let exists = self.builder.binary(Op::ULess, sample, count);
-        let row = self.builder.add(count, sample);
-        let row = self.builder.keep_if(exists, row);
-        let place = self.row_place(table, row, SAMPLE_POSITIONS.len() as u32, 2 * WORD_BYTES);
-        let position = self.load_components(place, 0b11);
+        let ([x, y], zero) = (self.builder.sample_position(count, sample), self.builder.u32(0));
+        let position = [x, y, zero, zero];
         self.write_fetched(instruction, resource, position, Value::NONE)
     }
 }
