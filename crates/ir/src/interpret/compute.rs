@@ -1,8 +1,8 @@
 //! A dispatch: workgroups one after another, and their waves in turn between barriers.
 
-use super::machine::{Components, Machine, Program, Stop, Varyings};
+use super::machine::{Machine, Program, Stop};
 use super::wave::Wave;
-use super::{Bindings, Settings};
+use super::{Bindings, Components, Invocations, Settings};
 use crate::interface::{BuiltIn, OverrideSource, Slot, Stage};
 use crate::{Error, Interface, Result, Shader, VaryingId};
 
@@ -30,9 +30,10 @@ pub fn dispatch(
         return Ok(());
     }
     let wave_size = interface.modes.wave_size.unwrap_or(1);
-    for z in 0..workgroups[2] {
-        for y in 0..workgroups[1] {
-            for x in 0..workgroups[0] {
+    let along = |axis: usize| settings.variation.order(workgroups[axis].into()).map(|id| id as u32);
+    for z in along(2) {
+        for y in along(1) {
+            for x in along(0) {
                 Workgroup { interface, id: [x, y, z], count: workgroups, size, wave_size }
                     .run(&mut machine)?;
             }
@@ -72,7 +73,8 @@ impl Workgroup<'_> {
             (self.size.iter().product::<u32>() as usize, self.wave_size as usize);
         machine.storage.start_workgroup();
         let mut waiting = Vec::new();
-        for first in (0..threads).step_by(width) {
+        for number in machine.settings.variation.order(threads.div_ceil(width) as u64) {
+            let first = number as usize * width;
             let wave = machine.start_wave(width, first..threads.min(first + width))?;
             self.advance(machine, wave, &mut waiting)?;
         }
@@ -112,8 +114,14 @@ fn check_barrier(waiting: &[Wave], wave_count: usize) -> Result<()> {
         .at(barrier.origin as usize))
 }
 
-impl Varyings for Workgroup<'_> {
-    fn input(&self, invocation: usize, varying: VaryingId, _: u32) -> Result<Components> {
+impl Invocations for Workgroup<'_> {
+    fn input(
+        &self,
+        invocation: usize,
+        varying: VaryingId,
+        _: u32,
+        _: [f32; 2],
+    ) -> Result<Components> {
         let (index, [width, height, _]) = (invocation as u32, self.size);
         let local = [index % width, index / width % height, index / width / height];
         let [x, y, z] = match self.interface[varying].slot {

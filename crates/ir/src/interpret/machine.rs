@@ -2,26 +2,14 @@
 
 use super::memory::Storage;
 use super::wave::{Code, Wave, first_lanes, lanes};
-use super::{Bindings, PATTERN, Settings, control, lanes as cross_lane};
-use crate::interface::Varying;
+use super::{Bindings, Invocations, PATTERN, Settings, Variation, control, lanes as cross_lane};
+use crate::interface::{BuiltIn, Interpolation, Slot, Stage};
 use crate::{
-    BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Value, VaryingId,
-    evaluate,
+    BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Type, Value, evaluate,
 };
 
 /// The registers and private memory of one workgroup may take this much.
 const MOST_WORKGROUP_BYTES: usize = 1 << 31;
-
-/// The components of an input or output.
-pub(super) type Components = [u32; Varying::MOST_COMPONENTS];
-
-/// What a stage gives its invocations, and takes from them.
-pub(super) trait Varyings {
-    /// `vertex` is 0 unless the varying is arrayed.
-    fn input(&self, invocation: usize, varying: VaryingId, vertex: u32) -> Result<Components>;
-
-    fn output(&mut self, invocation: usize, varying: VaryingId, component: usize, bits: u32);
-}
 
 /// A shader with registers assigned.
 pub(super) struct Program<'a> {
@@ -81,7 +69,7 @@ impl<'a> Machine<'a> {
         bindings: &'a mut Bindings,
         settings: &'a Settings,
     ) -> Result<Self> {
-        let storage = Storage::new(&program.shader.interface, bindings)?;
+        let storage = Storage::new(&program.shader.interface, bindings, settings.variation)?;
         let (moved, spare_waves) = (Vec::new(), Vec::new());
         Ok(Self { program, settings, storage, moved, steps: 0, held_bytes: 0, spare_waves })
     }
@@ -141,7 +129,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `wave` to its end, or past its next workgroup barrier.
-    pub fn run(&mut self, wave: &mut Wave<'a>, varyings: &mut dyn Varyings) -> Result<Stop> {
+    pub fn run(&mut self, wave: &mut Wave<'a>, invocations: &mut dyn Invocations) -> Result<Stop> {
         while let Some(instruction) = wave.code.function.instructions.get(wave.position) {
             let located = |error: Error| error.at(instruction.origin as usize);
             self.count_step().map_err(located)?;
@@ -158,7 +146,7 @@ impl<'a> Machine<'a> {
                         return Ok(Stop::Barrier);
                     }
                 }
-                _ => self.execute(wave, instruction, varyings).map_err(located)?,
+                _ => self.execute(wave, instruction, invocations).map_err(located)?,
             }
             wave.position += 1;
         }
@@ -170,12 +158,17 @@ impl<'a> Machine<'a> {
         &mut self,
         wave: &mut Wave<'a>,
         instruction: &Instruction,
-        varyings: &mut dyn Varyings,
+        invocations: &mut dyn Invocations,
     ) -> Result<()> {
         let operands = wave.code.function.operands_at(wave.position);
         let number = instruction.immediate as usize;
         match instruction.op {
-            op if op.is_arithmetic() => arithmetic(wave, instruction, operands),
+            op if op.is_arithmetic() => {
+                arithmetic(wave, instruction, operands);
+                if let variation @ Variation::Rounding(_) = self.settings.variation {
+                    variation.disturb_arithmetic(wave, instruction, operands);
+                }
+            }
             op if op.is_texture() => self.storage.texture_operation(wave, instruction, operands)?,
             op if op.has_resource() => {
                 self.storage.memory_operation(wave, instruction, operands, self.settings)?;
@@ -189,8 +182,10 @@ impl<'a> Machine<'a> {
                 let bits = self.override_value(number);
                 wave.write_each(|_, _| bits.into());
             }
-            Op::Input => self.input(wave, instruction, operands[0], varyings)?,
-            Op::Output => output(wave, instruction, &operands[1..], varyings),
+            Op::Input | Op::InputAtCentroid | Op::InputAtSample | Op::InputAtOffset => {
+                self.input(wave, instruction, operands, invocations)?
+            }
+            Op::Output => output(wave, instruction, &operands[1..], invocations),
             Op::Demote => wave.helpers |= wave.active,
             Op::IsHelper => wave.write_each(|wave, lane| wave.is_helper(lane).into()),
             Op::Clock => wave.write_each(|_, _| self.steps),
@@ -213,14 +208,43 @@ impl<'a> Machine<'a> {
         &self,
         wave: &mut Wave,
         instruction: &Instruction,
-        vertex: Value,
-        varyings: &dyn Varyings,
+        operands: &[Value],
+        invocations: &dyn Invocations,
     ) -> Result<()> {
-        let varying = instruction.varying();
-        let count = usize::from(self.program.shader.interface[varying].components);
+        /// What interpolation may be off by, since hosts set it up in their own ways.
+        const INTERPOLATION_ERROR: f64 = 1e-5;
+        let (varying, interface) = (instruction.varying(), &self.program.shader.interface);
+        let count = usize::from(interface[varying].components);
+        let is_interpolated = interface.stage == Stage::Pixel
+            && matches!(
+                interface[varying].interpolation,
+                Interpolation::Perspective | Interpolation::Linear
+            );
+        let is_position = interface[varying].slot == Slot::BuiltIn(BuiltIn::PixelPosition);
         for lane in lanes(wave.active) {
-            let vertex = wave.read_word(vertex, lane).unwrap_or(0);
-            let components = varyings.input(wave.first_invocation + lane, varying, vertex)?;
+            let operand = |position: usize| wave.read_word(operands[position], lane).unwrap_or(0);
+            let (vertex, offset) = match instruction.op {
+                Op::Input => (operand(0), [0.0; 2]),
+                Op::InputAtOffset => (0, [0, 1].map(operand).map(f32::from_bits)),
+                _ => (0, [0.0; 2]),
+            };
+            let mut components =
+                invocations.input(wave.first_invocation + lane, varying, vertex, offset)?;
+            let exact = if !is_interpolated {
+                count
+            } else if is_position {
+                2
+            } else {
+                0
+            };
+            for bits in components[..count].iter_mut().skip(exact) {
+                *bits = self.settings.variation.disturb(
+                    Type::B32,
+                    (*bits).into(),
+                    0,
+                    INTERPOLATION_ERROR,
+                ) as u32;
+            }
             wave.write_words(lane, &components[..count]);
         }
         Ok(())
@@ -239,11 +263,16 @@ fn arithmetic(wave: &mut Wave, instruction: &Instruction, operands: &[Value]) {
     });
 }
 
-fn output(wave: &Wave, instruction: &Instruction, values: &[Value], varyings: &mut dyn Varyings) {
+fn output(
+    wave: &Wave,
+    instruction: &Instruction,
+    values: &[Value],
+    invocations: &mut dyn Invocations,
+) {
     for lane in lanes(wave.active) {
         for (component, &value) in values.iter().enumerate() {
             if let Some(bits) = wave.read_word(value, lane) {
-                varyings.output(
+                invocations.output(
                     wave.first_invocation + lane,
                     instruction.varying(),
                     component,

@@ -1,7 +1,7 @@
 //! Where each resource lives, and the loads, stores and atomics on it.
 
 use super::wave::{Wave, lanes};
-use super::{Binding, Bindings, PATTERN, Settings};
+use super::{Binding, Bindings, PATTERN, Settings, Variation};
 use crate::interface::{Resource, ResourceKind, Role, RuntimeValue, Space};
 use crate::{
     AtomicOp, Error, Flags, Instruction, Interface, Op, ResourceId, Result, Type, Value, evaluate,
@@ -26,6 +26,7 @@ enum Home {
 pub(super) struct Storage<'a> {
     pub interface: &'a Interface,
     pub bindings: &'a mut Bindings,
+    pub variation: Variation,
     /// Of one lane.
     pub private_bytes: usize,
     owned_bytes: usize,
@@ -45,9 +46,9 @@ fn to_bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-fn fill_with_pattern(bytes: &mut [u8]) {
+fn fill_with_pattern(bytes: &mut [u8], variation: Variation) {
     for chunk in bytes.chunks_mut(size_of::<u64>()) {
-        write_bits(chunk, PATTERN);
+        write_bits(chunk, if variation == Variation::Order { !PATTERN } else { PATTERN });
     }
 }
 
@@ -88,9 +89,19 @@ pub(super) fn update(
 }
 
 impl<'a> Storage<'a> {
-    pub fn new(interface: &'a Interface, bindings: &'a mut Bindings) -> Result<Self> {
-        let mut storage =
-            Self { interface, bindings, private_bytes: 0, owned_bytes: 0, homes: Vec::new() };
+    pub fn new(
+        interface: &'a Interface,
+        bindings: &'a mut Bindings,
+        variation: Variation,
+    ) -> Result<Self> {
+        let mut storage = Self {
+            interface,
+            bindings,
+            variation,
+            private_bytes: 0,
+            owned_bytes: 0,
+            homes: Vec::new(),
+        };
         for resource in &interface.resources {
             let home = storage.home_of(resource)?;
             storage.homes.push(home);
@@ -147,7 +158,7 @@ impl<'a> Storage<'a> {
             return Err(Error::limit("the shader owns over 1 GiB of memory"));
         }
         let mut bytes = vec![0; size];
-        fill_with_pattern(&mut bytes);
+        fill_with_pattern(&mut bytes, self.variation);
         Ok(Home::Owned(bytes))
     }
 
@@ -195,7 +206,7 @@ impl<'a> Storage<'a> {
     pub fn start_workgroup(&mut self) {
         for (resource, home) in self.interface.resources.iter().zip(&mut self.homes) {
             if let (ResourceKind::Memory { .. }, Home::Owned(bytes)) = (&resource.kind, home) {
-                fill_with_pattern(bytes);
+                fill_with_pattern(bytes, self.variation);
             }
         }
     }

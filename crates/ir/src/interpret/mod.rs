@@ -30,6 +30,7 @@ mod bindings;
 pub mod codec;
 mod compute;
 mod control;
+mod graphics;
 mod image;
 mod lanes;
 mod machine;
@@ -38,6 +39,7 @@ mod sampling;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod variation;
 mod wave;
 
 use std::collections::BTreeMap;
@@ -46,7 +48,10 @@ use std::sync::atomic::AtomicBool;
 
 pub use bindings::{Binding, Bindings, BufferId};
 pub use compute::dispatch;
+pub use graphics::{Components, Invocations, invoke};
 pub use image::Image;
+pub use sampling::passes;
+pub use variation::Variation;
 
 #[cfg(doc)]
 use crate::Shader;
@@ -74,6 +79,7 @@ pub struct Settings {
     pub checks_buffer_bounds: bool,
     /// A barrier that the whole workgroup does not reach together is an error, as on any host.
     pub checks_barriers: bool,
+    pub variation: Variation,
 }
 
 impl Default for Settings {
@@ -86,6 +92,7 @@ impl Default for Settings {
             runtime_data: Vec::new(),
             checks_buffer_bounds: false,
             checks_barriers: false,
+            variation: Variation::None,
         }
     }
 }

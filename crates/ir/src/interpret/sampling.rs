@@ -1,12 +1,16 @@
 //! Filtering, by "Image Operations" in the Vulkan specification, with exact weights and no anisotropy.
 
 use super::image::Texel;
-use super::{Image, codec};
+use super::{Image, Variation, codec};
 use crate::interface::{
     AddressMode, BorderColor, Comparison, Dimension, Filter, Number, SamplerState, Scalar,
 };
 
 pub(super) const CUBE_FACES: u32 = 6;
+
+/// Hosts keep 8 bits of a position within a texel, and approximate the level from gradients.
+const WEIGHT_ERROR: f32 = 1.0 / 128.0;
+const LEVEL_ERROR: f32 = 0.6;
 
 /// For each face of a cube, the axis and sign of its s, its t and its normal.
 const FACES: [[(usize, f32); 3]; CUBE_FACES as usize] = [
@@ -24,6 +28,7 @@ pub(super) struct View<'a> {
     pub bytes: &'a [u8],
     pub dimension: Dimension,
     pub sampler: SamplerState,
+    pub variation: Variation,
 }
 
 /// Where a shader samples.
@@ -74,7 +79,8 @@ fn wrap(mode: AddressMode, index: i64, size: u32) -> Option<u32> {
     (0..size).contains(&index).then_some(index as u32)
 }
 
-fn passes(comparison: Comparison, reference: f32, stored: f32) -> bool {
+/// Whether `reference` passes against a stored depth.
+pub fn passes(comparison: Comparison, reference: f32, stored: f32) -> bool {
     match comparison {
         Comparison::Never => false,
         Comparison::Less => reference < stored,
@@ -119,7 +125,8 @@ impl View<'_> {
             let texels = |axis: usize| gradient[axis] * self.image.size[axis] as f32;
             (0..self.dimension.sizes()).map(texels).fold(0.0, f32::hypot)
         };
-        length(gradients[0]).max(length(gradients[1])).log2()
+        let level = length(gradients[0]).max(length(gradients[1])).log2();
+        level + self.variation.noise(level.to_bits().into()) as f32 * LEVEL_ERROR
     }
 
     fn clamped(&self, level: f32) -> f32 {
@@ -179,7 +186,8 @@ impl View<'_> {
         let (size, mut corner, mut fractions) = (self.image.level_size(level), [0; 3], [0.0; 3]);
         for axis in 0..self.dimension.sizes() {
             let texels = if point[axis].is_nan() { 0.0 } else { point[axis] * size[axis] as f32 };
-            let mut texels = texels.clamp(-FAR, FAR);
+            let error = self.variation.noise(u64::from(texels.to_bits())) as f32 * WEIGHT_ERROR;
+            let mut texels = texels.clamp(-FAR, FAR) + error;
             if filter == Filter::Linear {
                 texels -= 0.5;
                 fractions[axis] = texels - texels.floor();
@@ -237,7 +245,12 @@ impl View<'_> {
         let range = self.image.locate(Texel { position, layer, level: footprint.level, sample: 0 });
         let channels =
             codec::decode(self.image.format.layout(), &self.bytes[range.unwrap_or_default()]);
-        self.compared(footprint, channels)
+        let is_blended = footprint.fractions != [0.0; 3] && footprint.reference.is_none();
+        let error = if is_blended { WEIGHT_ERROR.into() } else { 0.0 };
+        self.compared(
+            footprint,
+            self.variation.disturb_texel(self.image.format.layout(), channels, error),
+        )
     }
 
     fn border(&self) -> [u32; 4] {

@@ -150,7 +150,13 @@ impl Storage<'_> {
             let bytes = &self.bindings.bytes(buffer)[start..];
             return lane.sample(
                 instruction.op,
-                &View { image, bytes, dimension: texture.dimension, sampler },
+                &View {
+                    image,
+                    bytes,
+                    dimension: texture.dimension,
+                    sampler,
+                    variation: self.variation,
+                },
             );
         }
         let layout = image.format.layout();
@@ -161,7 +167,11 @@ impl Storage<'_> {
             (Op::TextureSize, _) => lane.size(texture, &image),
             (Op::TextureLevels, _) => [image.levels; 4],
             (Op::TextureSamples, _) => [image.samples; 4],
-            (Op::TexelLoad, texel) => codec::decode(layout, texel.as_deref().unwrap_or(&[])),
+            (Op::TexelLoad, texel) => self.variation.disturb_texel(
+                layout,
+                codec::decode(layout, texel.as_deref().unwrap_or(&[])),
+                0.0,
+            ),
             _ if lane.wave.is_helper(lane.lane) => [0; 4],
             (_, None) => [0; 4],
             (Op::TexelStore, Some(texel)) => {

@@ -1,0 +1,69 @@
+//! Vertex and pixel shaders. The caller is the rest of the pipeline.
+
+use super::lanes::QUAD;
+use super::machine::{Machine, Program, Stop};
+use super::wave::{Mask, lanes};
+use super::{Bindings, Settings};
+use crate::interface::{Stage, Varying};
+use crate::{Error, Result, Shader, VaryingId};
+
+/// The components of an input or output.
+pub type Components = [u32; Varying::MOST_COMPONENTS];
+
+/// What a stage gives its invocations, and takes from them. They are numbered from 0.
+pub trait Invocations {
+    /// `vertex` is 0 unless the varying is arrayed. `offset` is from the centre of the pixel.
+    fn input(
+        &self,
+        invocation: usize,
+        varying: VaryingId,
+        vertex: u32,
+        offset: [f32; 2],
+    ) -> Result<Components>;
+
+    fn output(&mut self, invocation: usize, varying: VaryingId, component: usize, bits: u32);
+
+    /// Whether a pixel runs only for the sake of its quad's derivatives.
+    fn is_helper(&self, _invocation: usize) -> bool {
+        false
+    }
+
+    /// The pixel has ended as a helper.
+    fn discard(&mut self, _invocation: usize) {}
+}
+
+/// Runs `count` invocations of a vertex or pixel shader, with one sample in each pixel.
+///
+/// Pixels come in quads: upper left, upper right, lower left, lower right.
+pub fn invoke(
+    shader: &Shader,
+    bindings: &mut Bindings,
+    count: usize,
+    invocations: &mut dyn Invocations,
+    settings: &Settings,
+) -> Result<()> {
+    let wave_size = shader.interface.modes.wave_size.unwrap_or(1) as usize;
+    let width = match shader.interface.stage {
+        Stage::Vertex => wave_size,
+        Stage::Pixel => wave_size.max(QUAD),
+        other => {
+            return Err(Error::unsupported(format!(
+                "the interpreter cannot draw with a {} shader",
+                other.name()
+            )));
+        }
+    };
+    let program = Program::new(shader);
+    let mut machine = Machine::new(&program, bindings, settings)?;
+    machine.storage.supply_runtime_data(settings, [0; 3])?;
+    for number in settings.variation.order(count.div_ceil(width) as u64) {
+        let first = number as usize * width;
+        let mut wave = machine.start_wave(width, first..count.min(first + width))?;
+        let is_helper = |&lane: &usize| invocations.is_helper(first + lane);
+        wave.helpers = lanes(wave.present).filter(is_helper).map(|lane| 1 << lane).sum::<Mask>();
+        while machine.run(&mut wave, invocations)? == Stop::Barrier {}
+        lanes(wave.helpers).for_each(|lane| invocations.discard(first + lane));
+        machine.retire(wave);
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! Other runs that a host would be allowed. A result that they change is not determined by the shader.
+
+use super::wave::{Wave, lanes};
+use crate::interface::{Layout, Number};
+use crate::{Instruction, Op, Type, Value, evaluate, float};
+
+/// How a run departs from the plain one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Variation {
+    #[default]
+    None,
+    /// Workgroups and waves run in reverse order, and fresh workgroup memory holds another pattern.
+    Order,
+    /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
+    Rounding(u32),
+}
+
+/// The relative error of arithmetic, in units of the last place.
+const ARITHMETIC_ERROR: f64 = 4.0;
+/// Vulkan allows sine and cosine an absolute error of 2^-11, and a logarithm near one 2^-21.
+const TRIGONOMETRIC_ERROR: f64 = 1.0 / 2048.0;
+const LOGARITHM_ERROR: f64 = 1.0 / 2_097_152.0;
+
+impl Variation {
+    pub(super) fn order(self, count: u64) -> impl Iterator<Item = u64> {
+        (0..count).map(move |number| if self == Self::Order { count - 1 - number } else { number })
+    }
+
+    /// A number from -1 to 1 that stays away from 0, or 0 if rounding does not vary.
+    pub(super) fn noise(self, key: u64) -> f64 {
+        let Self::Rounding(seed) = self else { return 0.0 };
+        let mixed = [0x9e37_79b9_7f4a_7c15_u64; 2]
+            .into_iter()
+            .fold(key ^ u64::from(seed / 2) << 40, |bits, odd| {
+                (bits ^ bits >> 31).wrapping_add(odd).wrapping_mul(odd)
+            });
+        // Each pair of seeds goes both ways.
+        let sign = if (mixed >> 63) as u32 == seed % 2 { 1.0 } else { -1.0 };
+        sign * (0.5 + f64::from((mixed >> 40) as u8) / 512.0)
+    }
+
+    /// Moves a float by up to `absolute` and a few units in its last place. A denormal is flushed.
+    pub(super) fn disturb(self, ty: Type, bits: u64, key: u64, absolute: f64) -> u64 {
+        let number = float::decode(ty, bits);
+        if !matches!(self, Self::Rounding(_)) || !number.is_finite() {
+            return bits;
+        }
+        if bits & float::infinity(ty) == 0 && absolute == 0.0 {
+            return bits & ty.sign_bit();
+        }
+        let relative = ARITHMETIC_ERROR / (1_u64 << float::fraction_bits(ty)) as f64;
+        float::encode(ty, number + self.noise(key ^ bits) * (number.abs() * relative + absolute))
+    }
+
+    /// Disturbs the channels that a host converts to floats. Some filter those in fixed point.
+    pub(super) fn disturb_texel(
+        self,
+        layout: Layout,
+        mut channels: [u32; 4],
+        absolute: f64,
+    ) -> [u32; 4] {
+        if matches!(layout.number, Number::Unorm | Number::Snorm | Number::Srgb) {
+            for bits in &mut channels[..layout.channels()] {
+                *bits = self.disturb(Type::B32, (*bits).into(), 0, absolute) as u32;
+            }
+        }
+        channels
+    }
+
+    /// Disturbs the results of the arithmetic that the wave has just done, unless they are exact.
+    pub(super) fn disturb_arithmetic(
+        self,
+        wave: &mut Wave,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) {
+        let (op, ty, position) = (instruction.op, instruction.ty, wave.position);
+        let is_rounded = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FFma);
+        let is_approximate = op.is_transcendental() || matches!(op, Op::FDiv | Op::FSqrt);
+        if ty == Type::B64 || !(is_rounded || is_approximate) {
+            return;
+        }
+        for lane in lanes(wave.active) {
+            let mut widened = [0; 4];
+            for (wide, &operand) in widened.iter_mut().zip(operands) {
+                *wide = float::decode(ty, wave.read(operand, lane)).to_bits();
+            }
+            let exact = evaluate(op, Type::B64, Type::B64, instruction.flags, widened);
+            let result = wave.component(position, 0, lane);
+            let absolute = match op {
+                Op::FSin | Op::FCos => TRIGONOMETRIC_ERROR,
+                Op::FLog2 => LOGARITHM_ERROR,
+                _ => 0.0,
+            };
+            let is_denormal = *result & float::infinity(ty) == 0;
+            if is_approximate || is_denormal || exact != Some(float::decode(ty, *result).to_bits())
+            {
+                *result = self.disturb(ty, *result, position as u64, absolute);
+            }
+        }
+    }
+}
