@@ -8,7 +8,7 @@ mod report;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{extract, inspect, listing, run, translate};
+use commands::{extract, inspect, listing, run, translate, verify};
 
 /// Recompiles DXBC, RDNA2 machine code and Metal AIR to SPIR-V and WGSL.
 #[derive(Parser)]
@@ -24,6 +24,8 @@ enum Command {
     Translate(translate::Arguments),
     /// Run jobs on a device, and compare their results with what they expect
     Run(run::Arguments),
+    /// Run shaders on made-up inputs, and compare each device with the interpreter
+    Verify(verify::Arguments),
     /// Show what a file holds, and what each entry point needs
     Inspect(inspect::Arguments),
     /// List a shader's source instructions
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
     report::exit_code(match CommandLine::parse().command {
         Command::Translate(arguments) => translate::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Disasm(arguments) => listing::disassemble(&arguments),
         Command::Ir(arguments) => listing::print_ir(&arguments),

@@ -94,6 +94,12 @@ impl Batch {
         self.bar.inc(1);
     }
 
+    /// Notes something that neither succeeded nor failed.
+    pub fn skip(&self, line: impl Display) {
+        self.say(line);
+        self.bar.inc(1);
+    }
+
     /// Writes a line above the progress bar. Names in it must be [`Printable`].
     pub fn say(&self, line: impl Display) {
         self.bar.suspend(|| say(line));

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use shadelift::{Host, Stage, Translator};
+use shadelift_ir::interpret::Variation;
 
 use crate::interpreter::Interpreter;
 use crate::plan::{Form, Plan};
@@ -92,6 +93,13 @@ impl Device {
         Self::interpreter_with(DeviceOptions { host: Some(host), ..DeviceOptions::default() })
     }
 
+    pub(crate) fn varied_interpreter(variation: Variation, step_limit: u64) -> Self {
+        let options = DeviceOptions::default();
+        let mut interpreter = Interpreter::new(&options);
+        (interpreter.settings.variation, interpreter.settings.step_limit) = (variation, step_limit);
+        Self::with_backend(Via::Interpreter, options, Box::new(interpreter))
+    }
+
     fn interpreter_with(options: DeviceOptions) -> Self {
         let backend = Box::new(Interpreter::new(&options));
         Self::with_backend(Via::Interpreter, options, backend)
@@ -104,6 +112,14 @@ impl Device {
     /// What its driver calls it.
     pub fn name(&self) -> String {
         self.backend.name()
+    }
+
+    pub(crate) fn description(&self) -> String {
+        match self.via {
+            Via::Interpreter => self.name(),
+            Via::Vulkan => format!("Vulkan on {}", self.name()),
+            Via::WebGpu => format!("WebGPU on {}", self.name()),
+        }
     }
 
     /// The profile that shaders of this stage are translated for.
@@ -138,6 +154,9 @@ fn open_backend(via: Via, options: &DeviceOptions) -> Result<Box<dyn Backend>> {
     Ok(match via {
         Via::Interpreter => Box::new(Interpreter::new(options)),
         Via::Vulkan => Box::new(Vulkan::open(options.validate)?),
+        #[cfg(feature = "webgpu")]
+        Via::WebGpu => Box::new(crate::webgpu::WebGpu::open()?),
+        #[cfg(not(feature = "webgpu"))]
         Via::WebGpu => {
             return Err(Error::NoDevice("this build leaves out the `webgpu` feature".to_owned()));
         }

@@ -21,11 +21,16 @@ mod error;
 mod interpreter;
 pub mod job;
 mod outcome;
+mod picture;
 mod plan;
+mod verify;
 #[allow(unsafe_code)]
 mod vulkan;
+#[cfg(feature = "webgpu")]
+mod webgpu;
 
 pub use device::{Device, DeviceOptions, Via};
 pub use error::{Error, Result};
 pub use job::{Buffer, Contents, Expected, Job, Sampler, Texture};
 pub use outcome::{Mismatch, Outcome};
+pub use verify::{Verdict, verify};

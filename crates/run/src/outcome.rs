@@ -6,7 +6,7 @@ use std::fmt;
 use shadelift::Reflection;
 
 use crate::job::to_words;
-use crate::{Error, Job, Result};
+use crate::{Error, Job, Result, picture};
 
 const SHOWN_DIFFERENCES: usize = 8;
 
@@ -25,6 +25,15 @@ impl Outcome {
     /// If the job has nothing of this name.
     pub fn words(&self, name: &str) -> Vec<u32> {
         to_words(&self.contents[name])
+    }
+
+    /// The first level and layer of one of the job's textures, as a PNG file.
+    pub fn picture(&self, job: &Job, name: &str) -> Option<Vec<u8>> {
+        let image = job.textures.get(name)?.image(name).ok()?;
+        picture::of_texture(
+            &image,
+            self.contents.get(name).filter(|bytes| bytes.len() == image.bytes())?,
+        )
     }
 
     /// How this differs from what `job` expects. The job has passed if there is nothing.
@@ -59,6 +68,11 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
+    /// For a texture: a PNG file that is red where it is wrong.
+    pub fn picture(&self, job: &Job) -> Option<Vec<u8>> {
+        picture::of_mismatch(&job.textures.get(&self.name)?.image(&self.name).ok()?, self)
+    }
+
     pub(crate) fn between(
         name: &str,
         actual: &[u8],

@@ -5,6 +5,7 @@ pub mod inspect;
 pub mod listing;
 pub mod run;
 pub mod translate;
+pub mod verify;
 
 use crate::report::{Failure, Result};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use shadelift_ir::Printable;
-use shadelift_run::{Device, Job, Outcome};
+use shadelift_run::{Device, Job, Mismatch, Outcome};
 
 use crate::arguments::{DeviceArguments, Via};
 use crate::files::names::{file_name, make_distinct, with_suffix};
@@ -62,10 +62,11 @@ struct Runner {
 impl Runner {
     fn run(&mut self, path: &Path, job: &Job, folder: Option<&Path>) -> Result {
         let outcome = self.device.run(job).map_err(|error| failure(path, error))?;
+        let mismatches = outcome.mismatches(job);
         if let Some(folder) = folder {
-            self.save(&outcome, folder)?;
+            self.save(job, &outcome, mismatches.as_deref().unwrap_or_default(), folder)?;
         }
-        let mismatches = outcome.mismatches(job).map_err(|error| failure(path, error))?;
+        let mismatches = mismatches.map_err(|error| failure(path, error))?;
         for mismatch in &mismatches {
             self.batch
                 .say(format_args!("error: {}: {mismatch}", Printable(&path.to_string_lossy())));
@@ -73,11 +74,25 @@ impl Runner {
         if mismatches.is_empty() { Ok(()) } else { Err(Failure::Reported) }
     }
 
-    fn save(&self, outcome: &Outcome, folder: &Path) -> Result {
+    fn save(&self, job: &Job, outcome: &Outcome, mismatches: &[Mismatch], folder: &Path) -> Result {
         let mut stems: Vec<_> =
             outcome.contents.keys().map(|name| folder.join(file_name(name))).collect();
         make_distinct(stems.iter_mut());
-        let paths = stems.iter().map(|stem| with_suffix(stem, ".bin"));
-        self.outputs.write(&paths.zip(outcome.contents.values()).collect::<Vec<_>>())
+        let mut files = Vec::new();
+        for (stem, (name, bytes)) in stems.iter().zip(&outcome.contents) {
+            let difference =
+                mismatches.iter().find(|it| it.name == *name).and_then(|it| it.picture(job));
+            let kinds = [
+                (".bin", Some(bytes.clone())),
+                (".png", outcome.picture(job, name)),
+                ("+difference.png", difference),
+            ];
+            files.extend(
+                kinds
+                    .into_iter()
+                    .filter_map(|(suffix, bytes)| Some((with_suffix(stem, suffix), bytes?))),
+            );
+        }
+        self.outputs.write(&files)
     }
 }

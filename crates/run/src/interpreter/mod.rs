@@ -1,5 +1,9 @@
 //! The interpreter as a device. Lowered code is held to what its host would demand.
 
+mod draw;
+mod raster;
+mod stages;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -18,6 +22,7 @@ use crate::{DeviceOptions, Error, Result};
 pub(crate) struct Interpreter {
     host: Host,
     form: Form,
+    pub settings: Settings,
 }
 
 impl Interpreter {
@@ -27,7 +32,8 @@ impl Interpreter {
             host.limits.subgroup_sizes = [4, 128];
         }
         let is_lowered = options.host.is_some() || options.subgroup_size.is_some();
-        Self { host, form: if is_lowered { Form::LoweredIr } else { Form::LiftedIr } }
+        let settings = Settings { step_limit: u64::MAX, ..Settings::default() };
+        Self { host, form: if is_lowered { Form::LoweredIr } else { Form::LiftedIr }, settings }
     }
 }
 
@@ -62,11 +68,12 @@ impl Backend for Interpreter {
                 region.span.range.clone(),
             );
         }
-        let settings = Settings { step_limit: u64::MAX, ..Settings::default() };
+        let settings = Settings { stop: Arc::default(), ..self.settings.clone() };
         let mut session =
             Session { plan, bindings, buffers, settings, is_lowered: self.form == Form::LoweredIr };
-        with_time_limit(time_limit, &mut session, |session| match session.plan.work {
-            Work::Dispatch(workgroups) => {
+        with_time_limit(time_limit, &mut session, |session| match &session.plan.work {
+            Work::Draw(draw) => session.draw(draw),
+            &Work::Dispatch(workgroups) => {
                 let shader = session.select(&session.plan.shaders[0])?;
                 Ok(dispatch(shader, &mut session.bindings, workgroups, &session.settings)?)
             }

@@ -40,6 +40,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
 pub struct Contents {
     #[serde(skip_serializing_if = "is_default")]
     pub file: Option<Source>,
+    /// Its pixels, as 8-bit RGBA.
+    #[serde(skip_serializing_if = "is_default")]
+    pub png: Option<Source>,
     #[serde(skip_serializing_if = "is_default")]
     pub zeros: Option<usize>,
     #[serde(skip_serializing_if = "is_default")]
@@ -69,16 +72,22 @@ impl Contents {
 
     /// `name` is for errors.
     pub(crate) fn load(&self, name: &str, folder: &Path) -> Result<Vec<u8>> {
-        match (&self.file, self.zeros, &self.u8, &self.u32, &self.f32) {
-            (Some(file), None, None, None, None) => file.load(folder),
-            (None, Some(count), None, None, None) => zeros(name, count),
-            (None, None, Some(bytes), None, None) => Ok(bytes.clone()),
-            (None, None, None, Some(words), None) => Ok(to_bytes(words)),
-            (None, None, None, None, Some(floats)) => {
-                Ok(floats.iter().flat_map(|float| float.to_le_bytes()).collect())
-            }
+        let mut given = [
+            self.file.as_ref().map(|file| file.load(folder)),
+            self.png.as_ref().map(|file| crate::picture::decode(name, file.load(folder)?)),
+            self.zeros.map(|count| zeros(name, count)),
+            self.u8.clone().map(Ok),
+            self.u32.as_ref().map(|words| Ok(to_bytes(words))),
+            self.f32
+                .as_ref()
+                .map(|floats| Ok(floats.iter().flat_map(|float| float.to_le_bytes()).collect())),
+        ]
+        .into_iter()
+        .flatten();
+        match (given.next(), given.next()) {
+            (Some(bytes), None) => bytes,
             _ => Err(Error::Job(format!(
-                "`{name}` needs exactly one of `file`, `zeros`, `u8`, `u32` and `f32`"
+                "`{name}` needs exactly one of `file`, `png`, `zeros`, `u8`, `u32` and `f32`"
             ))),
         }
     }

@@ -1,6 +1,7 @@
 //! The job format: shaders, their inputs and their right results, as JSON or built in code.
 
 mod contents;
+mod draw;
 mod resources;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 pub use contents::{Contents, Source};
 pub(crate) use contents::{to_bytes, to_words, zeros};
+pub use draw::{
+    Attribute, BlendFactor, Depth, Draw, DrawShader, Face, IndexFormat, Indices, Topology,
+};
 pub use resources::{Buffer, Expected, Sampler, Texture};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,7 +21,7 @@ use shadelift::reflection::{OverrideSource, RuntimeValue};
 
 use crate::{Error, Result};
 
-/// One dispatch. `docs/jobs.md` describes each field.
+/// One dispatch, or one draw. `docs/jobs.md` describes each field.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -45,6 +49,9 @@ pub struct Job {
     /// Words of run-time data that do not follow from the rest of the job.
     #[serde(skip_serializing_if = "is_default")]
     pub runtime_data: Vec<(RuntimeValue, u32)>,
+    /// In place of `shader` and `workgroups`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draw: Option<Draw>,
     pub buffers: BTreeMap<String, Buffer>,
     pub textures: BTreeMap<String, Texture>,
     pub samplers: BTreeMap<String, Sampler>,
@@ -71,12 +78,40 @@ impl Job {
         Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..job })
     }
 
+    /// Gives each shader that the job holds as bytes a file name that starts with `stem`, so that the job
+    /// can be saved, and hands those files over.
+    pub fn detach_shaders(&mut self, stem: &str) -> Vec<(String, Vec<u8>)> {
+        let stages = self.draw.iter_mut().flat_map(|draw| {
+            [
+                &mut draw.vertex,
+                &mut draw.hull,
+                &mut draw.domain,
+                &mut draw.geometry,
+                &mut draw.pixel,
+            ]
+        });
+        let sources = self.shader.iter_mut().chain(stages.flatten().map(|stage| &mut stage.shader));
+        let mut files = Vec::new();
+        for source in sources {
+            if let Source::Bytes(bytes) = source {
+                let name = format!("{stem}.shader{}", files.len());
+                files.push((name.clone(), std::mem::take(bytes)));
+                *source = Source::Path(name.into());
+            }
+        }
+        files
+    }
+
     /// The files that it names.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let buffers = self.buffers.values().map(|buffer| &buffer.contents);
         let textures = self.textures.values().map(|texture| &texture.contents);
         let contents = buffers.chain(textures).chain(self.expect.values().map(|it| &it.contents));
-        let sources = contents.flat_map(|contents| &contents.file).chain(&self.shader);
+        let stages = self.draw.iter().flat_map(Draw::shaders).map(|(_, stage)| &stage.shader);
+        let sources = contents
+            .flat_map(|contents| contents.file.iter().chain(&contents.png))
+            .chain(&self.shader)
+            .chain(stages);
         sources.filter_map(|source| match source {
             Source::Path(path) => Some(self.folder.join(path)),
             Source::Bytes(_) => None,

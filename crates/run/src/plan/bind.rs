@@ -36,6 +36,7 @@ pub(super) fn bind(
     let words = shader.reflection.runtime_data.iter().flat_map(|data| &data.words);
     let words = words.map(|value| binder.runtime_value(value)).collect::<Result<Vec<_>>>()?;
     binder.runtime_data = to_bytes(&words);
+binder.runtime_data.resize(binder.runtime_data.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
     let views = shader
         .reflection
         .bindings
@@ -69,6 +70,7 @@ impl Binder<'_> {
             (RuntimeValue::BufferSize(name), _) => {
                 self.item(name).map(|item| item.span.range.len() as u32)
             }
+            (_, Work::Draw(draw)) => draw.runtime_value(value),
             _ => None,
         };
         given.map(|&(_, bits)| bits).or_else(traced).or_else(derived).ok_or_else(|| {
@@ -293,7 +295,8 @@ impl Binder<'_> {
             }
             _ => depth == 1,
         };
-        let fresh = TextureUse { image, dimension, is_sampled: false, is_storage: false };
+        let fresh =
+            TextureUse { image, dimension, is_sampled: false, is_storage: false, is_target: false };
         let used = self.memory.blocks[block].texture.get_or_insert(fresh);
         if !fits || used.dimension != dimension {
             return Err(Error::Job(format!(
@@ -304,6 +307,9 @@ impl Binder<'_> {
             return Err(Error::Unsupported(format!(
                 "a job cannot give `{name}`, which is multisampled or an attachment"
             )));
+        }
+        if used.is_target {
+            return Err(Error::Job(format!("`{name}` is both a target and a binding")));
         }
         used.is_sampled |= !texture.storage;
         used.is_storage |= texture.storage;

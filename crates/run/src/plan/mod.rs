@@ -4,14 +4,16 @@
 //! them, runs, and copies them out.
 
 mod bind;
+mod draw;
 mod guest;
 mod memory;
 mod shaders;
 
 use std::ops::Range;
 
+pub(crate) use draw::BoundDraw;
 use memory::Memory;
-use shadelift::reflection::{Dimension, Format, SamplerState, Texture};
+use shadelift::reflection::{Binding, Dimension, Format, SamplerState, Slot, Texture};
 use shadelift::{Code, Host, Reflection, Stage, Translator};
 use shadelift_ir::Shader;
 use shadelift_ir::interpret::Image;
@@ -46,6 +48,7 @@ pub(crate) struct TextureUse {
     pub dimension: Dimension,
     pub is_sampled: bool,
     pub is_storage: bool,
+    pub is_target: bool,
 }
 
 impl TextureUse {
@@ -55,6 +58,14 @@ impl TextureUse {
         let levels = if declared.storage { 1 } else { self.image.levels };
         (levels, if declared.arrayed { self.image.layers } else { faces })
     }
+}
+
+/// The lowest and the highest level, for an API whose samplers always have a mip filter.
+pub(crate) fn level_range(state: &SamplerState) -> [f32; 2] {
+    /// Uses only the first level, and still tells minifying from magnifying.
+    const FIRST_LEVEL_ONLY: f32 = 0.25;
+    let highest = if state.mip.is_some() { state.max_level } else { FIRST_LEVEL_ONLY };
+    [state.min_level.min(highest), highest]
 }
 
 pub(crate) fn is_depth(format: Format) -> bool {
@@ -90,7 +101,7 @@ pub(crate) struct BoundShader {
 }
 
 impl BoundShader {
-    pub fn bindings(&self) -> impl Iterator<Item = (&shadelift::reflection::Binding, &[View])> {
+    pub fn bindings(&self) -> impl Iterator<Item = (&Binding, &[View])> {
         self.reflection.bindings.iter().zip(self.views.iter().map(Vec::as_slice))
     }
 
@@ -123,6 +134,7 @@ pub(crate) struct Region {
 
 pub(crate) enum Work {
     Dispatch([u32; 3]),
+    Draw(Box<BoundDraw>),
 }
 
 pub(crate) struct Plan {
@@ -143,11 +155,15 @@ impl Plan {
         translator: &mut Translator,
     ) -> Result<Self> {
         let mut memory = Memory::load(job)?;
-        let workgroups =
-            job.workgroups.ok_or_else(|| Error::Job("the job has no `workgroups`".to_owned()))?;
-        let work = Work::Dispatch(workgroups);
         let translated = shaders::translate_all(job, &mut memory, form, host, translator)?;
         memory.lay_out_guest(&translated)?;
+        let work = match (&job.draw, job.workgroups) {
+            (None, Some(workgroups)) => Work::Dispatch(workgroups),
+            (Some(draw), None) => {
+                Work::Draw(BoundDraw::new(draw, &translated, &mut memory)?.into())
+            }
+            _ => return Err(Error::Job("a job needs either `workgroups` or `draw`".to_owned())),
+        };
         let shaders = translated
             .into_iter()
             .map(|shader| bind::bind(shader, job, &work, &mut memory))
@@ -162,6 +178,39 @@ impl Plan {
         self.blocks[block].texture.as_ref().expect("binding a texture records its use")
     }
 
+    pub fn shader(&self, stage: Stage) -> Option<&BoundShader> {
+        self.shaders.iter().find(|shader| shader.reflection.stage == stage)
+    }
+
+    /// One bit for each channel that the pixel shader writes at `target`. The others are left as they are.
+    pub fn written_channels(&self, target: u32) -> u32 {
+        let outputs =
+            self.shader(Stage::Pixel).into_iter().flat_map(|shader| &shader.reflection.outputs);
+        let channels = outputs.map(|output| match output.slot {
+            Slot::Location { location, component } if location == target => {
+                ((1 << output.components) - 1) << (component % 4)
+            }
+            _ => 0,
+        });
+        channels.fold(0, |all, channels: u32| all | channels) & 0xf
+    }
+
+    /// Whether the work may change a block, other than through a device address.
+    #[cfg(feature = "webgpu")]
+    pub fn is_written(&self, block: usize) -> bool {
+        use shadelift::reflection::BindingAccess;
+        let bindings = self.shaders.iter().flat_map(BoundShader::bindings);
+        let mut views = bindings
+            .filter(|(binding, _)| binding.access != BindingAccess::Read)
+            .flat_map(|(_, views)| views);
+        self.blocks[block].texture.is_some_and(|texture| texture.is_target)
+            || views.any(|view| match view {
+                View::Buffer(span) | View::TexelBuffer(span, _) => span.block == block,
+                View::Texture(texture) => *texture == block,
+                View::Sampler(_) => false,
+            })
+    }
+
     /// Fills in the relocations, given the device's address of a block.
     pub fn relocate(&mut self, address_of: impl Fn(usize) -> u64) {
         for &Relocation { block, offset, target } in &self.relocations {
@@ -173,7 +222,7 @@ impl Plan {
 
     /// Refuses what a real device would fail on in its own way.
     pub fn check_dispatch(&self, most_workgroups: [u32; 3]) -> Result<()> {
-        let Work::Dispatch(workgroups) = self.work;
+        let Work::Dispatch(workgroups) = self.work else { return Ok(()) };
         let (size, limits) = (self.shaders[0].workgroup_size(), &self.shaders[0].host.limits);
         let fits = |counts: [u32; 3], most: [u32; 3]| (0..3).all(|axis| counts[axis] <= most[axis]);
         if !fits(workgroups, most_workgroups) {

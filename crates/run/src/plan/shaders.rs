@@ -2,7 +2,7 @@
 
 use shadelift::options::ResourceOptions;
 use shadelift::reflection::{
-    Binding, BindingAccess, BindingKind, OverrideSource, Role, RuntimeData,
+    Binding, BindingAccess, BindingKind, Direction, OverrideSource, Role, RuntimeData,
 };
 use shadelift::{Host, Options, Reflection, SourceFormat, Stage, Translator};
 use shadelift_ir::analysis::Usage;
@@ -12,7 +12,7 @@ use shadelift_rdna2::{Analysis, Resolution};
 
 use super::memory::{Memory, counter_name, split_element};
 use super::{Form, Program};
-use crate::job::{Sampler, to_bytes};
+use crate::job::{Draw, Sampler, to_bytes};
 use crate::{Error, Job, Result};
 
 pub(super) struct Translated {
@@ -32,18 +32,79 @@ pub(super) fn translate_all(
     host: &dyn Fn(Stage) -> Host,
     translator: &mut Translator,
 ) -> Result<Vec<Translated>> {
+    if let Some(draw) = &job.draw {
+        return translate_draw(job, draw, memory, form, host, translator);
+    }
     let source =
         job.shader.as_ref().ok_or_else(|| Error::Job("the job has no `shader`".to_owned()))?;
     let bytes = source.load(&job.folder)?;
-    let mut options = dispatch_options(job);
+    let mut options = merged_options(job, &job.options, job.entry.as_ref());
     describe_resources(job, memory, Stage::Compute, &mut options);
-    let request = Request { job, bytes: &bytes, stage: Stage::Compute, options, form };
+    let request = Request { job, bytes, stage: Stage::Compute, options, form };
     Ok(vec![request.translate(host(Stage::Compute), memory, translator)?])
 }
 
-fn dispatch_options(job: &Job) -> Options {
-    let mut options = job.options.clone();
-    options.entry = job.entry.clone().or(options.entry);
+fn translate_draw(
+    job: &Job,
+    draw: &Draw,
+    memory: &mut Memory,
+    form: Form,
+    host: &dyn Fn(Stage) -> Host,
+    translator: &mut Translator,
+) -> Result<Vec<Translated>> {
+    if draw.vertex.is_none() || job.shader.is_some() {
+        return Err(Error::Job(
+            "a draw needs `vertex`, and the job cannot have `shader`".to_owned(),
+        ));
+    }
+    let mut requests = Vec::new();
+    for (stage, shader) in draw.shaders() {
+        let mut options = merged_options(
+            job,
+            shader.options.as_ref().unwrap_or(&job.options),
+            shader.entry.as_ref(),
+        );
+        describe_resources(job, memory, stage, &mut options);
+        requests.push(Request {
+            job,
+            bytes: shader.shader.load(&job.folder)?,
+            stage,
+            options,
+            form,
+        });
+    }
+    // All stages are linked for one host, so it has what the device offers in each of them.
+    let mut common = host(Stage::Vertex);
+    for stage in requests.iter().map(|request| host(request.stage)) {
+        common.features = common.features.iter().filter(|&feature| stage.has(feature)).collect();
+    }
+    if form != Form::Code {
+        return requests
+            .iter()
+            .map(|request| request.translate(common.clone(), memory, translator))
+            .collect();
+    }
+    let stages: Vec<_> =
+        requests.iter().map(|request| (&request.bytes[..], &request.options)).collect();
+    let linked = shadelift::link(&stages, &common)?.stages.into_iter().zip(&requests).map(
+        |(translation, request)| {
+            request.check_stage(translation.reflection.stage)?;
+            let (program, reflection) = (Program::Code(translation.code), translation.reflection);
+            Ok(Translated {
+                program,
+                host: common.clone(),
+                reflection,
+                source_workgroup_size: None,
+                resolution: None,
+            })
+        },
+    );
+    linked.collect()
+}
+
+fn merged_options(job: &Job, options: &Options, entry: Option<&String>) -> Options {
+    let mut options = options.clone();
+    options.entry = entry.cloned().or(options.entry);
     options.workgroup_size = job.workgroup_size.or(options.workgroup_size);
     options.rdna2 = job.rdna2.clone().or(options.rdna2);
     options.constants.extend(job.constants.clone());
@@ -98,13 +159,23 @@ fn describe_resources(job: &Job, memory: &Memory, stage: Stage, options: &mut Op
 
 struct Request<'a> {
     job: &'a Job,
-    bytes: &'a [u8],
+    bytes: Vec<u8>,
     stage: Stage,
     options: Options,
     form: Form,
 }
 
 impl Request<'_> {
+    fn check_stage(&self, found: Stage) -> Result<()> {
+        if found != self.stage {
+            let (found, wanted) = (found.name(), self.stage.name());
+            return Err(Error::Job(format!(
+                "this is a {found} shader, where the job needs a {wanted} shader"
+            )));
+        }
+        Ok(())
+    }
+
     fn translate(
         &self,
         host: Host,
@@ -112,18 +183,13 @@ impl Request<'_> {
         translator: &mut Translator,
     ) -> Result<Translated> {
         let options = &self.options;
-        let is_machine_code = SourceFormat::detect(self.bytes, options)? == SourceFormat::Rdna2;
+        let is_machine_code = SourceFormat::detect(&self.bytes, options)? == SourceFormat::Rdna2;
         let (mut shader, resolution) = if is_machine_code {
             self.lift_machine_code(&host, memory)?
         } else {
-            (translator.lift(self.bytes, &host, options)?, None)
+            (translator.lift(&self.bytes, &host, options)?, None)
         };
-        if shader.interface.stage != self.stage {
-            let (found, wanted) = (shader.interface.stage.name(), self.stage.name());
-            return Err(Error::Job(format!(
-                "this is a {found} shader, where the job needs a {wanted} shader"
-            )));
-        }
+        self.check_stage(shader.interface.stage)?;
         let source_workgroup_size =
             shader.interface.modes.workgroup_size.or(options.workgroup_size);
         let (reflection, program) = match self.form {
@@ -149,7 +215,7 @@ impl Request<'_> {
     ) -> Result<(Shader, Option<Resolution>)> {
         let (options, builder) = (&self.options, &mut Builder::default());
         let state = options.rdna2.clone().unwrap_or_default();
-        let program = shadelift_rdna2::find_program(self.bytes, options)?;
+        let program = shadelift_rdna2::find_program(&self.bytes, options)?;
         for (number, segment) in program.segments().into_iter().enumerate() {
             let item = memory.add_item(&format!("code_segment{number}"), segment.bytes.to_vec())?;
             item.address = Some(state.code_address().wrapping_add(segment.offset));
@@ -180,6 +246,15 @@ pub(crate) fn reflect_lifted(shader: &Shader, workgroup_size: Option<[u32; 3]>) 
     (reflection.stage, reflection.workgroup_size) = (interface.stage, workgroup_size);
     reflection.overrides.clone_from(&interface.overrides);
     reflection.notes.clone_from(&interface.notes);
+    for id in interface.varying_ids() {
+        match interface[id].direction {
+            Direction::Input if usage.has_varying(id) => {
+                reflection.inputs.push(interface[id].clone())
+            }
+            Direction::Input => {}
+            Direction::Output => reflection.outputs.push(interface[id].clone()),
+        }
+    }
     for id in interface.resource_ids().filter(|&id| usage.resource(id).is_used) {
         let resource = &interface[id];
         let kind = match resource.kind {

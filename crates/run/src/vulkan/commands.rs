@@ -52,8 +52,12 @@ pub(super) fn record(
         };
     }
     barrier(device, commands, &[]);
-    match plan.work {
-        Work::Dispatch([x, y, z]) => {
+    match &plan.work {
+        Work::Draw(draw) => {
+            bind(device, commands, plan, layout, pipeline, vk::PipelineBindPoint::GRAPHICS);
+            super::draw::record(objects, commands, plan, draw, resources)?;
+        }
+        &Work::Dispatch([x, y, z]) => {
             bind(device, commands, plan, layout, pipeline, vk::PipelineBindPoint::COMPUTE);
             unsafe { device.cmd_dispatch(commands, x, y, z) };
         }

@@ -49,8 +49,6 @@ pub(super) fn comparison(comparison: Comparison) -> vk::CompareOp {
 }
 
 pub(super) fn sampler(state: &SamplerState) -> vk::SamplerCreateInfo<'static> {
-    /// The specification's way to use only the first level and still tell minifying from magnifying.
-    const FIRST_LEVEL_ONLY: f32 = 0.25;
     let filter =
         |filter| if filter == Filter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
     let [u, v, w] = state.address.map(|mode| match mode {
@@ -59,7 +57,7 @@ pub(super) fn sampler(state: &SamplerState) -> vk::SamplerCreateInfo<'static> {
         AddressMode::Border => vk::SamplerAddressMode::CLAMP_TO_BORDER,
         _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
     });
-    let max_level = if state.mip.is_some() { state.max_level } else { FIRST_LEVEL_ONLY };
+    let [min_level, max_level] = crate::plan::level_range(state);
     vk::SamplerCreateInfo::default()
         .mag_filter(filter(state.magnify))
         .min_filter(filter(state.minify))
@@ -77,7 +75,7 @@ pub(super) fn sampler(state: &SamplerState) -> vk::SamplerCreateInfo<'static> {
         })
         .compare_enable(state.compare.is_some())
         .compare_op(state.compare.map_or(vk::CompareOp::NEVER, comparison))
-        .min_lod(state.min_level.min(max_level))
+        .min_lod(min_level)
         .max_lod(max_level)
 }
 

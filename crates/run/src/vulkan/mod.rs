@@ -7,6 +7,7 @@
 mod commands;
 mod convert;
 mod descriptors;
+mod draw;
 mod instance;
 mod objects;
 mod pipeline;

@@ -7,7 +7,7 @@ use shadelift::{Code, Stage};
 use super::convert;
 use super::objects::Objects;
 use crate::job::to_bytes;
-use crate::plan::{BoundShader, Plan, Program};
+use crate::plan::{BoundShader, Plan, Program, Work};
 use crate::{Error, Result};
 
 /// What a stage's description points to.
@@ -82,6 +82,9 @@ pub(super) fn create(
     let mut parts: Vec<_> = modules.iter().map(Module::parts).collect();
     let stages: Vec<_> =
         modules.iter().zip(&mut parts).map(|(module, parts)| module.stage(parts)).collect();
+    if let Work::Draw(draw) = &plan.work {
+        return super::draw::pipeline(objects, plan, draw, &stages, layout);
+    }
     let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
     let made = unsafe {
         objects.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)

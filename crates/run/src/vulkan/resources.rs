@@ -76,7 +76,16 @@ fn create_buffer(objects: &mut Objects, size: usize, has_address: bool) -> Resul
 fn create_image(objects: &mut Objects, texture: &TextureUse) -> Result<vk::Image> {
     use vk::ImageUsageFlags as Usage;
     let (device, image) = (objects.device, &texture.image);
-    let uses = [(texture.is_sampled, Usage::SAMPLED), (texture.is_storage, Usage::STORAGE)];
+    let target = if crate::plan::is_depth(image.format) {
+        Usage::DEPTH_STENCIL_ATTACHMENT
+    } else {
+        Usage::COLOR_ATTACHMENT
+    };
+    let uses = [
+        (texture.is_sampled, Usage::SAMPLED),
+        (texture.is_storage, Usage::STORAGE),
+        (texture.is_target, target),
+    ];
     let uses = uses.into_iter().filter_map(|(is_used, usage)| is_used.then_some(usage));
     let (image_type, flags) = match texture.dimension {
         Dimension::One => (vk::ImageType::TYPE_1D, vk::ImageCreateFlags::empty()),

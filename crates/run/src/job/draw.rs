@@ -1,0 +1,183 @@
+//! The part of a job that makes it a draw. Names are spelled as in WebGPU.
+
+use serde::{Deserialize, Serialize};
+use shadelift::reflection::{Comparison, Format};
+use shadelift::{Options, Stage};
+
+use super::{Source, is_default};
+
+/// One draw into the job's textures. Clip space has +y up, and the viewport is the whole target.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Draw {
+    #[serde(skip_serializing_if = "is_default")]
+    pub vertex: Option<DrawShader>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hull: Option<DrawShader>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub domain: Option<DrawShader>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub geometry: Option<DrawShader>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pixel: Option<DrawShader>,
+    pub topology: Topology,
+    /// How many vertices, or indices.
+    pub vertices: u32,
+    /// The first vertex, or index.
+    pub first: u32,
+    /// The default is one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub instances: Option<u32>,
+    pub first_instance: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub indices: Option<Indices>,
+    pub attributes: Vec<Attribute>,
+    /// The texture at each location, if there is one. It is drawn over.
+    pub colors: Vec<Option<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub depth: Option<Depth>,
+    /// For all channels of all targets: the factors of the source and of the destination, which are added.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blend: Option<[BlendFactor; 2]>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cull: Option<Face>,
+    /// Front faces are clockwise in the picture, as in Direct3D and Metal, unless this is set.
+    pub counter_clockwise: bool,
+}
+
+impl Draw {
+    /// In the order of the pipeline.
+    pub(crate) fn shaders(&self) -> impl Iterator<Item = (Stage, &DrawShader)> {
+        let stages = [Stage::Vertex, Stage::Hull, Stage::Domain, Stage::Geometry, Stage::Pixel];
+        let shaders = [&self.vertex, &self.hull, &self.domain, &self.geometry, &self.pixel];
+        stages
+            .into_iter()
+            .zip(shaders)
+            .filter_map(|(stage, shader)| Some((stage, shader.as_ref()?)))
+    }
+}
+
+/// The shader of one stage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DrawShader {
+    pub shader: Source,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub entry: Option<String>,
+    /// In place of the job's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub options: Option<Options>,
+}
+
+impl DrawShader {
+    /// A shader in any format, IR text included.
+    pub fn new(shader: impl Into<Vec<u8>>) -> Self {
+        Self { shader: Source::Bytes(shader.into()), entry: None, options: None }
+    }
+}
+
+/// How vertices form primitives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Topology {
+    PointList,
+    LineList,
+    LineStrip,
+    #[default]
+    TriangleList,
+    TriangleStrip,
+    LineListAdjacency,
+    LineStripAdjacency,
+    TriangleListAdjacency,
+    TriangleStripAdjacency,
+    /// Of as many points as the hull shader reads.
+    PatchList,
+}
+
+/// The indices of a draw. None of them restarts a strip.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Indices {
+    pub buffer: String,
+    #[serde(default)]
+    pub format: IndexFormat,
+    /// It is added to each.
+    #[serde(default)]
+    pub base_vertex: i32,
+}
+
+/// The width of an index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IndexFormat {
+    Uint16,
+    #[default]
+    Uint32,
+}
+
+/// Where one input of the vertex shader comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Attribute {
+    /// As reflection gives it.
+    pub location: u32,
+    pub buffer: String,
+    pub format: Format,
+    #[serde(default)]
+    pub offset: u32,
+    /// The default is the format's size.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stride: Option<u32>,
+    #[serde(default)]
+    pub per_instance: bool,
+}
+
+impl Attribute {
+    /// One tightly packed value for each vertex.
+    pub fn new(location: u32, buffer: &str, format: Format) -> Self {
+        let buffer = buffer.to_owned();
+        Self { location, buffer, format, offset: 0, stride: None, per_instance: false }
+    }
+
+    pub(crate) fn stride(&self) -> u32 {
+        self.stride.unwrap_or(self.format.layout().bytes())
+    }
+}
+
+/// The depth test. A pixel that passes writes its depth.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Depth {
+    pub texture: String,
+    /// The depth everywhere before the draw.
+    pub clear: f32,
+    pub compare: Comparison,
+}
+
+/// A side of a triangle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Face {
+    Front,
+    Back,
+}
+
+/// What blending multiplies a colour by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum BlendFactor {
+    Zero,
+    One,
+    SrcAlpha,
+    OneMinusSrcAlpha,
+    /// The second source of dual-source blending.
+    Src1,
+    OneMinusSrc1,
+}

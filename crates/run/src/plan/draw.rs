@@ -1,0 +1,216 @@
+//! A draw's buffers and targets, found and checked so that no device reads outside them.
+
+use shadelift::reflection::{Dimension, Format, RuntimeValue, Scalar, Slot};
+use shadelift::{Reflection, Stage};
+use shadelift_ir::interpret::codec;
+
+use super::memory::Memory;
+use super::shaders::Translated;
+use super::{Span, TextureUse, is_depth};
+use crate::job::{Attribute, BlendFactor, Draw, IndexFormat, Topology};
+use crate::{Error, Result};
+
+/// Of one draw, over all instances.
+const MOST_VERTICES: u64 = 1 << 24;
+
+pub(crate) struct BoundDraw {
+    pub state: Draw,
+    /// The vertex index of each vertex drawn, with the base added.
+    pub vertex_indices: Vec<u32>,
+    pub instances: std::ops::Range<u32>,
+    pub index_buffer: Option<(Span, IndexFormat, i32)>,
+    /// Those that the vertex shader reads, each with the bytes from its first value on.
+    pub attributes: Vec<(Attribute, Span)>,
+    /// The blocks of the targets.
+    pub colors: Vec<Option<usize>>,
+    pub depth: Option<usize>,
+    pub size: [u32; 2],
+}
+
+fn wrong<T>(message: impl Into<String>) -> Result<T> {
+    Err(Error::Job(message.into()))
+}
+
+impl BoundDraw {
+    pub(super) fn new(state: &Draw, shaders: &[Translated], memory: &mut Memory) -> Result<Self> {
+        let count = state.instances.unwrap_or(1);
+        let instances = state.first_instance..state.first_instance.saturating_add(count);
+        if u64::from(state.vertices) * u64::from(count.max(1)) > MOST_VERTICES {
+            return wrong(format!("a draw may have {MOST_VERTICES} vertices in all"));
+        }
+        let mut draw = Self {
+            state: state.clone(),
+            vertex_indices: (state.first..state.first.saturating_add(state.vertices)).collect(),
+            instances,
+            index_buffer: None,
+            attributes: Vec::new(),
+            colors: Vec::new(),
+            depth: None,
+            size: [0; 2],
+        };
+        draw.bind_indices(memory)?;
+        draw.bind_attributes(&shaders[0].reflection, memory)?;
+        draw.bind_targets(memory)?;
+        draw.check_stages(shaders, memory)?;
+        Ok(draw)
+    }
+
+    pub(super) fn runtime_value(&self, value: &RuntimeValue) -> Option<u32> {
+        match value {
+            RuntimeValue::BaseVertex => Some(self.base_vertex()),
+            RuntimeValue::BaseInstance => Some(self.instances.start),
+            RuntimeValue::RasterizerSamples => Some(1),
+            _ => None,
+        }
+    }
+
+    pub fn base_vertex(&self) -> u32 {
+        self.index_buffer.as_ref().map_or(self.state.first, |&(_, _, base)| base as u32)
+    }
+
+    fn bind_indices(&mut self, memory: &Memory) -> Result<()> {
+        let Some(indices) = &self.state.indices else { return Ok(()) };
+        let span = buffer(memory, &indices.buffer)?;
+        let format =
+            if indices.format == IndexFormat::Uint16 { Format::R16Uint } else { Format::R32Uint };
+        let width = format.layout().bytes() as usize;
+        for vertex in &mut self.vertex_indices {
+            let Some(bytes) = memory.bytes(&span).chunks_exact(width).nth(*vertex as usize) else {
+                return wrong(format!("`{}` has too few indices", indices.buffer));
+            };
+            *vertex =
+                codec::decode(format.layout(), bytes)[0].wrapping_add_signed(indices.base_vertex);
+        }
+        self.index_buffer = Some((span, indices.format, indices.base_vertex));
+        Ok(())
+    }
+
+    fn bind_attributes(&mut self, vertex: &Reflection, memory: &Memory) -> Result<()> {
+        for input in &vertex.inputs {
+            let Slot::Location { location, .. } = input.slot else { continue };
+            let Some(attribute) = self.state.attributes.iter().find(|it| it.location == location)
+            else {
+                return wrong(format!(
+                    "the vertex shader reads location {location} ({}), which `attributes` lacks",
+                    input.name
+                ));
+            };
+            let (layout, mut span) =
+                (attribute.format.layout(), buffer(memory, &attribute.buffer)?);
+            if layout.scalar() != input.scalar {
+                return wrong(format!(
+                    "location {location} is read as {:?}, and cannot be {}",
+                    input.scalar,
+                    attribute.format.name()
+                ));
+            }
+            let last = if attribute.per_instance {
+                self.instances.clone().next_back()
+            } else {
+                self.vertex_indices.iter().copied().max()
+            };
+            let start = u64::from(last.unwrap_or(0)) * u64::from(attribute.stride())
+                + u64::from(attribute.offset);
+            if start + u64::from(layout.bytes()) > span.range.len() as u64 {
+                return wrong(format!("the draw reads past the end of `{}`", attribute.buffer));
+            }
+            span.range.start += attribute.offset as usize;
+            if self.attributes.iter().all(|(known, _)| known.location != location) {
+                self.attributes.push((attribute.clone(), span));
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_targets(&mut self, memory: &mut Memory) -> Result<()> {
+        for name in self.state.colors.clone() {
+            let block = name.map(|name| self.target(memory, &name, false)).transpose()?;
+            self.colors.push(block);
+        }
+        if let Some(depth) = self.state.depth.clone() {
+            if !(0.0..=1.0).contains(&depth.clear) {
+                return wrong("depth is cleared to a value from 0 to 1");
+            }
+            let block = self.target(memory, &depth.texture, true)?;
+            let layout =
+                memory.items[&depth.texture].format.unwrap_or(Format::Depth32Float).layout();
+            for texel in memory.blocks[block].bytes.chunks_exact_mut(layout.bytes() as usize) {
+                codec::encode(layout, [depth.clear.to_bits(); 4], texel);
+            }
+            self.depth = Some(block);
+        }
+        if self.size == [0; 2] {
+            wrong("a draw needs a target in `colors` or `depth`")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn target(&mut self, memory: &mut Memory, name: &str, holds_depth: bool) -> Result<usize> {
+        let found = memory.items.get(name).and_then(|item| Some((item.span.block, item.image?)));
+        let Some((block, image)) = found else {
+            return wrong(format!("the job has no texture `{name}`"));
+        };
+        let [width, height, depth] = image.size;
+        let is_plain =
+            [depth, image.layers, image.levels] == [1; 3] && is_depth(image.format) == holds_depth;
+        let used = TextureUse {
+            image,
+            dimension: Dimension::Two,
+            is_sampled: false,
+            is_storage: false,
+            is_target: true,
+        };
+        if !is_plain
+            || ![[0; 2], [width, height]].contains(&self.size)
+            || memory.blocks[block].texture.replace(used).is_some()
+        {
+            return wrong(format!(
+                "`{name}` cannot be this target: each is a 2D texture of its own, with one level, a fitting format and the size of the others"
+            ));
+        }
+        self.size = [width, height];
+        Ok(block)
+    }
+
+    fn check_stages(&self, shaders: &[Translated], memory: &Memory) -> Result<()> {
+        let state = &self.state;
+        if [state.hull.is_some(), state.domain.is_some()]
+            != [state.topology == Topology::PatchList; 2]
+        {
+            return wrong("`patch-list`, a hull shader and a domain shader go together");
+        }
+        let pixel = shaders.iter().filter(|shader| shader.reflection.stage == Stage::Pixel);
+        let outputs = pixel.flat_map(|shader| &shader.reflection.outputs);
+        let reads_second = state
+            .blend
+            .iter()
+            .flatten()
+            .any(|factor| matches!(factor, BlendFactor::Src1 | BlendFactor::OneMinusSrc1));
+        if reads_second && !outputs.clone().any(|output| output.slot == Slot::SecondBlendSource) {
+            return wrong("`blend` reads a second source, which the pixel shader does not write");
+        }
+        for output in outputs {
+            let Slot::Location { location, .. } = output.slot else { continue };
+            let Some(Some(name)) = state.colors.get(location as usize) else { continue };
+            let scalar = memory.items[name].format.map(|format| format.layout().scalar());
+            if scalar != Some(output.scalar)
+                || (state.blend.is_some() && output.scalar != Scalar::Float)
+            {
+                return wrong(format!(
+                    "`{name}` cannot take or blend the {:?} that the pixel shader writes",
+                    output.scalar
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn buffer(memory: &Memory, name: &str) -> Result<Span> {
+    let item = memory.items.get(name).filter(|item| item.image.is_none());
+    item.map_or_else(
+        || wrong(format!("the job has no buffer `{name}`")),
+        |item| Ok(item.span.clone()),
+    )
+}

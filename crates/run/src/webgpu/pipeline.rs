@@ -1,0 +1,227 @@
+//! The pipeline of a dispatch or a draw, and its pass.
+
+use shadelift::Code;
+use shadelift::reflection::ENTRY_POINT;
+
+use super::resources::Resources;
+use super::{bindings, convert};
+use crate::job::{Face, IndexFormat};
+use crate::plan::{BoundDraw, BoundShader, Plan, Program, Work};
+use crate::{Error, Result};
+
+struct Module {
+    raw: wgpu::ShaderModule,
+    /// The `@id` of each override, and its bits.
+    overrides: Vec<(String, f64)>,
+}
+
+impl Module {
+    fn new(device: &wgpu::Device, shader: &BoundShader) -> Result<Self> {
+        let Program::Code(Code::Wgsl(text)) = &shader.program else {
+            return Err(Error::Unsupported("WebGPU runs only WGSL".to_owned()));
+        };
+        let raw = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        });
+        let overrides =
+            shader.overrides.iter().enumerate().map(|(id, &bits)| (id.to_string(), bits.into()));
+        Ok(Self { raw, overrides: overrides.collect() })
+    }
+
+    fn constants(&self) -> Vec<(&str, f64)> {
+        self.overrides.iter().map(|(id, bits)| (id.as_str(), *bits)).collect()
+    }
+}
+
+fn compilation<'a>(constants: &'a [(&'a str, f64)]) -> wgpu::PipelineCompilationOptions<'a> {
+    wgpu::PipelineCompilationOptions { constants, ..Default::default() }
+}
+
+pub(super) fn record(
+    device: &wgpu::Device,
+    encoder: &mut wgpu::CommandEncoder,
+    plan: &Plan,
+    resources: &Resources,
+) -> Result<()> {
+    let modules = plan
+        .shaders
+        .iter()
+        .map(|shader| Module::new(device, shader))
+        .collect::<Result<Vec<_>>>()?;
+    let (layout, groups) = bindings::create(device, plan, resources)?;
+    match &plan.work {
+        &Work::Dispatch([x, y, z]) => {
+            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: None,
+                layout: Some(&layout),
+                module: &modules[0].raw,
+                entry_point: Some(ENTRY_POINT),
+                compilation_options: compilation(&modules[0].constants()),
+                cache: None,
+            });
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&pipeline);
+            (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+            pass.dispatch_workgroups(x, y, z);
+            Ok(())
+        }
+        Work::Draw(draw) => {
+            let pipeline = render_pipeline(device, plan, draw, &modules, &layout)?;
+            let mut pass = begin_pass(encoder, draw, resources)?;
+            pass.set_pipeline(&pipeline);
+            (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+            record_draw(&mut pass, draw, resources)
+        }
+    }
+}
+
+fn render_pipeline(
+    device: &wgpu::Device,
+    plan: &Plan,
+    draw: &BoundDraw,
+    modules: &[Module],
+    layout: &wgpu::PipelineLayout,
+) -> Result<wgpu::RenderPipeline> {
+    let attributes = draw.attributes.iter().map(|(attribute, _)| {
+        Ok(wgpu::VertexAttribute {
+            format: convert::vertex_format(attribute.format)?,
+            offset: 0,
+            shader_location: attribute.location,
+        })
+    });
+    let attributes = attributes.collect::<Result<Vec<_>>>()?;
+    let buffers =
+        draw.attributes.iter().zip(attributes.chunks(1)).map(|((attribute, _), attributes)| {
+            let step_mode = if attribute.per_instance {
+                wgpu::VertexStepMode::Instance
+            } else {
+                wgpu::VertexStepMode::Vertex
+            };
+            Some(wgpu::VertexBufferLayout {
+                array_stride: attribute.stride().into(),
+                step_mode,
+                attributes,
+            })
+        });
+    let format = |block| convert::format(plan.texture(block).image.format);
+    let targets = (0..).zip(&draw.colors).map(|(location, block)| {
+        let write_mask = wgpu::ColorWrites::from_bits_truncate(plan.written_channels(location));
+        let target = |format| wgpu::ColorTargetState {
+            format,
+            blend: draw.state.blend.map(convert::blend),
+            write_mask,
+        };
+        Ok(block.map(format).transpose()?.map(target))
+    });
+    let targets = targets.collect::<Result<Vec<_>>>()?;
+    let depth = draw.depth.map(format).transpose()?.zip(draw.state.depth.as_ref());
+    let constants: Vec<_> = modules.iter().map(Module::constants).collect();
+    Ok(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module: &modules[0].raw,
+            entry_point: Some(ENTRY_POINT),
+            compilation_options: compilation(&constants[0]),
+            buffers: &buffers.collect::<Vec<_>>(),
+        },
+        primitive: primitive(draw)?,
+        depth_stencil: depth.map(|(format, depth)| wgpu::DepthStencilState {
+            format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(convert::comparison(depth.compare)),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
+        multisample: Default::default(),
+        fragment: modules.get(1).map(|module| wgpu::FragmentState {
+            module: &module.raw,
+            entry_point: Some(ENTRY_POINT),
+            compilation_options: compilation(&constants[1]),
+            targets: &targets,
+        }),
+        multiview_mask: None,
+        cache: None,
+    }))
+}
+
+fn index_format(format: IndexFormat) -> wgpu::IndexFormat {
+    if format == IndexFormat::Uint16 {
+        wgpu::IndexFormat::Uint16
+    } else {
+        wgpu::IndexFormat::Uint32
+    }
+}
+
+fn primitive(draw: &BoundDraw) -> Result<wgpu::PrimitiveState> {
+    let topology = convert::topology(draw.state.topology)?;
+    let indices = draw.state.indices.as_ref().filter(|_| topology.is_strip());
+    Ok(wgpu::PrimitiveState {
+        topology,
+        strip_index_format: indices.map(|indices| index_format(indices.format)),
+        front_face: if draw.state.counter_clockwise {
+            wgpu::FrontFace::Ccw
+        } else {
+            wgpu::FrontFace::Cw
+        },
+        cull_mode: draw
+            .state
+            .cull
+            .map(|face| if face == Face::Front { wgpu::Face::Front } else { wgpu::Face::Back }),
+        ..Default::default()
+    })
+}
+
+fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    draw: &BoundDraw,
+    resources: &Resources,
+) -> Result<wgpu::RenderPass<'a>> {
+    let view = |block: &Option<usize>| {
+        block
+            .map(|block| Ok(resources.texture(block)?.create_view(&Default::default())))
+            .transpose()
+    };
+    let (colors, depth) =
+        (draw.colors.iter().map(view).collect::<Result<Vec<_>>>()?, view(&draw.depth)?);
+    let store = wgpu::StoreOp::Store;
+    let colors = colors.iter().map(|view| {
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store };
+        Some(wgpu::RenderPassColorAttachment {
+            view: view.as_ref()?,
+            depth_slice: None,
+            resolve_target: None,
+            ops,
+        })
+    });
+    let depth = depth.as_ref().zip(draw.state.depth.as_ref()).map(|(view, depth)| {
+        let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(depth.clear), store });
+        wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+    });
+    Ok(encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &colors.collect::<Vec<_>>(),
+        depth_stencil_attachment: depth,
+        ..Default::default()
+    }))
+}
+
+fn record_draw(pass: &mut wgpu::RenderPass, draw: &BoundDraw, resources: &Resources) -> Result<()> {
+    for (slot, (_, span)) in (0..).zip(&draw.attributes) {
+        pass.set_vertex_buffer(
+            slot,
+            resources.buffer(span.block)?.slice(span.range.start as u64..),
+        );
+    }
+    let vertices = draw.state.first..draw.state.first.saturating_add(draw.state.vertices);
+    if let Some((span, format, base)) = &draw.index_buffer {
+        pass.set_index_buffer(
+            resources.buffer(span.block)?.slice(span.range.start as u64..),
+            index_format(*format),
+        );
+        pass.draw_indexed(vertices, *base, draw.instances.clone());
+    } else {
+        pass.draw(vertices, draw.instances.clone());
+    }
+    Ok(())
+}
