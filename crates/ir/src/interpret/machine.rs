@@ -5,7 +5,7 @@ use super::wave::{Code, Wave, first_lanes, lanes};
 use super::{Bindings, Invocations, PATTERN, Settings, Variation, control, lanes as cross_lane};
 use crate::interface::{BuiltIn, Interpolation, Slot, Stage};
 use crate::{
-    BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Type, Value, evaluate,
+    BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Value, evaluate,
 };
 
 /// The registers and private memory of one workgroup may take this much.
@@ -211,8 +211,6 @@ impl<'a> Machine<'a> {
         operands: &[Value],
         invocations: &dyn Invocations,
     ) -> Result<()> {
-        /// What interpolation may be off by, since hosts set it up in their own ways.
-        const INTERPOLATION_ERROR: f64 = 1e-5;
         let (varying, interface) = (instruction.varying(), &self.program.shader.interface);
         let count = usize::from(interface[varying].components);
         let is_interpolated = interface.stage == Stage::Pixel
@@ -238,12 +236,7 @@ impl<'a> Machine<'a> {
                 0
             };
             for bits in components[..count].iter_mut().skip(exact) {
-                *bits = self.settings.variation.disturb(
-                    Type::B32,
-                    (*bits).into(),
-                    0,
-                    INTERPOLATION_ERROR,
-                ) as u32;
+                *bits = self.settings.variation.interpolated(f32::from_bits(*bits)).to_bits();
             }
             wave.write_words(lane, &components[..count]);
         }

@@ -20,6 +20,7 @@ const ARITHMETIC_ERROR: f64 = 4.0;
 /// Vulkan allows sine and cosine an absolute error of 2^-11, and a logarithm near one 2^-21.
 const TRIGONOMETRIC_ERROR: f64 = 1.0 / 2048.0;
 const LOGARITHM_ERROR: f64 = 1.0 / 2_097_152.0;
+const INTERPOLATION_ERROR: f64 = 1e-5;
 
 impl Variation {
     pub(super) fn order(self, count: u64) -> impl Iterator<Item = u64> {
@@ -50,6 +51,13 @@ impl Variation {
         }
         let relative = ARITHMETIC_ERROR / (1_u64 << float::fraction_bits(ty)) as f64;
         float::encode(ty, number + self.noise(key ^ bits) * (number.abs() * relative + absolute))
+    }
+
+    /// What a host may make of a value that it interpolates over a primitive.
+    pub fn interpolated(self, value: f32) -> f32 {
+        f32::from_bits(
+            self.disturb(Type::B32, value.to_bits().into(), 0, INTERPOLATION_ERROR) as u32
+        )
     }
 
     /// Disturbs the channels that a host converts to floats. Some filter those in fixed point.

@@ -56,7 +56,7 @@ impl Session<'_> {
         for [x, y] in surface.primitive.quads(draw.size) {
             let quad = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
             let covered = quad.map(|position| {
-                let depth = surface.primitive.depth(centre(position)) as f32;
+                let depth = self.depth_at(surface, position);
                 is_covered(draw, surface, position)
                     && (!interface.modes.early_depth_test || self.test_depth(draw, position, depth))
             });
@@ -75,8 +75,8 @@ impl Session<'_> {
             let (position, outputs) = (pixels.positions[pixel], &pixels.outputs);
             let written =
                 |built_in| outputs.at(pixel, Slot::BuiltIn(built_in)).map(|values| values[0]);
-            let depth = written(BuiltIn::Depth)
-                .map_or(surface.primitive.depth(centre(position)) as f32, f32::from_bits);
+            let depth =
+                written(BuiltIn::Depth).map_or(self.depth_at(surface, position), f32::from_bits);
             if written(BuiltIn::SampleMask).is_none_or(|mask| mask & 1 == 1)
                 && (interface.modes.early_depth_test || self.test_depth(draw, position, depth))
             {
@@ -84,6 +84,10 @@ impl Session<'_> {
             }
         }
         Ok(())
+    }
+
+    fn depth_at(&self, surface: &Surface, position: [u32; 2]) -> f32 {
+        self.settings.variation.interpolated(surface.primitive.depth(centre(position)) as f32)
     }
 
     fn texel(&mut self, block: usize, [x, y]: [u32; 2]) -> (Layout, &mut [u8]) {

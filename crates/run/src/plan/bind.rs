@@ -36,7 +36,7 @@ pub(super) fn bind(
     let words = shader.reflection.runtime_data.iter().flat_map(|data| &data.words);
     let words = words.map(|value| binder.runtime_value(value)).collect::<Result<Vec<_>>>()?;
     binder.runtime_data = to_bytes(&words);
-binder.runtime_data.resize(binder.runtime_data.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
+    binder.runtime_data.resize(binder.runtime_data.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
     let views = shader
         .reflection
         .bindings

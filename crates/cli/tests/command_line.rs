@@ -1,0 +1,322 @@
+//! The built command, used as a script would use it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const DXBC: &[u8] = include_bytes!("../../../examples/histogram.dxbc");
+const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
+
+const STORE_SEVEN: &str = r#"shadelift-ir 1
+shader {"stage":"compute","modes":{"workgroup_size":[1,1,1]}}
+resource {"name":"out","kind":{"storage_buffer":{}},"writable":true}
+function
+  store $0:0x401 _ 4:b32 7:b32
+"#;
+
+/// A folder to run in.
+struct Sandbox(TempDir);
+
+struct Ended {
+    code: i32,
+    output: Vec<u8>,
+    errors: String,
+}
+
+impl Ended {
+    #[track_caller]
+    fn expect(self, code: i32, message: &str) -> Self {
+        assert!(
+            self.code == code && self.errors.contains(message),
+            "{}: {}",
+            self.code,
+            self.errors
+        );
+        self
+    }
+
+    fn text(&self) -> &str {
+        str::from_utf8(&self.output).unwrap()
+    }
+}
+
+impl Sandbox {
+    fn with(files: &[(&str, &[u8])]) -> Self {
+        let sandbox = Self(TempDir::new().unwrap());
+        for (name, bytes) in files {
+            fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
+            fs::write(sandbox.path(name), bytes).unwrap();
+        }
+        sandbox
+    }
+
+    fn with_job(changes: &Value) -> Self {
+        let mut job = json!({"shader": "seven.ir", "workgroups": [1, 1, 1], "buffers": {"out": {"zeros": 8}}});
+        job.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        let text = format!("\u{feff}{job:#}").replace('\n', "\r\n");
+        Self::with(&[("seven.ir", STORE_SEVEN.as_bytes()), ("job.json", text.as_bytes())])
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shadelift"));
+        command.args(line.split(' ')).current_dir(self.0.path());
+        command
+    }
+
+    fn run(&self, line: &str) -> Ended {
+        end(&mut self.command(line))
+    }
+
+    fn files_in(&self, folder: &str) -> Vec<String> {
+        let root = self.path(folder);
+        let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().flatten();
+        let name =
+            |path: &Path| path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| name(entry.path()))
+            .collect()
+    }
+}
+
+fn end(command: &mut Command) -> Ended {
+    let ended = command.output().unwrap();
+    Ended {
+        code: ended.status.code().unwrap(),
+        output: ended.stdout,
+        errors: String::from_utf8(ended.stderr).unwrap(),
+    }
+}
+
+#[test]
+fn one_file_goes_to_a_file_or_to_standard_output() {
+    let sandbox = Sandbox::with(&[("a.dxbc", DXBC)]);
+    sandbox
+        .run("translate a.dxbc --to spirv -o b.spv --reflect")
+        .expect(0, "1 translated, 0 failed\n");
+    assert!(sandbox.read("b.spv").starts_with(&SPIRV_MAGIC));
+    assert_eq!(
+        serde_json::from_slice::<Value>(&sandbox.read("b.json")).unwrap()["stage"],
+        "compute"
+    );
+    assert!(sandbox.run("translate a.dxbc --to wgsl -o -").text().contains("@compute"));
+}
+
+#[test]
+fn a_folder_is_mirrored_and_one_failure_does_not_stop_the_rest() {
+    let sandbox = Sandbox::with(&[
+        ("in/a.cso", DXBC),
+        ("in/a.dxbc", DXBC),
+        ("in/cut.dxbc", &DXBC[..200]),
+        ("in/deep/b", DXBC),
+        ("in/notes.txt", b"no shader"),
+    ]);
+    let ended =
+        sandbox.run("translate in --to spirv -o out -j 2").expect(1, "cut.dxbc: malformed input");
+    assert!(ended.errors.ends_with("3 translated, 1 failed\n"));
+    assert_eq!(sandbox.files_in("out"), ["a-2.spv", "a.spv", "deep/b.spv"]);
+}
+
+#[test]
+fn a_wrong_call_exits_with_two_and_writes_nothing() {
+    let sandbox = Sandbox::with(&[("a", DXBC), ("b", DXBC), ("options", br#"{"flip_x": true}"#)]);
+    sandbox.run("translate a").expect(2, "--to");
+    sandbox.run("translate a --to spirv --host metal").expect(2, "vulkan1.1");
+    sandbox.run("translate a --to spirv --host chrome").expect(2, "does not take");
+    sandbox.run("translate a --to spirv --options options").expect(2, "flip_x");
+    sandbox.run("translate a b --to spirv -o one.spv").expect(2, "2 entry points");
+    sandbox.run("run a --via interpreter --subgroup-size 24").expect(2, "power of two");
+    assert_eq!(sandbox.files_in(""), ["a", "b", "options"]);
+}
+
+#[test]
+fn what_is_missing_or_foreign_is_named() {
+    let sandbox = Sandbox::with(&[("a", DXBC), ("module", &SPIRV_MAGIC)]);
+    sandbox.run("translate absent a --to spirv").expect(1, "1 translated, 1 failed");
+    sandbox.run("translate module --to wgsl").expect(1, "this is SPIR-V");
+    sandbox.run("translate a --to wgsl --entry other").expect(1, "`other`");
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let sandbox = Sandbox::with(&[("a.spv", DXBC), ("b.json", DXBC)]);
+    sandbox.run("translate a.spv --to spirv").expect(1, "is an input");
+    sandbox.run("translate b.json --to spirv --reflect").expect(1, "is an input");
+    assert_eq!(sandbox.files_in(""), ["a.spv", "b.json"]);
+    assert_eq!([sandbox.read("a.spv"), sandbox.read("b.json")], [DXBC; 2]);
+}
+
+#[test]
+fn scanning_finds_containers_in_a_wrapper() {
+    let sandbox = Sandbox::with(&[("cache", &[b"DXBC and text", DXBC, b"...", DXBC].concat())]);
+    sandbox.run("translate cache --to spirv -o out --scan").expect(0, "2 translated");
+    assert_eq!(
+        sandbox.files_in("out/cache"),
+        [13, 16 + DXBC.len()].map(|start| format!("{start:08x}.spv"))
+    );
+}
+
+#[test]
+fn names_from_the_input_stay_text() {
+    let kernel = |name| format!("define void @\"{name}\"() {{\n  ret void\n}}\n");
+    let metadata = "!air.kernel = !{!0, !1}\n!0 = !{ptr @\"../../x\", !2, !2}\n!1 = !{ptr @\"a\\1B[2J\", !2, !2}\n!2 = !{}\n";
+    let module = format!(
+        "target triple = \"air64-apple-macosx14.0.0\"\n{}{}{metadata}",
+        kernel("../../x"),
+        kernel("a\\1B[2J")
+    );
+    let sandbox = Sandbox::with(&[("two.ll", module.as_bytes())]);
+    sandbox.run("translate two.ll --to spirv -o out").expect(0, "2 translated");
+    assert_eq!(sandbox.files_in(""), ["out/two/_.._.._x.spv", "out/two/a_[2J.spv", "two.ll"]);
+    assert!(sandbox.run("inspect two.ll").text().contains("compute shader a\\u{1b}[2J"));
+}
+
+#[cfg(unix)]
+#[test]
+fn link_loops_and_dangling_links_do_not_stop_a_batch() {
+    let sandbox = Sandbox::with(&[("in/a.dxbc", DXBC)]);
+    for (target, link) in [(".", "in/again"), ("absent", "in/dangling"), ("itself", "in/itself")] {
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+    }
+    sandbox.run("translate in --to spirv -o out").expect(1, "1 translated, 2 failed");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let sandbox = Sandbox::with(&[("a", DXBC)]);
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    end(sandbox.command("translate a --to spirv -o -").stdout(full)).expect(1, "No space left");
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let sandbox = Sandbox::with(&[("a", DXBC)]);
+    for line in ["disasm a", "translate a --to wgsl -o -"] {
+        let closed = || Stdio::from(std::io::pipe().unwrap().1);
+        assert!(
+            sandbox.command(line).stdout(closed()).stderr(closed()).status().unwrap().success()
+        );
+    }
+}
+
+#[test]
+fn a_shader_can_be_looked_at() {
+    let sandbox = Sandbox::with(&[("a", DXBC)]);
+    assert!(sandbox.run("disasm a").text().contains("dcl_thread_group"));
+    assert!(sandbox.run("inspect a").text().contains("u0 at 0."));
+    let summary: Value = serde_json::from_slice(&sandbox.run("inspect a --json").output).unwrap();
+    assert_eq!(summary["entry_points"][0]["reflection"]["stage"], "compute");
+    assert!(!sandbox.run("ir a").text().contains("read_element"));
+    assert!(sandbox.run("ir a --lowered").text().contains("read_element"));
+    sandbox.run("extract a -o b").expect(1, "no Metal library");
+}
+
+#[test]
+fn printed_ir_translates_like_its_source() {
+    let sandbox = Sandbox::with(&[("a", DXBC)]);
+    fs::write(sandbox.path("b"), sandbox.run("ir a").output).unwrap();
+    sandbox.run("translate a b --to spirv").expect(0, "2 translated");
+    assert_eq!(sandbox.read("a.spv"), sandbox.read("b.spv"));
+}
+
+#[test]
+fn a_job_passes_or_shows_its_wrong_words() {
+    let run = |changes| Sandbox::with_job(&changes).run("run job.json --via interpreter");
+    run(json!({})).expect(0, "1 passed, 0 failed\n");
+    run(json!({"expect": {"out": {"u32": [0, 7]}}})).expect(0, "1 passed");
+    run(json!({"expect": {"out": {"u32": [0, 8]}}}))
+        .expect(1, "word 1: 0x00000007")
+        .expect(1, "0 passed, 1 failed\n");
+    run(json!({"expect": {"out": {"f32": [0.001, 0], "tolerance": 0.01}}})).expect(0, "1 passed");
+    run(json!({"expect": {"out": {"f32": [0.1, 0], "tolerance": 0.01}}})).expect(1, "word 0");
+}
+
+#[test]
+fn a_faulty_job_is_told_what_is_wrong() {
+    let cases = [
+        (json!({"workgroup": [1, 1, 1]}), "`workgroup`"),
+        (json!({"buffers": {"out": {"zero": 8}}}), "`zero`"),
+        (json!({"buffers": {"out": {"zeros": 8, "u32": []}}}), "exactly one"),
+        (json!({"buffers": {"out": {"zeros": 1_u64 << 40}}}), "limit"),
+        (json!({"buffers": {"out": {"file": "absent.data"}}}), "absent.data"),
+        (json!({"buffers": {}}), "needs the buffer `out`"),
+        (json!({"textures": {"t": {"format": "r8unorm", "size": [2, 2], "zeros": 3}}}), "make 4"),
+        (json!({"expect": {"uot": {"zeros": 8}}}), "`uot`"),
+        (json!({"expect": {"out": {"zeros": 4}}}), "4 are expected"),
+        (json!({"version": 2}), "not version 2"),
+    ];
+    for (changes, message) in cases {
+        Sandbox::with_job(&changes).run("run job.json --via interpreter").expect(1, message);
+    }
+}
+
+#[test]
+fn results_are_saved_and_pictures_load_again() {
+    let pixels = [1, 2, 3, 4, 5, 6, 7, 8];
+    let texture = |contents: Value| json!({"textures": {"../t": contents}});
+    let first =
+        Sandbox::with_job(&texture(json!({"format": "rgba8unorm", "size": [2, 1], "u8": pixels})));
+    first.run("run job.json --via interpreter --out out").expect(0, "1 passed");
+    assert_eq!(first.files_in("out/job"), ["_.._t.bin", "_.._t.png", "out.bin"]);
+    assert_eq!(first.read("out/job/out.bin"), [0, 0, 0, 0, 7, 0, 0, 0]);
+    let png = first.path("out/job/_.._t.png");
+    let second =
+        Sandbox::with_job(&texture(json!({"format": "rgba8unorm", "size": [2, 1], "png": png})));
+    second.run("run job.json --via interpreter --out out").expect(0, "1 passed");
+    assert_eq!(second.read("out/job/_.._t.bin"), pixels);
+}
+
+#[test]
+fn a_job_that_never_ends_is_stopped() {
+    let sandbox = Sandbox::with_job(&json!({"workgroups": [1 << 30, 1 << 30, 1]}));
+    sandbox.run("run job.json --via interpreter --time-limit 0.01").expect(1, "time limit");
+}
+
+#[test]
+fn a_missing_device_is_an_error() {
+    let sandbox = Sandbox::with_job(&json!({}));
+    let mut command = sandbox.command("run job.json --via vulkan");
+    let no_driver = sandbox.path("absent.json");
+    end(command.env("VK_ICD_FILENAMES", &no_driver).env("VK_DRIVER_FILES", &no_driver))
+        .expect(1, "no device");
+}
+
+#[test]
+fn verify_passes_what_agrees_and_never_a_race() {
+    let race = STORE_SEVEN
+        .replace("function\n", concat!(
+            r#"varying {"direction":"input","slot":{"built_in":"workgroup_id"},"scalar":"uint","components":3}"#,
+            "\nfunction\n%ids = input.b32 $0 _\n%x = extract.b32 $0 %ids\n"
+        ))
+        .replace("7:b32", "%x");
+    let sandbox = Sandbox::with(&[("seven", STORE_SEVEN.as_bytes()), ("race", race.as_bytes())]);
+    let ended = sandbox
+        .run("verify seven race --via interpreter --host webgpu")
+        .expect(0, "order of invocations");
+    assert!(ended.errors.ends_with("1 passed, 0 failed, 1 inconclusive\n"));
+}
+
+#[test]
+fn verify_writes_a_job_that_shows_a_difference() {
+    // This breaks its promise to stay in range, which only a host without robust buffers notices.
+    let liar =
+        STORE_SEVEN.replace("store $0:0x401 _ 4:b32", "store.in_bounds $0:0x401 _ 0x100000:b32");
+    let sandbox = Sandbox::with(&[("liar", liar.as_bytes())]);
+    sandbox
+        .run("verify liar --via interpreter --host webgpu --out found")
+        .expect(1, "0 passed, 1 failed, 0 inconclusive");
+    sandbox.run("run found/liar.json --via interpreter").expect(0, "1 passed");
+    sandbox.run("run found/liar.json --via interpreter --host webgpu").expect(1, "out of range");
+}
