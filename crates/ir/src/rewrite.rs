@@ -126,6 +126,11 @@ impl<'a> Copier<'a> {
         Self { source, functions, split: [false; 3], buffers }
     }
 
+    /// A second copier of the entry point, for a pass that emits it twice over.
+    pub fn twin(&self) -> Self {
+        Self::new(self.functions, 0, Buffers::default())
+    }
+
     /// What a value of the source is in the new function.
     #[inline]
     pub fn value(&mut self, builder: &mut Builder, old: Value) -> Value {

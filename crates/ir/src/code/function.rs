@@ -129,6 +129,21 @@ impl Function {
         }
     }
 
+    /// For each instruction, the `if` or `loop` around it. A construct holds its own later markers.
+    pub fn parents(&self) -> Vec<Option<usize>> {
+        let mut open = Vec::new();
+        let parent = |(index, instruction): (usize, &Instruction)| {
+            let parent = open.last().copied();
+            match instruction.op {
+                Op::If | Op::Loop => open.push(index),
+                Op::EndIf | Op::EndLoop => drop(open.pop()),
+                _ => {}
+            }
+            parent
+        };
+        self.instructions.iter().enumerate().map(parent).collect()
+    }
+
     /// The edge taken on reaching the marker at `index`, if it is one that leads to phis.
     pub fn edge(&self, index: usize) -> Option<Edge> {
         let instruction = &self.instructions[index];

@@ -158,7 +158,8 @@ pub struct WorkgroupVariable {
 #[non_exhaustive]
 pub struct RuntimeData {
     pub words: Vec<RuntimeValue>,
-    /// Where they start in the push constants. If absent, they go in the binding with the role `runtime_data`.
+    /// Where they start in the push constants, whose range must cover them in whole steps of 16 bytes.
+    /// If absent, they go in the binding with the role `runtime_data`.
     pub push_constant_offset: Option<u32>,
 }
 

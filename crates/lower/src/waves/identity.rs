@@ -1,7 +1,7 @@
 //! Which lane of which wave an invocation is.
 
-use shadelift_ir::interface::{BuiltIn, Slot};
-use shadelift_ir::{Builder, Instruction, Op, Value};
+use shadelift_ir::interface::{BuiltIn, ResourceKind, Slot, Space};
+use shadelift_ir::{Builder, Effect, Instruction, Interface, Op, Value};
 
 use crate::stage::built_ins::workgroup_size;
 
@@ -10,6 +10,27 @@ pub(super) fn built_in_read(builder: &Builder, instruction: &Instruction) -> Opt
     match (instruction.op == Op::Input).then(|| builder.interface[instruction.varying()].slot)? {
         Slot::BuiltIn(built_in) => Some(built_in),
         _ => None,
+    }
+}
+
+/// Whether lanes that run `instruction` together, with equal operands, may get different results.
+pub(super) fn varies_by_itself(interface: &Interface, instruction: &Instruction) -> bool {
+    use BuiltIn::{WaveIndex, WorkgroupCount, WorkgroupId, WorkgroupSize};
+    match instruction.op {
+        Op::Input => !matches!(
+            interface[instruction.varying()].slot,
+            Slot::BuiltIn(WorkgroupId | WorkgroupCount | WorkgroupSize | WaveIndex)
+        ),
+        Op::Load => matches!(
+            interface[instruction.resource()].kind,
+            ResourceKind::Memory { space: Space::Private, .. }
+        ),
+        Op::BufferSize => false,
+        op => {
+            op == Op::LaneBit
+                || op.has_varying()
+                || !matches!(op.effect(), Effect::Pure | Effect::Control)
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! 1. No cross-lane operation is left once [`masks`] are folded: plain code for any host.
 //! 2. The host's subgroup is the wave's size, or a multiple: [`native`] operations.
-//! 3. Waves of 64 on subgroups of 32: two lanes in each invocation.
+//! 3. Waves of 64 on subgroups of 32: two lanes are [`paired`] in each invocation.
 //! 4. Any other workgroup: [`exchange`] through its memory.
 //! 5. A graphics stage on narrower subgroups: each is a partly filled wave.
 
@@ -11,6 +11,7 @@ mod identity;
 pub(crate) mod lockstep;
 pub(crate) mod masks;
 mod native;
+mod paired;
 
 use shadelift_ir::interface::{BuiltIn, Direction, Note, NoteKind};
 use shadelift_ir::options::Feature;
@@ -45,13 +46,20 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         waves.rung = in_graphics_stage(shader, context, size)?;
     } else if let Some(subgroup) = guaranteed_subgroup(context.host, size) {
         (waves.rung, waves.subgroup_size) = (2, Some(subgroup));
-        context.take(Feature::Subgroups);
-        context.take(Feature::SubgroupSizeControl);
         native::in_workgroup(shader, context, size, subgroup)?;
+    } else if let Some(plan) =
+        can_pair(context.host, size).then(|| paired::Plan::new(shader)).flatten()
+    {
+        (waves.rung, waves.subgroup_size) = (3, Some(paired::SUBGROUP));
+        paired::run(shader, context.builder, &plan)?;
     } else {
         waves.rung = 4;
         exchange::run(shader, context, size)?;
         without_subgroups(shader, context, size)?;
+    }
+    if waves.subgroup_size.is_some() {
+        context.take(Feature::Subgroups);
+        context.take(Feature::SubgroupSizeControl);
     }
     context.reflection.waves = Some(waves);
     Ok(())
@@ -67,6 +75,10 @@ fn guaranteed_subgroup(host: &Host, wanted: u32) -> Option<u32> {
         && size <= largest.min(128)
         && size.is_power_of_two())
     .then_some(size)
+}
+
+fn can_pair(host: &Host, size: u32) -> bool {
+    size == paired::WAVE && guaranteed_subgroup(host, paired::SUBGROUP) == Some(paired::SUBGROUP)
 }
 
 /// Lanes are only numbers now: consecutive invocations of the workgroup.

@@ -82,7 +82,7 @@ impl Pass for Native {
             _ => identity::replace_lane_use(builder, instruction, operands, self.wave, |builder| {
                 self.index(builder)
             })
-            .or_else(|| self.replace_id(builder, instruction)),
+            .or_else(|| replace_id(builder, instruction, self.size, |builder| self.index(builder))),
         })
     }
 }
@@ -96,27 +96,6 @@ impl Native {
         let subgroup = builder.built_in(BuiltIn::WaveIndex, 0);
         let first = builder.binary_with(Op::Mul, subgroup, self.subgroup.into());
         builder.add(first, lane)
-    }
-
-    fn replace_id(&self, builder: &mut Builder, instruction: &Instruction) -> Option<Value> {
-        let built_in = identity::built_in_read(builder, instruction)?;
-        if !matches!(
-            built_in,
-            BuiltIn::LocalIndex | BuiltIn::LocalId | BuiltIn::GlobalId | BuiltIn::WorkgroupSize
-        ) {
-            return None;
-        }
-        let size = match self.size {
-            Some(size) => size.map(|axis| builder.u32(axis)),
-            None => workgroup_size(builder),
-        };
-        let index = self.index(builder);
-        let components = match built_in {
-            BuiltIn::LocalIndex => [index; 3],
-            BuiltIn::WorkgroupSize => size,
-            _ => ids_of(builder, index, size, built_in == BuiltIn::GlobalId),
-        };
-        Some(builder.bundle(&components))
     }
 
     /// Which wave of its subgroup this invocation is in.
@@ -176,13 +155,35 @@ impl Native {
     }
 }
 
-/// The local id, or the global one, of the invocation at `index` in a workgroup of `size`.
-pub(super) fn ids_of(
+/// Replaces the ids of the invocation at `index` in the source's workgroup, which has `size` if that is known.
+pub(super) fn replace_id(
     builder: &mut Builder,
-    index: Value,
-    size: [Value; 3],
-    is_global: bool,
-) -> [Value; 3] {
+    instruction: &Instruction,
+    size: Option<[u32; 3]>,
+    index: impl FnOnce(&mut Builder) -> Value,
+) -> Option<Value> {
+    let built_in = identity::built_in_read(builder, instruction)?;
+    if !matches!(
+        built_in,
+        BuiltIn::LocalIndex | BuiltIn::LocalId | BuiltIn::GlobalId | BuiltIn::WorkgroupSize
+    ) {
+        return None;
+    }
+    let size = match size {
+        Some(size) => size.map(|axis| builder.u32(axis)),
+        None => workgroup_size(builder),
+    };
+    let index = index(builder);
+    let components = match built_in {
+        BuiltIn::LocalIndex => [index; 3],
+        BuiltIn::WorkgroupSize => size,
+        _ => ids_of(builder, index, size, built_in == BuiltIn::GlobalId),
+    };
+    Some(builder.bundle(&components))
+}
+
+/// The local id, or the global one, of the invocation at `index` in a workgroup of `size`.
+fn ids_of(builder: &mut Builder, index: Value, size: [Value; 3], is_global: bool) -> [Value; 3] {
     let mut rest = index;
     [0, 1, 2].map(|axis| {
         let length = size[axis as usize];

@@ -4,12 +4,13 @@
 //! anything, so the question is asked of the lanes where a given condition holds.
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::interface::{BuiltIn, ResourceKind, Slot, Space};
-use shadelift_ir::{Effect, Function, Interface, Op, Value};
+use shadelift_ir::{Function, Interface, Op, Value};
+
+use crate::waves::identity;
 
 /// A query that needs more steps than this, or a deeper implication, answers no.
-const MOST_STEPS: usize = 2048;
-const DEEPEST_IMPLICATION: usize = 64;
+const MOST_STEPS: usize = 8192;
+const DEEPEST_IMPLICATION: usize = 160;
 
 pub(super) struct Among<'a> {
     interface: &'a Interface,
@@ -93,23 +94,8 @@ impl<'a> Among<'a> {
             }
             Op::Any | Op::Ballot | Op::ReadFirstLane | Op::Reduce => Vec::new(),
             Op::Shuffle => vec![operands[1]],
-            Op::Input => {
-                use BuiltIn::{WaveIndex, WorkgroupCount, WorkgroupId, WorkgroupSize};
-                let slot = self.interface[instruction.varying()].slot;
-                matches!(
-                    slot,
-                    Slot::BuiltIn(WorkgroupId | WorkgroupCount | WorkgroupSize | WaveIndex)
-                )
-                .then(Vec::new)?
-            }
-            Op::Load => {
-                let kind = &self.interface[instruction.resource()].kind;
-                (!matches!(kind, ResourceKind::Memory { space: Space::Private, .. }))
-                    .then(|| operands.to_vec())?
-            }
-            op if op == Op::LaneBit || op.has_varying() => return None,
-            op if op.effect() == Effect::Pure || op == Op::BufferSize => operands.to_vec(),
-            _ => return None,
+            _ if identity::varies_by_itself(self.interface, instruction) => return None,
+            _ => operands.to_vec(),
         })
     }
 

@@ -61,15 +61,8 @@ struct Seen;
 impl<'a> Prover<'a> {
     pub fn new(function: &'a Function) -> Self {
         let count = function.instructions.len();
-        let (mut parents, mut last_uses, mut open) =
-            (Vec::with_capacity(count), vec![0; count], Vec::new());
+        let mut last_uses = vec![0; count];
         for (index, instruction) in function.instructions.iter().enumerate() {
-            parents.push(open.last().copied());
-            match instruction.op {
-                Op::If | Op::Loop => open.push(index),
-                Op::EndIf | Op::EndLoop => drop(open.pop()),
-                _ => {}
-            }
             let marker =
                 (instruction.op == Op::Phi).then(|| &function.instructions[instruction.partner()]);
             let place =
@@ -82,7 +75,7 @@ impl<'a> Prover<'a> {
         }
         Self {
             function,
-            parents,
+            parents: function.parents(),
             last_uses,
             steps_left: FREE_STEPS + count * STEPS_PER_INSTRUCTION,
             proof: 0,
