@@ -2,7 +2,8 @@
 //!
 //! WGSL has one variable for a location, so varyings that share one become parts of a vector. Between
 //! stages that vector always has four components, since WebGPU wants both sides to declare the same
-//! type and a pixel shader may declare less than it is given.
+//! type and a pixel shader may declare less than it is given. So has a colour, since WebGPU refuses one
+//! with fewer components than its target.
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::interface::{Direction, Slot, Stage, Varying};
@@ -38,17 +39,18 @@ pub(crate) fn assign(interface: &Interface, ports: &mut Vec<Port>) {
     let mut owners = FxHashMap::default();
     ports.clear();
     for (id, varying) in interface.varying_ids().zip(&interface.varyings) {
-        let (kind, width) =
-            (varying.scalar.into(), first_component(varying).saturating_add(varying.components));
+        let is_whole = match varying.slot {
+            Slot::BuiltIn(_) => false,
+            _ => varying.direction == Direction::Output || interface.stage == Stage::Pixel,
+        };
+        let least = first_component(varying).saturating_add(varying.components);
+        let (kind, width) = (varying.scalar.into(), if is_whole { least.max(4) } else { least });
         ports.push(Port { owner: id, kind, width, is_shared: false });
         let Slot::Location { location, .. } = varying.slot else { continue };
         let owner = *owners.entry((varying.direction == Direction::Input, location)).or_insert(id);
         ports[usize::from(id.0)].owner = owner;
         let port = &mut ports[usize::from(owner.0)];
-        port.width = port
-            .width
-            .max(if is_between_stages(interface.stage, varying) { 4 } else { 0 })
-            .max(width);
+        port.width = port.width.max(width);
         port.kind = if port.kind == kind { kind } else { Kind::U32 };
         port.is_shared |= owner != id;
     }

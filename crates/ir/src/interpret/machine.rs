@@ -105,6 +105,7 @@ impl<'a> Machine<'a> {
             active: present,
             present,
             helpers: 0,
+            pattern: self.settings.variation.pattern(),
             registers,
             private,
         })

@@ -1,7 +1,7 @@
 //! Where each resource lives, and the loads, stores and atomics on it.
 
 use super::wave::{Wave, lanes};
-use super::{Binding, Bindings, PATTERN, Settings, Variation};
+use super::{Binding, Bindings, Settings, Variation};
 use crate::interface::{Resource, ResourceKind, Role, RuntimeValue, Space};
 use crate::{
     AtomicOp, Error, Flags, Instruction, Interface, Op, ResourceId, Result, Type, Value, evaluate,
@@ -48,7 +48,7 @@ fn to_bytes(words: &[u32]) -> Vec<u8> {
 
 fn fill_with_pattern(bytes: &mut [u8], variation: Variation) {
     for chunk in bytes.chunks_mut(size_of::<u64>()) {
-        write_bits(chunk, if variation == Variation::Order { !PATTERN } else { PATTERN });
+        write_bits(chunk, variation.pattern());
     }
 }
 

@@ -126,7 +126,11 @@ impl View<'_> {
             (0..self.dimension.sizes()).map(texels).fold(0.0, f32::hypot)
         };
         let level = length(gradients[0]).max(length(gradients[1])).log2();
-        level + self.variation.noise(level.to_bits().into()) as f32 * LEVEL_ERROR
+        match self.variation {
+            // Hosts give some finite level where the coordinates do not change.
+            Variation::Rounding(_) if level == f32::NEG_INFINITY => f32::MIN_EXP as f32,
+            _ => level + self.variation.noise(level.to_bits().into()) as f32 * LEVEL_ERROR,
+        }
     }
 
     fn clamped(&self, level: f32) -> f32 {

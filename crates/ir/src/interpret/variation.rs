@@ -1,5 +1,6 @@
 //! Other runs that a host would be allowed. A result that they change is not determined by the shader.
 
+use super::PATTERN;
 use super::wave::{Wave, lanes};
 use crate::interface::{Layout, Number};
 use crate::{Instruction, Op, Type, Value, evaluate, float};
@@ -9,7 +10,7 @@ use crate::{Instruction, Op, Type, Value, evaluate, float};
 pub enum Variation {
     #[default]
     None,
-    /// Workgroups and waves run in reverse order, and fresh workgroup memory holds another pattern.
+    /// Workgroups and waves run in reverse order, and what the IR leaves open holds another pattern.
     Order,
     /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
     Rounding(u32),
@@ -23,6 +24,10 @@ const LOGARITHM_ERROR: f64 = 1.0 / 2_097_152.0;
 const INTERPOLATION_ERROR: f64 = 1e-5;
 
 impl Variation {
+    pub(super) fn pattern(self) -> u64 {
+        if self == Self::Order { !PATTERN } else { PATTERN }
+    }
+
     pub(super) fn order(self, count: u64) -> impl Iterator<Item = u64> {
         (0..count).map(move |number| if self == Self::Order { count - 1 - number } else { number })
     }

@@ -1,6 +1,5 @@
 //! The state of one wave: its registers, its place in the code, and which of its lanes are running.
 
-use super::PATTERN;
 use crate::{Function, Value};
 
 /// One bit for each lane.
@@ -58,6 +57,8 @@ pub(super) struct Wave<'a> {
     pub present: Mask,
     /// The lanes that run only for the sake of derivatives.
     pub helpers: Mask,
+    /// What the IR leaves open reads as this.
+    pub pattern: u64,
     /// By register, then lane.
     pub registers: Vec<u64>,
     /// By lane, then resource.
@@ -70,7 +71,7 @@ impl Wave<'_> {
     pub fn read(&self, value: Value, lane: usize) -> u64 {
         match value.instruction() {
             Some(index) => self.registers[self.code.registers[index] * self.width + lane],
-            None => self.code.function.constant(value).unwrap_or(PATTERN),
+            None => self.code.function.constant(value).unwrap_or(self.pattern),
         }
     }
 
@@ -116,7 +117,7 @@ impl Wave<'_> {
         if self.active >> lane & 1 == 1 {
             self.read(value, lane)
         } else {
-            PATTERN & self.code.function.type_of(value).mask()
+            self.pattern & self.code.function.type_of(value).mask()
         }
     }
 

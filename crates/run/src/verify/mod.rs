@@ -60,7 +60,9 @@ pub fn verify(bytes: &[u8], options: &Options, seed: u64, devices: &mut [Device]
         Err(error) => return Verdict::of_error(&error, "the interpreter", Some(job.into())),
     };
     if reference.has_race() {
-        return Verdict::Inconclusive("the result depends on the order of invocations".to_owned());
+        return Verdict::Inconclusive(
+            "the result depends on the order of invocations, or on an undefined value".to_owned(),
+        );
     }
     let mut verdict = Verdict::Passed { is_trivial: reference.is_trivial(&job) };
     job.expect = reference.expectations();
