@@ -188,8 +188,10 @@ def network_jobs() -> Iterator[Job]:
     x, weights, biases = floats(2, 250, scale=3), floats(250), floats(250)
     totals = f32(np.log(np.exp(x.astype(float)).sum(1)))
     yield Job("block_logsumexp_float32", rows, (64, 1, 1), {0: x, 2: i32(250)}, {1: totals}, 1e-5)
-    inputs = {0: x, 2: i32(250)}
-    yield Job("looped_softmax_float32", rows, (32, 1, 1), inputs, {1: softmax(x)}, 1e-5)
+    # With fewer than 32 simdgroups this kernel reads threadgroup memory that it never wrote.
+    long = floats(2, 5000, scale=3)
+    inputs = {0: long, 2: i32(5000)}
+    yield Job("looped_softmax_float32", rows, (1024, 1, 1), inputs, {1: softmax(long)}, 1e-6)
     inputs = {0: x, 1: i32(7, 249), 3: i32(250)}
     losses = totals - x[[0, 1], [7, 249]]
     yield Job("cross_entropy_float32", rows, (64, 1, 1), inputs, {2: losses}, 1e-5)

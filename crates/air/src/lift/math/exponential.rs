@@ -133,7 +133,8 @@ pub(super) fn tanh(x: Float<'_>) -> Float<'_> {
 
 /// `ln(1 + x)`, with a correction for what the sum rounded away.
 fn log_of_one_plus(x: Float<'_>) -> Float<'_> {
-    let sum = x + 1.0;
+    // Going through the bits keeps a host that reorders sums from cancelling the correction.
+    let sum = (x + 1.0).magnitude().as_float();
     let [rough] = sum.call(&LOG, &[]);
     (rough + (x - (sum - 1.0)) / sum).unless(!rough.is_finite(), rough)
 }
