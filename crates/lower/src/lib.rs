@@ -59,6 +59,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("lockstep", waves::lockstep::run),
     ("waves", waves::run),
     ("built_ins", stage::built_ins::run),
+    ("borders", resources::borders::run),
     ("arrays", resources::arrays::run),
     ("textures", resources::run),
     ("discard", stage::discard::run),

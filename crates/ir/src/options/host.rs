@@ -51,6 +51,8 @@ features! {
     LodQueries "lod_queries",
     /// Depth comparison with a bias, gradients or any level.
     GeneralComparisons "general_comparisons",
+    /// Samplers with a border colour.
+    BorderColors "border_colors",
     /// Input attachments.
     InputAttachments "input_attachments",
     /// The upper half of a product.

@@ -1,6 +1,7 @@
 //! Textures, samplers and arrays of bindings, in the forms that the host has.
 
 pub(crate) mod arrays;
+pub(crate) mod borders;
 mod declarations;
 mod sampling;
 mod texel_memory;
