@@ -165,6 +165,10 @@ features! {
     MultisampledStorage "multisampled_storage",
     /// `shaderSubgroupClock`.
     Clock "clock",
+
+    // Quirks, which a host is better without.
+    /// A lane that leaves a loop early may lose what it computed there, as in lavapipe 22.
+    LosesLoopResults "loses_loop_results",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
 }
@@ -310,8 +314,12 @@ impl Host {
 
     /// A desktop GPU with Vulkan 1.3, every extension that shadelift can use, and subgroups of 32 or 64.
     pub fn vulkan() -> Self {
-        let rare =
-            [Feature::SubgroupsDirective, Feature::FlushDenormals32, Feature::PreserveDenormals32];
+        let rare = [
+            Feature::LosesLoopResults,
+            Feature::SubgroupsDirective,
+            Feature::FlushDenormals32,
+            Feature::PreserveDenormals32,
+        ];
         Self {
             features: Feature::ALL
                 .iter()

@@ -152,8 +152,14 @@ impl Profile {
                 .set(feature, flags.map_or(host.has(feature), |flags| !flags.contains(&vk::FALSE)));
         }
         set_limits(&mut host, &core.limits, &properties);
+        let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
+        // Early releases of lavapipe all call themselves version 1.
+        host.features.set(
+            Feature::LosesLoopResults,
+            name.starts_with("llvmpipe") && core.driver_version == 1,
+        );
         let profile = Self {
-            name: core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned(),
+            name,
             limits: core.limits,
             features: features.core,
             sized_stages: properties.version_1_3.required_subgroup_size_stages,

@@ -106,6 +106,8 @@ fn profile(adapter: &wgpu::Adapter) -> Host {
     for (feature, flag) in SHADER_FEATURES {
         host.features.set(feature, adapter.features().contains(flag));
     }
+    let is_old_mesa = ["Mesa 22.", "Mesa 23."].iter().any(|old| info.driver_info.starts_with(old));
+    host.features.set(Feature::LosesLoopResults, info.name.starts_with("llvmpipe") && is_old_mesa);
     let limits = &mut host.limits;
     limits.workgroup_threads = device.max_compute_invocations_per_workgroup;
     limits.workgroup_size = [
