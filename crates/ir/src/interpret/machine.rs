@@ -165,6 +165,7 @@ impl<'a> Machine<'a> {
         let number = instruction.immediate as usize;
         match instruction.op {
             op if op.is_arithmetic() => {
+                let instruction = &self.settings.variation.alternative(instruction);
                 arithmetic(wave, instruction, operands);
                 if let variation @ Variation::Rounding(_) = self.settings.variation {
                     variation.disturb_arithmetic(wave, instruction, operands);
@@ -177,7 +178,11 @@ impl<'a> Machine<'a> {
             op if op.is_cross_lane() || op == Op::LaneBit => {
                 cross_lane::across_wave(wave, instruction, operands);
             }
-            op if op.is_derivative() => cross_lane::derivative(wave, instruction, operands[0])?,
+            op if op.is_derivative() => cross_lane::derivative(
+                wave,
+                &self.settings.variation.alternative(instruction),
+                operands[0],
+            )?,
             Op::Parameter => control::read_parameter(wave, number),
             Op::Override => {
                 let bits = self.override_value(number);

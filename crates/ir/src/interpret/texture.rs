@@ -1,10 +1,10 @@
 //! Texture instructions: their operands, texel access and queries.
 
 use super::image::Texel;
-use super::lanes::{neighbours, require_quads};
+use super::lanes::{QUAD, neighbours, require_quads};
 use super::memory::{Storage, update};
 use super::sampling::{CUBE_FACES, Lookup, View};
-use super::wave::{Wave, lanes};
+use super::wave::{Wave, first_lanes, lanes};
 use super::{Binding, Image, codec};
 use crate::interface::{Dimension, SamplerState, Texture};
 use crate::{
@@ -65,9 +65,14 @@ impl Lane<'_> {
             return Ok([self.floats(operands.gradient_x), self.floats(operands.gradient_y)]);
         }
         require_quads(self.wave)?;
+        let quad = first_lanes(QUAD) << (self.lane - self.lane % QUAD);
+        if self.wave.active & quad != quad {
+            return Ok([[f32::from_bits(self.wave.pattern as u32); 3]; 2]);
+        }
         Ok([Op::DerivativeXCoarse, Op::DerivativeYCoarse].map(|op| {
             operands.coordinates.map(|coordinate| {
-                let read = |lane| f32::from_bits(self.wave.read_other(coordinate, lane) as u32);
+                let read =
+                    |lane| f32::from_bits(self.wave.read_word(coordinate, lane).unwrap_or(0));
                 let [far, near] = neighbours(op, self.lane).map(read);
                 far - near
             })

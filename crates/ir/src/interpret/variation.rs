@@ -3,7 +3,7 @@
 use super::PATTERN;
 use super::wave::{Wave, lanes};
 use crate::interface::{Layout, Number};
-use crate::{Instruction, Op, Type, Value, evaluate, float};
+use crate::{Flags, Instruction, Op, Type, Value, evaluate, float};
 
 /// How a run departs from the plain one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +32,21 @@ impl Variation {
         (0..count).map(move |number| if self == Self::Order { count - 1 - number } else { number })
     }
 
+    /// What a host may run in place of `instruction`: it may keep or flush denormals, and its coarse
+    /// derivatives may be fine.
+    #[inline]
+    pub(super) fn alternative(self, instruction: &Instruction) -> Instruction {
+        let Self::Rounding(seed) = self else { return *instruction };
+        let mut other = instruction
+            .with_flags(instruction.flags.without(Flags::FLUSH) | Flags::FLUSH.when(seed % 2 == 0));
+        other.op = match instruction.op {
+            Op::DerivativeXCoarse => Op::DerivativeXFine,
+            Op::DerivativeYCoarse => Op::DerivativeYFine,
+            op => op,
+        };
+        other
+    }
+
     /// A number from -1 to 1 that stays away from 0, or 0 if rounding does not vary.
     pub(super) fn noise(self, key: u64) -> f64 {
         let Self::Rounding(seed) = self else { return 0.0 };
@@ -45,14 +60,18 @@ impl Variation {
         sign * (0.5 + f64::from((mixed >> 40) as u8) / 512.0)
     }
 
-    /// Moves a float by up to `absolute` and a few units in its last place. A denormal is flushed.
+    /// Moves a float by up to `absolute` and a few units in its last place. Even seeds flush a denormal.
     pub(super) fn disturb(self, ty: Type, bits: u64, key: u64, absolute: f64) -> u64 {
         let number = float::decode(ty, bits);
         if !matches!(self, Self::Rounding(_)) || !number.is_finite() {
             return bits;
         }
         if bits & float::infinity(ty) == 0 && absolute == 0.0 {
-            return bits & ty.sign_bit();
+            return if matches!(self, Self::Rounding(seed) if seed % 2 == 0) {
+                bits & ty.sign_bit()
+            } else {
+                bits
+            };
         }
         let relative = ARITHMETIC_ERROR / (1_u64 << float::fraction_bits(ty)) as f64;
         float::encode(ty, number + self.noise(key ^ bits) * (number.abs() * relative + absolute))

@@ -14,15 +14,15 @@ use crate::job::{Attribute, BlendFactor, Depth, Draw, DrawShader};
 use crate::{Buffer, Contents, Error, Job, Result, Texture};
 
 /// The width and height of a pixel shader's targets.
-const PIXELS: u32 = 8;
+const PIXELS: u32 = 12;
 /// How many vertices of a vertex shader are looked at. Each is the first of a triangle on its own pixel.
 const VERTICES: u32 = 8;
 /// The buffer that takes the outputs of those vertices, four words for each.
 pub(super) const CAPTURE: &str = "outputs";
 
-/// One triangle that covers the target, in perspective.
-const COVERING: [[f32; 4]; 3] =
-    [[-1.0, 1.0, 0.25, 1.0], [3.75, 1.25, 0.75, 1.25], [-1.5, -4.5, 0.5, 1.5]];
+/// One triangle over half the target, in perspective. It needs no clipping, which drivers do in their own ways.
+const TRIANGLE: [[f32; 4]; 3] =
+    [[-1.0, 1.0, 0.25, 1.0], [1.25, 1.25, 0.75, 1.25], [-1.5, -1.5, 0.5, 1.5]];
 
 fn as_stage(shader: &Shader) -> Option<DrawShader> {
     Some(DrawShader::new(text::print(shader)))
@@ -76,7 +76,7 @@ fn feeding_shader(pixel: &Interface, random: &mut Random) -> Result<Shader> {
     builder.begin(Interface::new(Stage::Vertex));
     let corner = builder.built_in(BuiltIn::VertexIndex, 0);
     let position =
-        [0, 1, 2, 3].map(|axis| by_corner(builder, corner, COVERING.map(|it| it[axis].to_bits())));
+        [0, 1, 2, 3].map(|axis| by_corner(builder, corner, TRIANGLE.map(|it| it[axis].to_bits())));
     let output = builder.built_in_varying(Direction::Output, BuiltIn::Position);
     builder.output(output, Value::NONE, &position);
     for input in pixel.varyings.iter().filter(|it| it.direction == Direction::Input) {
