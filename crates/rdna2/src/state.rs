@@ -1,6 +1,8 @@
 //! The state that a program starts in: its file's header, with the options laid over it.
 
 use serde::{Deserialize, Serialize};
+use shadelift_ir::interface::Stage;
+use shadelift_ir::options::ColorTarget;
 use shadelift_ir::{Error, Result, Type as Width};
 
 use crate::decode::Word;
@@ -18,6 +20,57 @@ pub(crate) mod compute_register {
     pub(crate) const THREADS_Z: u32 = 0x209;
     pub(crate) const RESOURCES_1: u32 = 0x212;
     pub(crate) const RESOURCES_2: u32 = 0x213;
+}
+
+/// Shader registers of the graphics stages.
+mod graphics_register {
+    pub(super) const PIXEL_RESOURCES_1: u32 = 0x0a;
+    pub(super) const PIXEL_RESOURCES_2: u32 = 0x0b;
+    pub(super) const GEOMETRY_RESOURCES_1: u32 = 0x8a;
+    pub(super) const GEOMETRY_RESOURCES_2: u32 = 0x8b;
+}
+
+mod context_register {
+    pub(super) const FIRST_INTERPOLATOR: u32 = 0x191;
+    pub(super) const LAST_INTERPOLATOR: u32 = 0x1b0;
+    pub(super) const INPUT_ENABLE: u32 = 0x1b3;
+    pub(super) const INPUT_ADDRESS: u32 = 0x1b4;
+    pub(super) const PIXEL_CONTROL: u32 = 0x1b6;
+    pub(super) const COLOR_FORMATS: u32 = 0x1c5;
+    pub(super) const DEPTH_CONTROL: u32 = 0x203;
+    pub(super) const VERTEX_OUTPUTS: u32 = 0x207;
+    pub(super) const STAGES: u32 = 0x2d5;
+}
+
+/// The context registers that change a translation, and the caller's colour targets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Graphics {
+    pub(crate) interpolators: [u32; 32],
+    pub(crate) input_enable: u32,
+    pub(crate) input_address: u32,
+    pub(crate) color_formats: u32,
+    pub(crate) color_targets: [Option<ColorTarget>; 8],
+    pub(crate) tests_depth_early: bool,
+    pub(crate) vertex_outputs: u32,
+}
+
+impl Default for Graphics {
+    fn default() -> Self {
+        const PERSPECTIVE_CENTRE: u32 = 2;
+        Self {
+            interpolators: std::array::from_fn(|attribute| attribute as u32),
+            input_enable: PERSPECTIVE_CENTRE,
+            input_address: PERSPECTIVE_CENTRE,
+            color_formats: 0,
+            color_targets: std::array::from_fn(|slot| {
+                let mut target = ColorTarget::default();
+                target.location = slot as u8;
+                Some(target)
+            }),
+            tests_depth_early: false,
+            vertex_outputs: 0,
+        }
+    }
 }
 
 /// The low bits of the MODE register.
@@ -75,6 +128,8 @@ impl Mode {
 /// Everything about the start of a wave that changes its translation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct State {
+    pub(crate) stage: Stage,
+    pub(crate) graphics: Graphics,
     pub(crate) target: Target,
     pub(crate) wave_size: WaveSize,
     /// Zeros until something gives it.
@@ -92,6 +147,8 @@ pub(crate) struct State {
 impl Default for State {
     fn default() -> Self {
         Self {
+            stage: Stage::Compute,
+            graphics: Graphics::default(),
             target: Target::default(),
             wave_size: WaveSize::default(),
             workgroup_size: [0; 3],
@@ -122,30 +179,73 @@ impl State {
     /// Takes in a shader register. Those that do not affect translation are passed over.
     pub(crate) fn set_register(&mut self, offset: u32, value: u32) {
         use compute_register::*;
+        use graphics_register::*;
         let word = Word(value);
-        match offset {
-            THREADS_X..=THREADS_Z => {
+        match (self.stage, offset) {
+            (Stage::Compute, THREADS_X..=THREADS_Z) => {
                 self.workgroup_size[(offset - THREADS_X) as usize] = word.field(0, 16);
             }
-            RESOURCES_1 => {
-                // Wave64 counts in fours, so this may be too many, which does no harm.
-                self.vgpr_count = Some(8 * (word.field(0, 6) + 1));
-                self.mode = Mode(word.field(12, 8));
-                self.mode.switch(Mode::DX10_CLAMP, word.flag(21));
-                self.mode.switch(Mode::IEEE, word.flag(23));
-                self.mode.switch(Mode::HALF_OVERFLOW_CLAMPS, word.flag(26));
-            }
-            RESOURCES_2 => {
+            (Stage::Compute, RESOURCES_1) => self.set_resources(word, 26),
+            (Stage::Pixel, PIXEL_RESOURCES_1) => self.set_resources(word, 29),
+            (Stage::Vertex, GEOMETRY_RESOURCES_1) => self.set_resources(word, 31),
+            (Stage::Compute, RESOURCES_2) => {
                 self.user_sgpr_count = word.field(1, 5);
                 self.workgroup_ids = [word.flag(7), word.flag(8), word.flag(9)];
                 self.wave_info = word.flag(10);
                 self.lds_bytes = word.field(15, 9) * LDS_GRANULE_BYTES;
             }
+            (Stage::Pixel, PIXEL_RESOURCES_2) | (Stage::Vertex, GEOMETRY_RESOURCES_2) => {
+                self.user_sgpr_count = word.field(1, 5) | word.field(27, 1) << 5;
+            }
             _ => {}
         }
     }
 
+    fn set_resources(&mut self, word: Word, half_overflow_bit: u32) {
+        // Wave64 counts in fours, so this may be too many, which does no harm.
+        self.vgpr_count = Some(8 * (word.field(0, 6) + 1));
+        self.mode = Mode(word.field(12, 8));
+        self.mode.switch(Mode::DX10_CLAMP, word.flag(21));
+        self.mode.switch(Mode::IEEE, word.flag(23));
+        self.mode.switch(Mode::HALF_OVERFLOW_CLAMPS, word.flag(half_overflow_bit));
+    }
+
+    /// Takes in a context register, if this stage depends on it.
+    pub(crate) fn set_context_register(&mut self, offset: u32, value: u32) {
+        use context_register::*;
+        let (word, graphics) = (Word(value), &mut self.graphics);
+        let wave_size = |bit| if word.flag(bit) { WaveSize::Wave32 } else { WaveSize::Wave64 };
+        match (self.stage, offset) {
+            (Stage::Pixel, FIRST_INTERPOLATOR..=LAST_INTERPOLATOR) => {
+                graphics.interpolators[(offset - FIRST_INTERPOLATOR) as usize] = value;
+            }
+            (Stage::Pixel, INPUT_ENABLE) => graphics.input_enable = value,
+            (Stage::Pixel, INPUT_ADDRESS) => graphics.input_address = value,
+            (Stage::Pixel, PIXEL_CONTROL) => self.wave_size = wave_size(15),
+            (Stage::Pixel, COLOR_FORMATS) => graphics.color_formats = value,
+            (Stage::Pixel, DEPTH_CONTROL) => graphics.tests_depth_early = word.flag(12),
+            (Stage::Vertex, VERTEX_OUTPUTS) => graphics.vertex_outputs = value,
+            // The same hardware stage runs these, with other inputs.
+            (Stage::Vertex, STAGES) if word.flag(5) => self.stage = Stage::Geometry,
+            (Stage::Vertex, STAGES) if word.flag(2) => self.stage = Stage::Domain,
+            (Stage::Vertex, STAGES) => self.wave_size = wave_size(22),
+            _ => {}
+        }
+    }
+
+    /// A merged stage has eight SGPRs of the hardware's before its user data.
+    pub(crate) fn first_user_sgpr(&self) -> u8 {
+        if self.stage == Stage::Vertex { 8 } else { 0 }
+    }
+
     pub(crate) fn apply(&mut self, options: &Options) {
+        self.stage = options.stage.unwrap_or(self.stage);
+        for &(offset, value) in &options.context_registers {
+            self.set_context_register(offset, value);
+        }
+        if let Some(targets) = &options.color_targets {
+            self.graphics.color_targets = std::array::from_fn(|slot| *targets.get(slot)?);
+        }
         if !options.user_sgprs.is_empty() {
             self.user_sgpr_count = u32::try_from(options.user_sgprs.len()).unwrap_or(u32::MAX);
         }
@@ -179,6 +279,21 @@ impl State {
 
     /// Refuses what the hardware could not start.
     pub(crate) fn check(&self) -> Result<()> {
+        if !matches!(self.stage, Stage::Compute | Stage::Vertex | Stage::Pixel) {
+            return Err(Error::unsupported(format!(
+                "RDNA2 {} programs are not translated",
+                self.stage.name()
+            )));
+        }
+        let targets = self.graphics.color_targets.iter().flatten();
+        let locations = targets
+            .clone()
+            .fold(0, |all, target| all | 1u8.checked_shl(target.location.into()).unwrap_or(0));
+        if locations.count_ones() as usize != targets.count() {
+            return Err(Error::malformed(
+                "the colour targets' locations must differ, and be below 8",
+            ));
+        }
         let threads =
             self.workgroup_size.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
         if threads == 0 {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 pub use air::{AirOptions, ConstantValue};
 pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
-pub use rdna2::{Axis, BindBuffers, Rdna2Options, Target, WaveSize};
+pub use rdna2::{Axis, BindBuffers, ColorTarget, Rdna2Options, Target, WaveSize};
 use serde::{Deserialize, Serialize};
 
 use crate::interface::Format;

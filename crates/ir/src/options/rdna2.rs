@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::interface::{Scalar, Stage};
+
 /// What machine code does not say about itself.
 ///
 /// A field that is set wins over `shader_registers`, which win over the file's own header.
@@ -17,6 +19,13 @@ pub struct Rdna2Options {
     pub wave_size: Option<WaveSize>,
     /// Raw `(offset, value)` pairs, as in the command stream.
     pub shader_registers: Vec<(u32, u32)>,
+        /// The same for context registers, which pixel and vertex programs depend on.
+    pub context_registers: Vec<(u32, u32)>,
+    /// The stage of raw code: compute, which is the default, vertex or pixel.
+    pub stage: Option<Stage>,
+    /// For each of the guest's colour slots, the host's target. Exports to a slot with none are
+    /// dropped. By default each slot is the location of its own number.
+    pub color_targets: Option<Vec<Option<ColorTarget>>>,
     /// LDS for each workgroup.
     pub lds_bytes: Option<u32>,
     /// Scratch memory for each thread.
@@ -80,6 +89,18 @@ pub enum BindBuffers {
     Always,
     /// None.
     Never,
+}
+
+/// Where a colour export goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ColorTarget {
+    /// The host's location, below 8.
+    pub location: u8,
+    /// What an export of 32-bit channels holds. The 16-bit formats say so themselves.
+    #[serde(default)]
+    pub scalar: Scalar,
 }
 
 /// One of the three dimensions of a dispatch.

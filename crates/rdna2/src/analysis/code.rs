@@ -5,7 +5,9 @@ use shadelift_ir::{Error, Result};
 
 use crate::Program;
 use crate::decode::{Alu, Extension, Fields, Instruction, Operand, decode};
-use crate::opcodes::{CacheLevel, Control, Family, LaneOperation, Meaning};
+use crate::opcodes::{
+    CacheLevel, Control, Family, InterpolationStep, LaneOperation, Meaning, Texel,
+};
 use crate::resources::GuestMemory;
 use crate::semantics::scalar::immediate;
 use crate::state::State;
@@ -58,6 +60,9 @@ pub(crate) struct Usage {
     pub(crate) writes_memory: bool,
     pub(crate) synchronises_workgroups: bool,
     pub(crate) reads_other_lanes: bool,
+    pub(crate) uses_lds: bool,
+    /// A bit for each attribute whose values at single vertices are read.
+    pub(crate) per_vertex_attributes: u64,
     /// One past the highest vector register that is written by its number.
     pub(crate) vector_end: u32,
     /// The highest vector register that M0 is added to.
@@ -75,7 +80,18 @@ impl Usage {
             (Meaning::InvalidateCache(CacheLevel::Device), _) => {
                 self.synchronises_workgroups = true
             }
-            (Meaning::Memory(_), Fields::DataShare(fields)) => self.writes_memory |= fields.global,
+            (Meaning::Memory(_), Fields::DataShare(fields)) => {
+                self.writes_memory |= fields.global;
+                self.uses_lds |= !fields.global;
+            }
+            (Meaning::Image(Texel::Store | Texel::Atomic(_), _), _) => self.writes_memory = true,
+            (Meaning::Interpolate(InterpolationStep::Parameter), Fields::Alu(alu)) => {
+                if let (Extension::Attribute { index, .. }, Operand::Literal(0 | 1)) =
+                    (alu.extension, alu.sources[0])
+                {
+                    self.per_vertex_attributes |= 1 << index;
+                }
+            }
             (Meaning::Memory(access), _) if !access.only_reads() => {
                 self.writes_memory |= instruction.family != Family::Scratch;
                 self.changes_scalar_memory |= instruction.family == Family::Smem;

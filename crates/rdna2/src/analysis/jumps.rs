@@ -19,9 +19,9 @@ const MOST_CASES: u64 = 1 << 14;
 const MOST_CANDIDATES: usize = 32;
 
 /// The program's own bytes, as guest memory.
-pub(super) struct Image<'a>(pub(super) &'a Origin<'a>);
+pub(super) struct OwnBytes<'a>(pub(super) &'a Origin<'a>);
 
-impl<'a> Image<'a> {
+impl<'a> OwnBytes<'a> {
     pub(super) fn words(
         &self,
         position: u64,
@@ -40,7 +40,7 @@ impl<'a> Image<'a> {
     }
 }
 
-impl GuestMemory for Image<'_> {
+impl GuestMemory for OwnBytes<'_> {
     fn read(&self, address: u64, words: &mut [u32]) -> bool {
         let found = self.words(address.wrapping_sub(self.0.code_address), words.len() as u64);
         found
@@ -95,7 +95,7 @@ impl Wave<'_> {
         let (ones, bound) = index
             .present()
             .map_or((0, 0), |index| (builder.possible_ones(index), builder.upper_bound(index)));
-        let (image, code_address) = (Image(self.origin), self.origin.code_address);
+        let (image, code_address) = (OwnBytes(self.origin), self.origin.code_address);
         let (mut targets, mut start, mut end) = (Vec::new(), u64::MAX, 0);
         for case in (0..=bound.min(MOST_CASES)).filter(|case| case & !ones == 0) {
             self.work += plan.size();

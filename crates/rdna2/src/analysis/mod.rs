@@ -20,7 +20,7 @@ use crate::container::KernelInputs;
 use crate::resources::{GuestMemory, Sources};
 use crate::semantics::scalar::{MODE, ScalarUnit};
 use crate::state::{Mode, State};
-use crate::{Kind, Options, Program};
+use crate::{Options, Program};
 use code::Origin;
 pub(crate) use code::{Code, Line};
 use flow::Explorer;
@@ -74,6 +74,8 @@ impl Block {
 pub(crate) enum Fact {
     /// The words of its descriptor, all traced.
     Buffer([Value; 4]),
+    /// The words of its image descriptor and of its sampler, all traced. Those that it lacks are zero.
+    Image([Value; 8], [Value; 4]),
     /// Its descriptor is the one that a kernel is given for scratch memory.
     Scratch,
     /// It is this scalar load.
@@ -121,12 +123,6 @@ impl Analysis {
         memory: Option<&dyn GuestMemory>,
         builder: &mut Builder,
     ) -> Result<Self> {
-        if program.kind != Kind::Compute {
-            return Err(Error::unsupported(format!(
-                "{:?} programs are not translated: only compute is",
-                program.kind
-            )));
-        }
         if program.code.start + program.code.data.len() > u32::MAX as usize {
             return Err(Error::limit("the code ends past 4 GiB"));
         }
@@ -205,7 +201,7 @@ fn first_wave<'a>(origin: &'a Origin, builder: &'a mut Builder) -> Wave<'a> {
     };
     for number in 0..origin.state.user_sgpr_count {
         let value = wave.graph.input(number);
-        wave.set(number as u8, value);
+        wave.set(origin.state.first_user_sgpr() + number as u8, value);
     }
     let fixed =
         origin.program.kernel.iter().flat_map(|kernel| kernel.fixed_registers(origin.state));

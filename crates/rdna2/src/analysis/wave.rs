@@ -6,10 +6,10 @@ use shadelift_ir::{Builder, Op, Result, Type as Width, Value};
 
 use super::code::{Line, Origin, Usage};
 use super::graph::{Graph, depends};
-use super::jumps::Image;
+use super::jumps::OwnBytes;
 use super::{Fact, Findings};
 use crate::WaveSize;
-use crate::decode::{Alu, Fields, Instruction, Operand, ScalarMemory, register};
+use crate::decode::{Alu, Fields, Image, Instruction, Operand, ScalarMemory, register};
 use crate::opcodes::{Access, LaneOperation, Meaning, Type};
 use crate::resources::plan::{Plan, input};
 use crate::semantics::address::{code_address_plus, scalar_address, scalar_buffer};
@@ -144,6 +144,7 @@ impl Wave<'_> {
             (Fields::Alu(alu), _) => self.vector(instruction, alu),
             (Fields::ScalarMemory(fields), _) => self.scalar_memory(instruction, fields, usage),
             (Fields::Buffer(fields), Meaning::Memory(_)) => self.descriptor(fields.descriptor),
+            (Fields::Image(fields), _) => self.image(fields),
             _ => None,
         };
         if !self.registers.spills.is_empty() {
@@ -201,6 +202,20 @@ impl Wave<'_> {
         words.iter().all(|&word| self.graph.is_traced(word)).then_some(Fact::Buffer(words))
     }
 
+    fn image(&mut self, fields: &Image) -> Option<Fact> {
+        let (zero, count) =
+            (self.graph.builder.u32(0), if fields.short_descriptor { 4 } else { 8 });
+        let image = [0, 1, 2, 3, 4, 5, 6, 7]
+            .map(|index| if index < count { self.scalar(fields.descriptor, index) } else { zero });
+        let sampler = [0, 1, 2, 3]
+            .map(|index| fields.sampler.map_or(zero, |first| self.scalar(first, index)));
+        image
+            .iter()
+            .chain(&sampler)
+            .all(|&word| self.graph.is_traced(word))
+            .then_some(Fact::Image(image, sampler))
+    }
+
     fn scalar_memory(
         &mut self,
         instruction: &Instruction,
@@ -248,7 +263,7 @@ impl Wave<'_> {
         }
         let (plan, slots) = Plan::new(self.graph.builder.function(), &[address], Value::NONE);
         self.work += plan.size();
-        let image = Image(self.origin);
+        let image = OwnBytes(self.origin);
         let address = image.evaluate(&plan, 0).get(slots[0])? & !3;
         let start = self.findings.constants.len();
         let words = image.words(address.wrapping_sub(self.origin.code_address), count.into())?;

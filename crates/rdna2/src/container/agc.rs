@@ -14,11 +14,15 @@ const REGISTER_BYTES: u64 = 8;
 /// Offsets in the header.
 mod field {
     pub(super) const VERSION: u64 = 0x04;
+    pub(super) const POINTERS: std::ops::Range<u64> = 0x08..0x40;
     pub(super) const CODE: u64 = 0x10;
+    pub(super) const CONTEXT_REGISTERS: u64 = 0x18;
     pub(super) const SHADER_REGISTERS: u64 = 0x20;
+    pub(super) const SPECIAL_REGISTERS: u64 = 0x28;
     pub(super) const CODE_BYTES: u64 = 0x44;
     pub(super) const SCRATCH_WORDS: u64 = 0x54;
     pub(super) const KIND: u64 = 0x5a;
+    pub(super) const CONTEXT_REGISTER_COUNT: u64 = 0x5b;
     pub(super) const SHADER_REGISTER_COUNT: u64 = 0x5c;
 }
 
@@ -76,7 +80,7 @@ impl<'a> Header<'a> {
 
     fn registers(&self, pointer: u64, count: u64) -> Result<Vec<(u32, u32)>> {
         const WHAT: &str = "the register list";
-        let count = self.bytes.number(count, 1)?;
+
         if count == 0 {
             return Ok(Vec::new());
         }
@@ -86,6 +90,21 @@ impl<'a> Header<'a> {
             .collect()
     }
 
+    /// OpenAGC may leave the count at zero. Its list then ends where the next one, or the code, starts.
+    fn context_register_count(&self) -> Result<u64> {
+        let (count, start) = (
+            self.bytes.number(field::CONTEXT_REGISTER_COUNT, 1)?,
+            self.bytes.number(field::CONTEXT_REGISTERS, 8)?,
+        );
+        if count != 0 || start == 0 || self.pointers != Pointers::Absolute(0) {
+            return Ok(count);
+        }
+        let others = field::POINTERS.step_by(8).filter(|&other| other != field::CONTEXT_REGISTERS);
+        let starts = others.map(|other| self.bytes.number(other, 8)).collect::<Result<Vec<_>>>()?;
+        let size = starts.into_iter().filter_map(|other| other.checked_sub(start)).min();
+        Ok((size.unwrap_or(0) / REGISTER_BYTES).min(u8::MAX.into()))
+    }
+
     fn program(&self, code: Bytes<'a>) -> Result<Program<'a>> {
         let number = self.bytes.number(field::KIND, 1)?;
         let kind = *KINDS.get(number as usize).ok_or_else(|| {
@@ -93,11 +112,21 @@ impl<'a> Header<'a> {
                 .at(self.bytes.start + field::KIND as usize)
         })?;
         let scratch_bytes = 4 * self.bytes.number(field::SCRATCH_WORDS, 2)? as u32;
-        let mut state = State { scratch_bytes, ..State::default() };
-        for (offset, value) in
-            self.registers(field::SHADER_REGISTERS, field::SHADER_REGISTER_COUNT)?
-        {
+        let mut state = State { stage: kind.stage(), scratch_bytes, ..State::default() };
+        let count = self.bytes.number(field::SHADER_REGISTER_COUNT, 1)?;
+        for (offset, value) in self.registers(field::SHADER_REGISTERS, count)? {
             state.set_register(offset, value);
+        }
+        // The special registers start with two context registers, of which one has the wave size.
+        let special_count =
+            if self.bytes.number(field::SPECIAL_REGISTERS, 8)? == 0 { 0 } else { 2 };
+        let special = self.registers(field::SPECIAL_REGISTERS, special_count)?;
+        for (offset, value) in self
+            .registers(field::CONTEXT_REGISTERS, self.context_register_count()?)?
+            .into_iter()
+            .chain(special)
+        {
+            state.set_context_register(offset, value);
         }
         Ok(Program { kind, state, ..Program::from_code(code) })
     }

@@ -45,9 +45,13 @@ pub fn programs(file: &[u8]) -> Result<Vec<Program<'_>>> {
 }
 
 /// The name and stage of each program in the file. Only a code object's have names.
-pub fn entry_points(file: &[u8], _options: &shadelift_ir::Options) -> Result<Vec<(String, Stage)>> {
-    let describe =
-        |program: &Program| (program.name().unwrap_or_default().to_owned(), program.kind.stage());
+pub fn entry_points(file: &[u8], options: &shadelift_ir::Options) -> Result<Vec<(String, Stage)>> {
+    let describe = |program: &Program| {
+        (
+            program.name().unwrap_or_default().to_owned(),
+            program.state_with(&crate::own_options(options)).stage,
+        )
+    };
     Ok(programs(file)?.iter().map(describe).collect())
 }
 

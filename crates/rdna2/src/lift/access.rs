@@ -118,7 +118,7 @@ impl Location {
     }
 }
 
-fn native_atomic(update: Update, kind: Type) -> Option<AtomicOp> {
+pub(super) fn native_atomic(update: Update, kind: Type) -> Option<AtomicOp> {
     let by_type = |float, signed, unsigned| match kind {
         _ if kind.is_float() => float,
         _ if kind.is_signed() => signed,

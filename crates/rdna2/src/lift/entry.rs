@@ -1,4 +1,4 @@
-//! The start of a compute wave: its interface, and the registers that the hardware fills in.
+//! The start of a wave: its interface, and the registers that the hardware fills in.
 
 use shadelift_ir::interface::{BuiltIn, Note, NoteKind, RuntimeValue, Stage};
 use shadelift_ir::{Interface, Op, Type as Width, Value};
@@ -13,14 +13,18 @@ const WAVE_INDEX_SHIFT: u64 = 20;
 const IS_FIRST_WAVE: u64 = 1 << 31;
 
 pub(super) fn interface(analysis: &Analysis) -> Interface {
-    let mut interface = Interface::new(Stage::Compute);
+    let state = &analysis.state;
+    let mut interface = Interface::new(state.stage);
     interface.name.clone_from(&analysis.name);
-    interface.modes.workgroup_size = Some(
-        padded_threads(analysis).map_or(analysis.state.workgroup_size, |threads| [threads, 1, 1]),
-    );
-    interface.modes.wave_size = Some(analysis.state.wave_size.lanes());
-    interface.modes.lockstep = true;
     interface.notes.clone_from(&analysis.findings.notes);
+    interface.modes.wave_size = (state.stage != Stage::Vertex).then(|| state.wave_size.lanes());
+    interface.modes.lockstep = state.stage != Stage::Vertex;
+    interface.modes.early_depth_test = state.graphics.tests_depth_early;
+    if state.stage != Stage::Compute {
+        return interface;
+    }
+    interface.modes.workgroup_size =
+        Some(padded_threads(analysis).map_or(state.workgroup_size, |threads| [threads, 1, 1]));
     if analysis.assumes_workgroup_size {
         let message = format!(
             "nothing gives the workgroup's size, and {:?} is assumed",
@@ -41,12 +45,41 @@ fn padded_threads(analysis: &Analysis) -> Option<u32> {
 
 impl Wave<'_, '_> {
     pub(super) fn enter(&mut self) {
-        let analysis = self.program.analysis;
-        let state = &analysis.state;
+        let state = &self.program.analysis.state;
         for number in 0..state.user_sgpr_count {
             let value = self.slot(number);
-            self.set(number as u8, value);
+            self.set(state.first_user_sgpr() + number as u8, value);
         }
+        let mode = self.builder.u32(state.mode.0);
+        self.set(MODE, mode);
+        let is_active = match state.stage {
+            Stage::Pixel => self.enter_pixel(),
+            Stage::Vertex => self.enter_vertex(),
+            _ => self.enter_compute(),
+        };
+        let lanes = self.ballot(is_active);
+        self.set_words(Operand::Scalar(register::EXEC), lanes);
+    }
+
+    /// The wave has one vertex and one primitive, and is the only one of its group.
+    fn enter_vertex(&mut self) -> Value {
+        const GROUP_COUNTS: (u8, u32) = (2, 1 << 12 | 1 << 22);
+        const WAVE_COUNTS: (u8, u32) = (3, 1 | 1 << 8 | 1 << 28);
+        for (number, bits) in [GROUP_COUNTS, WAVE_COUNTS] {
+            let value = self.builder.u32(bits);
+            self.set(number, value);
+        }
+        for (number, built_in) in [(5, BuiltIn::VertexIndex), (8, BuiltIn::InstanceIndex)] {
+            let value = self.builder.built_in(built_in, 0);
+            self.builder.set(self.program.vectors[number], value);
+        }
+        self.builder.bool(true)
+    }
+
+    /// Gives whether this lane has a thread.
+    fn enter_compute(&mut self) -> Value {
+        let analysis = self.program.analysis;
+        let state = &analysis.state;
         let axes = (0..3).filter(|&axis| state.workgroup_ids[axis as usize]);
         for (number, axis) in (state.user_sgpr_count as u8..).zip(axes) {
             let value = self.builder.built_in(BuiltIn::WorkgroupId, axis);
@@ -57,7 +90,7 @@ impl Wave<'_, '_> {
             self.set(state.first_free_sgpr() - 1, value);
         }
         let fixed = analysis.kernel.iter().flat_map(|kernel| kernel.fixed_registers(state));
-        for (number, bits) in fixed.chain([(MODE, state.mode.0)]) {
+        for (number, bits) in fixed {
             let value = self.builder.u32(bits);
             self.set(number, value);
         }
@@ -69,8 +102,7 @@ impl Wave<'_, '_> {
                 has_thread = self.builder.and(has_thread, is_inside);
             }
         }
-        let lanes = self.ballot(has_thread);
-        self.set_words(Operand::Scalar(register::EXEC), lanes);
+        has_thread
     }
 
     /// The thread's place in its workgroup, and whether this lane has a thread.

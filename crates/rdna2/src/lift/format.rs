@@ -42,7 +42,7 @@ const LAST_FORMAT: u32 = 77;
 /// A channel select from this value up names a channel. Below it, 1 is one and the others are zero.
 const FIRST_CHANNEL: u64 = 4;
 
-fn layout(number: u32) -> Option<Layout> {
+pub(super) fn layout(number: u32) -> Option<Layout> {
     let mut layouts = FORMATS.into_iter().flat_map(|(bits, numbers)| {
         NUMBERS[numbers].iter().map(move |&number| Layout { bits, number, is_bgr: false })
     });
@@ -215,4 +215,14 @@ fn by_size(
             choose(builder, is_it, |builder| access(builder, &location, kind), |_| others)
         },
     )
+}
+
+/// The one-word format with the same kind of number as an image's. Those that buffers lack hold floats.
+pub(crate) fn plainest_format(number: u16) -> u16 {
+    const UNSIGNED_WORD: u16 = 20;
+    match layout(number.into()).map(|layout| layout.number) {
+        Some(Number::Uint) => UNSIGNED_WORD,
+        Some(Number::Sint) => UNSIGNED_WORD + 1,
+        _ => UNSIGNED_WORD + 2,
+    }
 }

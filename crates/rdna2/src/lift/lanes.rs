@@ -26,18 +26,21 @@ impl Wave<'_, '_> {
     fn fetch(&mut self, value: Value, source: Value) -> (Value, Value) {
         let exec = self.exec();
         let word = word_of_lane(self.builder, exec, source);
-        (self.builder.binary(Op::Shuffle, value, source), bit_is_set(self.builder, word, source))
+        (self.shuffle(value, source), bit_is_set(self.builder, word, source))
     }
 
     /// `value` in lane `source`, or zero if that lane is not active.
     fn fetch_or_zero(&mut self, value: Value, source: Value) -> Value {
         let active = self.active();
         let offered = self.builder.keep_if(active, value);
-        self.builder.binary(Op::Shuffle, offered, source)
+        self.shuffle(offered, source)
     }
 
     /// The lowest active lane, or lane 0 if there is none.
-    pub(super) fn first_active_lane(&mut self) -> Value {
+    fn first_active_lane(&mut self) -> Value {
+        if self.is_alone() {
+            return self.lane();
+        }
         let [low, high] = self.exec();
         let mut first = self.builder.unary(Op::LowestBit, low);
         if high.is_some() {
@@ -58,7 +61,7 @@ impl Wave<'_, '_> {
                     (self.whole(alu.sources[0]), self.lane(), self.builder.u32(selectors));
                 let source = selected_lane(self.builder, lane, 8, selectors, 3);
                 let value = if fetch_inactive {
-                    self.builder.binary(Op::Shuffle, value, source)
+                    self.shuffle(value, source)
                 } else {
                     self.fetch_or_zero(value, source)
                 };
@@ -93,7 +96,7 @@ impl Wave<'_, '_> {
     ) -> (Value, Value) {
         if zero_missing {
             let value = if fetch_inactive {
-                self.builder.binary(Op::Shuffle, value, source)
+                self.shuffle(value, source)
             } else {
                 self.fetch_or_zero(value, source)
             };
@@ -116,12 +119,10 @@ impl Wave<'_, '_> {
                 let variable = self.spill_variable(spill);
                 (self.builder.get(variable), Value::NONE)
             }
-            (LaneOperation::Read, _) => {
-                (self.builder.binary(Op::Shuffle, first, second), Value::NONE)
-            }
+            (LaneOperation::Read, _) => (self.shuffle(first, second), Value::NONE),
             (LaneOperation::ReadFirst, _) => {
                 let source = self.first_active_lane();
-                (self.builder.binary(Op::Shuffle, first, source), Value::NONE)
+                (self.shuffle(first, source), Value::NONE)
             }
             (LaneOperation::Write, _) => {
                 if let Some(spill) = Spill::new(alu.destination, alu, self.wave_size()) {
@@ -210,7 +211,7 @@ impl Wave<'_, '_> {
             let (last, is_written) =
                 (self.builder.unary(Op::HighestBit, senders), self.builder.is_not_zero(senders));
             let source = within_group(self.builder, lane, HALF_LANES, last);
-            let value = self.builder.binary(Op::Shuffle, data, source);
+            let value = self.shuffle(data, source);
             self.builder.keep_if(is_written, value)
         };
         self.set_vectors(fields.destination, &[value]);

@@ -9,29 +9,34 @@ mod access;
 mod buffer;
 mod data_share;
 mod entry;
+mod export;
 mod flat;
 mod format;
+mod image;
 mod lanes;
+mod pixel;
 mod registers;
 mod resources;
 mod scalar_memory;
 mod vector;
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::interface::NoteKind;
+use shadelift_ir::interface::{NoteKind, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::structure::{self, Structure};
 use shadelift_ir::{
-    BarrierScope, Builder, Error, Flags, Host, Op, Result, Shader, Type as Width, Value, Variable,
+    BarrierScope, Builder, Flags, Host, Op, Result, Shader, Type as Width, Value, Variable,
 };
 
 use crate::Analysis;
 use crate::analysis::{Block, Fact, Line, Spill};
 use crate::decode::Fields;
-use crate::opcodes::{CacheLevel, Control, Family, Meaning, Type};
+use crate::opcodes::{CacheLevel, Control, Family, Meaning, Operation, Type};
 use crate::resources::{Binding, Key};
 use crate::semantics::scalar::{REGISTER_COUNT, ScalarUnit};
 use crate::state::Mode;
+
+pub(crate) use format::plainest_format;
 
 const VECTOR_REGISTER_COUNT: usize = 256;
 
@@ -63,10 +68,14 @@ impl Analysis {
             vectors: std::array::from_fn(|_| builder.function_variable(Width::B32, Value::NONE)),
             spills: FxHashMap::default(),
             resources: resources::Resources::new(key),
+            inputs: pixel::Inputs::default(),
+            outputs: export::Outputs::default(),
         };
         Wave::new(builder, &mut program).enter();
         structure.emit(builder, &mut program)?;
+        Wave::new(builder, &mut program).write_outputs();
         let mut shader = builder.finish()?;
+        pixel::check_inputs(&shader)?;
         shader.drop_unused_runtime_data();
         self.name_runtime_data(&mut shader.interface);
         Ok(shader)
@@ -83,6 +92,8 @@ struct Emission<'a> {
     /// The scalars that `v_writelane` has put in a fixed lane.
     spills: FxHashMap<Spill, Variable>,
     resources: resources::Resources,
+    inputs: pixel::Inputs,
+    outputs: export::Outputs,
 }
 
 impl structure::Lifter for Emission<'_> {
@@ -121,6 +132,15 @@ impl<'a, 'b> Wave<'a, 'b> {
         Self { builder, program, mode: None, active: Value::NONE, next_position: 0 }
     }
 
+    fn stage(&self) -> Stage {
+        self.program.analysis.state.stage
+    }
+
+    /// A vertex is the only lane of a wave of its own.
+    fn is_alone(&self) -> bool {
+        self.stage() == Stage::Vertex
+    }
+
     fn set_mode(&mut self, mode: Option<Mode>) {
         self.mode = mode;
         if mode.is_some_and(|mode| {
@@ -150,12 +170,18 @@ impl<'a, 'b> Wave<'a, 'b> {
             (Meaning::Wait, _) if instruction.family == Family::Sopk => self.device_fence(),
             (Meaning::InvalidateCache(CacheLevel::Device), _) => self.device_fence(),
             (Meaning::Wait | Meaning::InvalidateCache(_), _) => {}
-            (Meaning::Image(..), _) => {
-                return Err(Error::unsupported("image instructions are not translated"));
+            (_, Fields::Image(fields)) => self.image(instruction, fields, fact)?,
+            (_, Fields::Export(fields)) => self.export(fields)?,
+            (Meaning::Interpolate(step), Fields::Alu(alu)) => {
+                self.interpolate(step, instruction.opcode, alu)?
             }
-            (Meaning::Interpolate(_) | Meaning::Export | Meaning::SendMessage, _)
-            | (_, Fields::Image(_) | Fields::Export(_)) => {
-                return Err(Error::malformed("a compute program cannot use this instruction"));
+            (Meaning::SendMessage, Fields::Alu(alu)) => self.send_message(alu)?,
+            (Meaning::Scalar(Operation::WholeQuads, _), Fields::Alu(alu))
+                if self.stage() == Stage::Pixel
+                    && instruction.opcode.sources[0].registers()
+                        == self.wave_size().mask_words() =>
+            {
+                self.whole_quads(alu)
             }
             (_, Fields::Alu(alu)) if instruction.family.is_scalar_alu() => {
                 self.execute_scalar(instruction, alu)?;
@@ -191,6 +217,9 @@ impl<'a, 'b> Wave<'a, 'b> {
     }
 
     fn barrier(&mut self) {
+        if self.stage() != Stage::Compute {
+            return;
+        }
         let scope = BarrierScope::WORKGROUP | BarrierScope::SHARED_MEMORY;
         let writes = self.program.analysis.code.usage.writes_memory;
         self.builder.barrier(if writes { scope | BarrierScope::RESOURCES } else { scope });

@@ -61,19 +61,44 @@ impl Wave<'_, '_> {
     }
 
     pub(super) fn lane(&mut self) -> Value {
-        self.builder.built_in(BuiltIn::LaneIndex, 0)
+        if self.is_alone() {
+            self.builder.u32(0)
+        } else {
+            self.builder.built_in(BuiltIn::LaneIndex, 0)
+        }
     }
 
     pub(super) fn ballot(&mut self, condition: Value) -> Words {
         let is_wide = self.wave_size() == WaveSize::Wave64;
+        if self.is_alone() {
+            return [
+                self.builder.resize(Width::B32, condition),
+                if is_wide { self.builder.u32(0) } else { Value::NONE },
+            ];
+        }
         [
             self.builder.ballot(condition, 0),
             if is_wide { self.builder.ballot(condition, 1) } else { Value::NONE },
         ]
     }
 
+    /// `value` as it is in lane `source`.
+    pub(super) fn shuffle(&mut self, value: Value, source: Value) -> Value {
+        if !self.is_alone() {
+            return self.builder.binary(Op::Shuffle, value, source);
+        }
+        if self.builder.upper_bound(source) != 0 {
+            self.builder
+                .fail(Error::unsupported("a vertex program reads the lanes of other vertices"));
+        }
+        value
+    }
+
     /// This lane's bit of a mask.
     pub(super) fn lane_bit(&mut self, [low, high]: Words) -> Value {
+        if self.is_alone() {
+            return self.builder.convert(Op::Truncate, Width::B1, low);
+        }
         let function = self.builder.function();
         let voted = |word: Value, index: u32| {
             let ballot = function
@@ -125,8 +150,11 @@ impl Wave<'_, '_> {
     /// A vector register, for use only where the lane is active. That leaves most selects unused.
     pub(super) fn vector_word(&mut self, first: u8, index: u32) -> Value {
         let (value, active) = (self.whole_vector(first, index), self.active());
-        match self.builder.function().operands_of(value, Op::Select) {
-            Some([condition, written, _]) if condition == active => written,
+        let function = self.builder.function();
+        match (function.operands_of(value, Op::Select), function.operands_of(active, Op::Not)) {
+            (Some([condition, written, _]), _) if condition == active => written,
+            // The builder turns a select on a negation round.
+            (Some([condition, _, written]), Some([idle, ..])) if condition == idle => written,
             _ => value,
         }
     }

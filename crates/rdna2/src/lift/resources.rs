@@ -16,6 +16,8 @@ const DEFAULT_SCRATCH_BYTES: u32 = 1 << 10;
 #[derive(Default)]
 pub(super) struct Resources {
     buffers: Vec<Option<ResourceId>>,
+    pub(super) images: Vec<Option<ResourceId>>,
+    pub(super) samplers: Vec<Option<ResourceId>>,
     tables: rustc_hash::FxHashMap<(u64, usize), ResourceId>,
     guest: Option<ResourceId>,
     lds: Option<ResourceId>,
@@ -25,7 +27,12 @@ pub(super) struct Resources {
 
 impl Resources {
     pub(super) fn new(key: &Key) -> Self {
-        Self { buffers: vec![None; key.buffers.len()], ..Self::default() }
+        Self {
+            buffers: vec![None; key.buffers.len()],
+            images: vec![None; key.images.len()],
+            samplers: vec![None; key.samplers.len()],
+            ..Self::default()
+        }
     }
 }
 
@@ -89,7 +96,12 @@ impl Wave<'_, '_> {
     pub(super) fn lds(&mut self) -> ResourceId {
         self.program.resources.lds.unwrap_or_else(|| {
             let size = self.program.analysis.state.lds_bytes;
-            let resource = self.own_memory("lds", Space::Workgroup, size, DEFAULT_LDS_BYTES);
+            let resource = self.own_memory(
+                "lds",
+                if self.stage().has_workgroups() { Space::Workgroup } else { Space::Private },
+                size,
+                DEFAULT_LDS_BYTES,
+            );
             *self.program.resources.lds.insert(resource)
         })
     }

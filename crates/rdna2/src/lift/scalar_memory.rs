@@ -55,9 +55,7 @@ impl Wave<'_, '_> {
         let (lane, first) = (self.lane(), self.builder.u32(0));
         let is_first = self.builder.equal(lane, first);
         let words = choose(self.builder, is_first, body, |_| NO_DATA);
-        words.map(|word| {
-            word.present().map_or(word, |word| self.builder.binary(Op::Shuffle, word, first))
-        })
+        words.map(|word| word.present().map_or(word, |word| self.shuffle(word, first)))
     }
 
     /// Fills the registers, if the words are known or the host reads them for each dispatch.

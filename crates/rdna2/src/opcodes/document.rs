@@ -8,15 +8,14 @@ use super::{FAMILIES, Meaning, Opcode};
 #[doc(hidden)]
 pub fn opcode_table() -> String {
     let rows = || FAMILIES.iter().flat_map(|(_, rows)| rows.iter());
-    let refused = rows().filter(|row| matches!(row.meaning, Meaning::Refused(_))).count();
-    let graphics = rows().filter(|row| is_graphics(row)).count();
+    let refused = rows().filter(|row| !row.meaning.is_translated()).count();
     let mut page = format!(
         "# RDNA2 opcodes\n\n\
-         Of {} mnemonics, {} are translated, {graphics} are for images and graphics stages and are only decoded, and {refused} are refused.\n\
+         Of {} mnemonics, {} are translated and {refused} are refused.\n\
          The VOP3 spellings of VOP1, VOP2, VOPC and VINTRP opcodes are not listed again. [RDNA2](rdna2.md) describes the translation.\n\n\
          This page is made from the opcode table: `UPDATE_DOCS=1 cargo test -p shadelift-rdna2 opcode_page`.\n",
         rows().count(),
-        rows().count() - refused - graphics,
+        rows().count() - refused,
     );
     for (family, rows) in FAMILIES {
         let title = format!("{family:?}").to_uppercase();
@@ -39,19 +38,12 @@ pub fn opcode_table() -> String {
     page
 }
 
-fn is_graphics(row: &Opcode) -> bool {
-    matches!(
-        row.meaning,
-        Meaning::Image(..) | Meaning::Interpolate(_) | Meaning::Export | Meaning::SendMessage
-    )
-}
-
 fn status(row: &Opcode) -> String {
     match row.meaning {
         Meaning::Refused(refusal) => format!("refused: {}", refusal.reason()),
         Meaning::Nothing => "translated: it changes no result".to_owned(),
-        _ if is_graphics(row) => {
-            "decoded only: images and graphics stages are not translated".to_owned()
+        meaning if !meaning.is_translated() => {
+            "refused: it is decoded, but has no translation".to_owned()
         }
         _ => "translated".to_owned(),
     }

@@ -7,6 +7,7 @@ use shadelift_ir::options::Version;
 use shadelift_ir::{Error, Result};
 
 use super::BufferSource;
+use super::image::ImageLayout;
 use super::plan::Slots;
 use crate::state::State;
 use crate::{Analysis, BindBuffers};
@@ -51,13 +52,16 @@ pub struct Key {
     pub(super) code_hash: u64,
     pub(super) state: State,
     pub(crate) buffers: Vec<Binding>,
+    pub(crate) images: Vec<ImageLayout>,
+    /// For each sampler, whether it takes coordinates in texels. `None` if it could not be read.
+    pub(crate) samplers: Vec<Option<bool>>,
     /// The numbers of the scalar loads that the host could not do, in rising order.
     pub(crate) refused_reads: Vec<u32>,
 }
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.code_hash, &self.buffers, &self.refused_reads).hash(hasher);
+        (self.code_hash, &self.buffers, &self.images, &self.refused_reads).hash(hasher);
     }
 }
 
@@ -132,7 +136,10 @@ impl Analysis {
             },
         };
         let buffers = self.sources.buffers.iter().map(binding).collect();
-        Key { code_hash: self.code.hash, state: self.state.clone(), buffers, ..Key::default() }
+        let mut key =
+            Key { code_hash: self.code.hash, state: self.state.clone(), buffers, ..Key::default() };
+        self.sources.images.assume(&mut key);
+        key
     }
 
     #[inline]
@@ -145,7 +152,16 @@ impl Analysis {
     }
 
     pub(crate) fn check_key(&self, key: &Key) -> Result<()> {
-        if key.code_hash != self.code.hash || key.buffers.len() != self.sources.buffers.len() {
+        let (sources, counts) =
+            (&self.sources, [key.buffers.len(), key.images.len(), key.samplers.len()]);
+        if key.code_hash != self.code.hash
+            || counts
+                != [
+                    sources.buffers.len(),
+                    sources.images.images.len(),
+                    sources.images.samplers.len(),
+                ]
+        {
             return Err(Error::malformed("the key is for another program"));
         }
         if key.state != self.state {

@@ -1,5 +1,6 @@
 //! Where a program's resources come from, and the second step: finding them for one dispatch.
 
+pub(crate) mod image;
 mod key;
 pub(crate) mod plan;
 mod resolve;
@@ -63,6 +64,7 @@ impl BufferSource {
 pub(crate) struct Sources {
     pub(crate) plan: Plan,
     pub(crate) buffers: Vec<BufferSource>,
+    pub(crate) images: image::Images,
     /// The first slot of each scalar load that the host does instead of the shader.
     pub(crate) reads: Vec<u32>,
     /// The slots that must hold the addresses of code outside the program.
@@ -71,7 +73,7 @@ pub(crate) struct Sources {
     pub(crate) read_numbers: FxHashMap<Value, usize>,
     /// Some access has no traced descriptor, or is through a pointer that the host does not follow.
     pub(crate) uses_pointers: bool,
-    /// Until they are compiled: the words of the buffers, the reads, then the pins.
+    /// Until they are compiled: the words of the buffers, the reads, the pins, then the images' words.
     roots: Vec<Value>,
 }
 
@@ -86,6 +88,9 @@ impl Sources {
         let mut facts: Vec<_> = blocks.iter().flat_map(|block| &block.facts).collect();
         facts.sort_by_key(|(line, _)| code.lines[*line].position);
         let (mut sources, mut reads, mut words) = (Self::default(), Vec::new(), 0);
+        sources.images = image::Images::collect(
+            facts.iter().map(|(line, fact)| (&code.lines[*line].instruction, *fact)),
+        );
         for &(line, fact) in facts {
             let instruction = &code.lines[line].instruction;
             match fact {
@@ -116,6 +121,7 @@ impl Sources {
             blocks.iter().any(|block| sources.has_pointer(code, block, findings));
         sources.roots.extend(reads);
         sources.roots.extend(findings.pins.iter().map(|pin| pin.target));
+        sources.roots.extend(sources.images.expressions());
         sources.pins = findings.pins.iter().map(|pin| (0, pin.address)).collect();
         sources
     }
@@ -143,6 +149,7 @@ impl Sources {
             .zip(descriptors.as_chunks().0)
             .for_each(|(buffer, slots)| buffer.slots = *slots);
         self.pins.iter_mut().zip(pins).for_each(|(pin, &slot)| pin.0 = slot);
+        self.images.slots = pins[self.pins.len()..].to_vec();
         self.reads = reads.to_vec();
         self.plan = plan;
     }

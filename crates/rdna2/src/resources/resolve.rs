@@ -5,6 +5,7 @@ use std::ops::Range;
 use shadelift_ir::interface::RuntimeValue;
 use shadelift_ir::{Error, Result};
 
+use super::image::Descriptors;
 use super::plan::Slots;
 use super::{Binding, BufferSource, GuestMemory, Key, descriptor};
 use crate::{Analysis, BindBuffers};
@@ -60,6 +61,7 @@ pub struct Resolution {
     key: Key,
     slots: Slots,
     buffers: Vec<Option<BufferRange>>,
+    descriptors: Descriptors,
     /// The numbers of the buffers, by address.
     order: Vec<(u64, u32)>,
 }
@@ -78,6 +80,16 @@ impl Resolution {
     /// The buffer for the binding called `name`.
     pub fn buffer(&self, name: &str) -> Option<&BufferRange> {
         self.buffers.get(name.strip_prefix("buffer")?.parse::<usize>().ok()?)?.as_ref()
+    }
+
+    /// The descriptors of the bindings `image0`, `image1` and so on. One that could not be read is `None`.
+    pub fn images(&self) -> &[Option<[u32; 8]>] {
+        &self.descriptors.images
+    }
+
+    /// The same for `sampler0` and those after it.
+    pub fn samplers(&self) -> &[Option<[u32; 4]>] {
+        &self.descriptors.samplers
     }
 
     /// The guest memory that was read. While it and the user SGPRs stay the same, so does all this.
@@ -148,7 +160,7 @@ impl Analysis {
                 "the program has {expected} user SGPRs, and {given} were given"
             )));
         }
-        let Resolution { key, slots, buffers, .. } = resolution;
+        let Resolution { key, slots, buffers, descriptors, .. } = resolution;
         self.sources.plan.load(slots, user_sgprs, code_address);
         self.sources.plan.run(slots, memory);
         if let Some((_, address)) =
@@ -166,6 +178,7 @@ impl Analysis {
                 reads.filter(|(_, slot)| slots.get(**slot).is_none()).map(|(number, _)| number),
             );
         }
+        self.sources.images.resolve(slots, descriptors, key);
         key.buffers.clear();
         buffers.clear();
         for source in &self.sources.buffers {

@@ -134,7 +134,7 @@ fn refusals_name_the_instruction_and_the_cause() {
         ("self: s_call_b64 s[30:31], self", ErrorKind::Unsupported, "recursive"),
         ("s_setpc_b64 s[20:21]", ErrorKind::Unsupported, "cannot be traced"),
         ("s_branch 100", ErrorKind::Malformed, "leaves the code"),
-        ("exp mrt0 v0, v0, v0, v0", ErrorKind::Malformed, "compute"),
+        ("exp mrt0 v0, v0, v0, v0", ErrorKind::Malformed, "compute program"),
     ] {
         let machine = wave64().with_buffer(&[0]);
         let error = machine.run(&machine.assemble(text)).err().unwrap();

@@ -5,6 +5,8 @@ mod containers;
 mod decoder;
 mod flow;
 mod formats;
+mod graphics;
+mod images;
 mod kernels;
 mod lanes;
 mod memory;

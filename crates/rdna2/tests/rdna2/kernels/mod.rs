@@ -20,6 +20,8 @@ const OUTPUT: u64 = 0x5_0000_0000;
 const GROUP: u32 = 64;
 const OUTPUT_WORDS: usize = 128 * 4;
 const INPUT_WORDS: usize = 256;
+/// The later seeds run only as they are lifted, which keeps a long run short.
+const LOWERED_SEEDS: u64 = 240;
 const KERNELS_IN_A_FILE: u64 = 12;
 const COMMON_FLAGS: &[&str] = &[
     "-x",
@@ -68,6 +70,7 @@ fn machine(seed: u64, input: &[u32]) -> Machine {
     // The code object has the rest of the state.
     machine.options = Default::default();
     machine.options.workgroup_size = Some([GROUP, 1, 1]);
+    machine.lowers = seed < LOWERED_SEEDS || std::env::var_os("EVERY_HOST").is_some();
     machine.options.entry = Some(format!("kernel_{seed}"));
     machine.workgroups[0] = OUTPUT_WORDS as u32 / 4 / GROUP;
     let arguments = machine.state().arguments_address();

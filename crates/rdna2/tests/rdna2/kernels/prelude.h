@@ -15,8 +15,8 @@ enum { GROUP = 64, THREADS = 128, IN_WORDS = 256, RESULTS = 4 };
 
 INLINE u32 divide_u32(u32 left, u32 right) { return right ? left / right : left; }
 INLINE u32 remainder_i32(i32 left, i32 right) { return right > 0 ? left % right : right; }
-// Without the shifts, LLVM 19 divides a sign-extended operand in 32 bits, which is wrong.
-INLINE u64 divide_u64(u64 left, u64 right) { return right > 1 ? (left >> 1) / (right >> 1) : left; }
+// Without the flipped bit, LLVM 19 divides a sign-extended operand in 32 bits, which is wrong.
+INLINE u64 divide_u64(u64 left, u64 right) { return right ? (left ^ 1ull << 62) / right : left; }
 INLINE u32 rotate(u32 value, u32 amount) { return __builtin_rotateleft32(value, amount); }
 INLINE u32 leading(u32 value) { return value ? __builtin_clz(value) : 32; }
 INLINE u32 trailing(u64 value) { return value ? __builtin_ctzll(value) : 64; }

@@ -1,3 +1,4 @@
+pub mod devices;
 pub mod half;
 pub mod interpret;
 pub mod machine;

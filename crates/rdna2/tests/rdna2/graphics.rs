@@ -1,0 +1,141 @@
+//! Draws with a pass-through NGG vertex program and assembled pixel programs.
+
+use serde_json::{Value, json};
+use shadelift_rdna2::WaveSize;
+
+use crate::support::devices::{check, shader};
+use crate::support::machine::{BUFFER, descriptor};
+
+const WIDTH: usize = 4;
+const HEIGHT: usize = 2;
+const INPUT_ENABLE: u32 = 0x1b3;
+const INPUT_ADDRESS: u32 = 0x1b4;
+const FIRST_INTERPOLATOR: u32 = 0x191;
+const COLOR_FORMATS: u32 = 0x1c5;
+
+/// As RADV writes them. A vertex is its position and two numbers, which become parameters 0 and 1.
+const VERTEX: &str = "
+    s_bfe_u32 s0, s2, 0x9000c; s_bfe_u32 s1, s2, 0x90016; s_lshl_b32 s1, s1, 12; s_or_b32 m0, s0, s1; s_sendmsg 9
+    s_lshr_b32 s0, s3, 8; s_bfm_b64 exec, s0, 0; exp prim v0, off, off, off done
+    s_bfm_b64 exec, s3, 0; s_cbranch_execz end
+    buffer_load_dwordx4 v[10:13], v5, s[8:11], 0 idxen; buffer_load_dwordx2 v[14:15], v5, s[8:11], 0 idxen offset:16
+    exp pos0 v10, v11, v12, v13 done; exp param0 v14, v15, off, off; exp param1 v14, v15, off, off
+    end: s_endpgm";
+
+/// One triangle covers the target. Its parameter is ten more than the position in pixels.
+const VERTICES: [[f32; 6]; 3] = [
+    [-1.0, 1.0, 0.5, 1.0, 10.0, 10.0],
+    [3.0, 1.0, 0.5, 1.0, 18.0, 10.0],
+    [-1.0, -3.0, 0.5, 1.0, 10.0, 14.0],
+];
+
+const INTERPOLATE: &str = "v_interp_p1_f32 v4, v0, attr0.x; v_interp_p1_f32 v5, v0, attr0.y; v_interp_p2_f32 v4, v1, attr0.x; v_interp_p2_f32 v5, v1, attr0.y";
+const EXPORT: &str = "exp mrt0 v4, v5, off, off done vm";
+
+/// `expected` gives red and green from the pixel's centre.
+fn draw(
+    folder: &tempfile::TempDir,
+    pixel: &str,
+    registers: &[(u32, u32)],
+    expected: impl Fn(f32, f32) -> [f32; 2],
+) -> Value {
+    let centres = (0..WIDTH * HEIGHT)
+        .map(|index| [index % WIDTH, index / WIDTH].map(|place| place as f32 + 0.5));
+    let picture: Vec<_> = centres.flat_map(|[x, y]| expected(x, y)).collect();
+    let stage = |text: &str, state: Value| json!({ "shader": shader(folder, WaveSize::Wave64, text), "options": { "rdna2": state } });
+    let image = [0x1000_u32, 22 << 20, 0, 9 << 28 | 0o7654, 0, 0, 0, 0, 0, 0, 0, 0];
+    json!({
+        "draw": {
+            "vertex": stage(VERTEX, json!({ "stage": "vertex", "user_sgprs": descriptor(BUFFER, 24, 3, 0) })),
+            "pixel": stage(pixel, json!({ "stage": "pixel", "context_registers": registers, "user_sgprs": image, "code_address": 1u64 << 40 })),
+            "colors": ["target"],
+            "vertices": 3,
+        },
+        "buffers": { "vertices": { "address": BUFFER, "f32": VERTICES.as_flattened() } },
+        "textures": { "target": { "format": "rg32float", "size": [WIDTH, HEIGHT], "zeros": 8 * WIDTH * HEIGHT } },
+        "expect": { "target": { "f32": picture, "tolerance": 1e-5 } },
+    })
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn inputs_and_exports() {
+    const POSITION_AND_FACE: u32 = 0x1b00;
+    type Case = (String, Vec<(u32, u32)>, fn(f32, f32) -> [f32; 2]);
+    let interpolated = format!("{INTERPOLATE}; {EXPORT}");
+    let cases: [Case; 7] = [
+        (interpolated.clone(), vec![], |x, y| [10.0 + x, 10.0 + y]),
+        (interpolated.clone(), vec![(FIRST_INTERPOLATOR, 1 | 1 << 10)], |_, _| [10.0, 10.0]),
+        (interpolated, vec![(FIRST_INTERPOLATOR, 1 << 5 | 2 << 8)], |_, _| [1.0, 1.0]),
+        (
+            format!("v_interp_mov_f32 v4, p0, attr1.x; v_interp_mov_f32 v5, p0, attr1.w; {EXPORT}"),
+            vec![],
+            |_, _| [10.0, 1.0],
+        ),
+        // The barycentrics have registers, though they are not enabled.
+        (
+            "v_mul_f32 v4, v4, v5; v_mul_f32 v5, v3, v4; exp mrt0 v2, v5, off, off done vm"
+                .to_owned(),
+            vec![(INPUT_ADDRESS, POSITION_AND_FACE | 2), (INPUT_ENABLE, POSITION_AND_FACE)],
+            |x, y| [x, y],
+        ),
+        (
+            format!(
+                "{INTERPOLATE}; v_cvt_pkrtz_f16_f32 v4, v4, v5; exp mrt0 v4, v4, off, off done compr vm"
+            ),
+            vec![(COLOR_FORMATS, 4)],
+            |x, y| [10.0 + x, 10.0 + y],
+        ),
+        (
+            "v_mov_b32 v4, 0x3333ffff; exp mrt0 v4, v4, off, off done compr vm".to_owned(),
+            vec![(COLOR_FORMATS, 5)],
+            |_, _| [1.0, 0.2],
+        ),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (pixel, registers, expected) in cases {
+        check(&pixel, draw(&folder, &pixel, &registers, expected));
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn discards_and_whole_quads() {
+    let folder = tempfile::tempdir().unwrap();
+    let discard = format!("{INTERPOLATE}; v_cmpx_lt_f32 11.0, v4");
+    let pixel = format!("{discard}; {EXPORT}");
+    check(
+        &pixel,
+        draw(&folder, &pixel, &[], |x, y| if x < 1.0 { [0.0; 2] } else { [10.0 + x, 10.0 + y] }),
+    );
+
+    // The discarded column comes back to compute coordinates, whose slope chooses the second level.
+    let pixel = format!(
+        "{discard}; s_mov_b64 s[20:21], exec; s_wqm_b64 exec, exec; v_mul_f32 v6, 0.5, v4; v_mul_f32 v7, 0.5, v5
+         s_mov_b64 exec, s[20:21]; image_sample v4, v[6:7], s[0:7], s[8:11] dmask:1 dim:2D; {EXPORT}"
+    );
+    let mut job =
+        draw(&folder, &pixel, &[], |x, y| if x < 1.0 { [0.0; 2] } else { [2.0, 10.0 + y] });
+    let levels = [vec![1; 16], vec![2; 4], vec![3]].concat();
+    job["textures"]["image0"] =
+        json!({ "format": "r32float", "size": [4, 4], "levels": 3, "f32": levels });
+    job["samplers"] = json!({ "sampler0": { "filter": "nearest", "address": "repeat" } });
+    check(&pixel, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn depth_and_the_map_of_colour_slots() {
+    let folder = tempfile::tempdir().unwrap();
+    let pixel = format!(
+        "{INTERPOLATE}; v_mov_b32 v6, 0.25; exp mrtz v6, off, off, off; exp mrt0 v6, v6, off, off; exp mrt2 v4, v5, off, off done vm"
+    );
+    let mut job = draw(&folder, &pixel, &[], |x, y| [10.0 + x, 10.0 + y]);
+    job["draw"]["pixel"]["options"]["rdna2"]["color_targets"] =
+        json!([null, null, { "location": 0 }]);
+    job["draw"]["depth"] = json!({ "texture": "depth", "clear": 1.0, "compare": "less" });
+    job["textures"]["depth"] =
+        json!({ "format": "depth32float", "size": [WIDTH, HEIGHT], "zeros": 4 * WIDTH * HEIGHT });
+    job["expect"]["depth"] = json!({ "f32": vec![0.25; WIDTH * HEIGHT] });
+    check(&pixel, job);
+}
