@@ -217,7 +217,8 @@ impl Request<'_> {
         let state = options.rdna2.clone().unwrap_or_default();
         let program = shadelift_rdna2::find_program(&self.bytes, options)?;
         for (number, segment) in program.segments().into_iter().enumerate() {
-            let item = memory.add_item(&format!("code_segment{number}"), segment.bytes.to_vec())?;
+            let name = format!("{}_code_segment{number}", self.stage.name());
+            let item = memory.add_item(&name, segment.bytes.to_vec())?;
             item.address = Some(state.code_address().wrapping_add(segment.offset));
         }
         let analysis = Analysis::new(&program, options, Some(&*memory), builder)?;
