@@ -183,3 +183,10 @@ fn registers_at_the_start_of_a_wave() {
     });
     machine.expect("s_get_waveid_in_workgroup s8; v_mov_b32 v1, s8", |thread| thread / 32);
 }
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn a_vector_made_from_a_mask_is_compared_lane_by_lane() {
+    let text = "v_cmp_gt_u32 s8, 2, v0; v_and_b32 v2, s8, v0; v_cmp_ne_u32 vcc_lo, 0, v2; v_cndmask_b32 v1, 5, 9, vcc_lo";
+    wave32().expect(text, |lane| if lane & 3 != 0 { 9 } else { 5 });
+}

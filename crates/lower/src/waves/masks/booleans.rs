@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::rewrite::{self, Copier};
-use shadelift_ir::{Builder, Function, Op, Result, Shader, Type, Value, Variable};
+use shadelift_ir::{
+    Builder, Function, Instruction, Interface, Op, Result, Shader, Type, Value, Variable,
+};
 
 use crate::waves::identity;
 
@@ -30,30 +32,33 @@ struct Masks<'a> {
     ballots: Vec<u8>,
     /// For each instruction: it has no bits for lanes that do not exist.
     is_clean: Vec<bool>,
+    /// For each instruction: it may differ between lanes, so it is no mask even if made from one.
+    varies: Vec<bool>,
     is_full: bool,
 }
 
 impl<'a> Masks<'a> {
-    fn new(source: &'a Function, wave_size: u32, is_full: bool) -> Self {
+    fn new(interface: &Interface, source: &'a Function, wave_size: u32, is_full: bool) -> Self {
         let count = source.instructions.len();
         let mut masks = Self {
             source,
             is_wide: wave_size > 32,
             ballots: vec![0; count],
             is_clean: vec![true; count],
+            varies: vec![false; count],
             is_full,
         };
-        // Both properties move one way, and each round carries them across one more back edge.
+        // All properties move one way, and each round carries them across one more back edge.
         const MOST_ROUNDS: usize = 32;
         let is_settled =
-            (0..MOST_ROUNDS).any(|_| !masks.propagate() || !source.census.has(Op::Loop));
+            (0..MOST_ROUNDS).any(|_| !masks.propagate(interface) || !source.census.has(Op::Loop));
         if !is_settled {
             masks.is_clean.fill(false);
         }
         masks
     }
 
-    fn propagate(&mut self) -> bool {
+    fn propagate(&mut self, interface: &Interface) -> bool {
         let mut has_changed = false;
         for (index, instruction) in self.source.instructions.iter().enumerate() {
             let operands =
@@ -68,11 +73,34 @@ impl<'a> Masks<'a> {
                 Op::Not => (ballots(), self.is_full),
                 _ => (0, self.is_full),
             };
-            has_changed |=
-                instruction.op == Op::Phi && found != (self.ballots[index], self.is_clean[index]);
+            let varies = self.varies_at(interface, instruction);
+            has_changed |= instruction.op == Op::Phi
+                && (found, varies)
+                    != ((self.ballots[index], self.is_clean[index]), self.varies[index]);
+            self.varies[index] = varies;
             (self.ballots[index], self.is_clean[index]) = found;
         }
         has_changed
+    }
+
+    fn varies_at(&self, interface: &Interface, instruction: &Instruction) -> bool {
+        let operands = self.source.operands(instruction);
+        let any_varies = |values: &[Value]| values.iter().any(|&value| self.varies(value));
+        match instruction.op {
+            Op::Ballot | Op::ReadFirstLane => false,
+            Op::Shuffle => self.varies(operands[1]),
+            Op::Phi => {
+                let marker = &self.source.instructions[instruction.partner()];
+                any_varies(operands)
+                    || marker.op == Op::EndIf
+                        && any_varies(self.source.operands_at(marker.partner()))
+            }
+            _ => any_varies(operands) || identity::varies_by_itself(interface, instruction),
+        }
+    }
+
+    fn varies(&self, value: Value) -> bool {
+        value.instruction().is_some_and(|index| self.varies[index])
     }
 
     fn ballots(&self, word: Value) -> u8 {
@@ -148,7 +176,7 @@ impl<'a> Masks<'a> {
             }
             _ => return None,
         };
-        if self.ballots(word) == 0 || !self.is_clean(word) {
+        if self.ballots(word) == 0 || !self.is_clean(word) || self.varies(word) {
             return None;
         }
         if !self.is_wide {
@@ -191,7 +219,7 @@ pub(super) fn run(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
     let is_full =
         modes.workgroup_threads().is_some_and(|threads| threads.is_multiple_of(wave_size));
     rewrite::rebuild_entry(shader, builder, |copier, builder| {
-        let masks = Masks::new(copier.source, wave_size, is_full);
+        let masks = Masks::new(&builder.interface, copier.source, wave_size, is_full);
         let mut projection = Projection {
             needed: masks.needed(),
             masks,
