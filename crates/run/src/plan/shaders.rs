@@ -78,7 +78,16 @@ fn translate_draw(
     for stage in requests.iter().map(|request| host(request.stage)) {
         common.features = common.features.iter().filter(|&feature| stage.has(feature)).collect();
     }
-    if form != Form::Code {
+    // Machine code depends on guest memory, and its stages meet by number, so each is translated alone.
+    let is_machine_code = |request: &Request| {
+        SourceFormat::detect(&request.bytes, &request.options) == Ok(SourceFormat::Rdna2)
+    };
+    let is_apart = requests.iter().all(is_machine_code);
+    if is_apart {
+        common.limits.push_constant_bytes = 0;
+        (0..).zip(&mut requests).for_each(|(group, request)| request.options.group = group);
+    }
+    if form != Form::Code || is_apart {
         return requests
             .iter()
             .map(|request| request.translate(common.clone(), memory, translator))
