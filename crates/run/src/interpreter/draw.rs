@@ -126,13 +126,14 @@ impl Session<'_> {
             };
             let (mut color, mut second) = ([0; 4], [0; 4]);
             for (output, values) in outputs.of(pixel) {
-                let channels = match output.slot {
+                let (channels, first) = match output.slot {
                     Slot::Location { location, component } if location == target => {
-                        color.iter_mut().skip(component.into())
+                        (&mut color, component)
                     }
-                    Slot::SecondBlendSource => second.iter_mut().skip(0),
+                    Slot::SecondBlendSource => (&mut second, 0),
                     _ => continue,
                 };
+                let channels = channels.iter_mut().skip(first.into());
                 channels.zip(values).for_each(|(channel, &value)| *channel = value);
             }
             let (layout, texel) = self.texel(block, position);

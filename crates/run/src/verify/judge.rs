@@ -114,3 +114,41 @@ fn is_far_outside(runs: &[Vec<u32>], index: usize, actual: u32, expected: u32) -
     f32::from_bits(expected).is_normal()
         && runs.iter().all(|run| distance(run[index]) * MARGIN < distance(actual))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(word: u32) -> Outcome {
+        let contents = [("u0".to_owned(), word.to_le_bytes().to_vec())].into();
+        Outcome { contents, reflections: Vec::new() }
+    }
+
+    fn judge(plain: u32, disturbed: u32, device: u32) -> Judgement {
+        let reference = Reference {
+            plain: outcome(plain),
+            reordered: outcome(plain),
+            disturbed: vec![outcome(disturbed)],
+        };
+        reference.judge(&Job::default(), &outcome(device))
+    }
+
+    #[test]
+    fn a_word_that_rounding_leaves_alone_must_be_exact() {
+        let one = 1.0_f32.to_bits();
+        assert!(matches!(judge(one, one, one), Judgement::Agrees));
+        assert!(matches!(judge(one, one, one + 1), Judgement::Differs(_)));
+        assert!(matches!(judge(0, 0, 1 << 31), Judgement::Differs(_)));
+    }
+
+    #[test]
+    fn rounding_excuses_only_differences_of_its_own_size() {
+        let floats = |plain: f32, disturbed: f32, device: f32| {
+            judge(plain.to_bits(), disturbed.to_bits(), device.to_bits())
+        };
+        assert!(matches!(floats(1.0, 1.000_001, 1.000_01), Judgement::Agrees));
+        assert!(matches!(floats(1.0, 1.000_001, 1.5), Judgement::Differs(_)));
+        assert!(matches!(floats(1.0, 2.0, 2.0), Judgement::Undecided));
+        assert!(matches!(judge(3, 4, 4), Judgement::Undecided));
+    }
+}
