@@ -11,7 +11,7 @@ use crate::{Error, Job, Result, picture};
 const SHOWN_DIFFERENCES: usize = 8;
 
 /// The state after a job.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
     /// Every buffer and texture of the job, by name. The counter of `u0` is `u0_counter`.

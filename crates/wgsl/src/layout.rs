@@ -1,8 +1,6 @@
 //! What the host must know: each binding's type and layout entry, and the features and limits of the device.
 
-use shadelift_ir::interface::{
-    Dimension, Direction, Format, Number, ResourceKind, Role, Slot, Stage, Texture,
-};
+use shadelift_ir::interface::{Dimension, Direction, Format, Number, Role, Slot, Stage, Texture};
 use shadelift_ir::options::{Feature, HostLimits};
 use shadelift_ir::reflection::{
     Binding, BindingAccess, BindingKind, BindingLayout, BufferBindingType, SampleType,
@@ -78,16 +76,14 @@ fn filtering(module: &Module<'_>, options: &Options) -> Vec<bool> {
     let interface = &module.shader.interface;
     let may_filter = |id: ResourceId| {
         let resource = &interface[id];
-        let by_default = match (&resource.kind, &resource.role) {
-            (ResourceKind::Texture(texture), _) => {
-                let is_wide = texture.format.is_some_and(|format| format.layout().bits[0] == 32);
-                Kind::from(texture.scalar) == Kind::F32 && !texture.depth && !is_wide
-            }
-            (_, Role::StaticSampler(_)) | (ResourceKind::Sampler { .. }, _) => true,
-            _ => false,
+        let given = match &resource.role {
+            Role::Element { array, .. } => options.resource(array).filterable,
+            _ => None,
         };
-        by_default && options.resource(&resource.name).filterable != Some(false)
-            || options.resource(&resource.name).filterable == Some(true)
+        let given = options.resource(&resource.name).filterable.or(given);
+        let Some(texture) = resource.texture() else { return given.unwrap_or(true) };
+        let is_wide = texture.format.is_some_and(|format| format.layout().bits[0] == 32);
+        Kind::from(texture.scalar) == Kind::F32 && !texture.depth && given.unwrap_or(!is_wide)
     };
     let mut filters: Vec<bool> = interface.resource_ids().map(may_filter).collect();
     let samples = module.shader.entry().instructions.iter().filter(|it| it.op.has_sampler());
@@ -146,8 +142,7 @@ fn sampled_texture(texture: &Texture, is_filtered: bool) -> Result<(String, Bind
 
 fn storage_texture(texture: &Texture, binding: &Binding) -> Result<(String, BindingLayout)> {
     let (dimension, view_dimension) = view_dimension(texture)?;
-    let format =
-        texture.format.filter(|&format| is_storage_format(format) && !texture.multisampled);
+    let format = texture.format.filter(|_| !texture.multisampled);
     let format = format
         .ok_or_else(|| inexpressible(format_args!("storage texture like `{}`", binding.name)))?;
     let (mode, access) = match binding.access {
@@ -167,14 +162,6 @@ fn storage_texture(texture: &Texture, binding: &Binding) -> Result<(String, Bind
     Ok((ty, BindingLayout::StorageTexture { access, format, view_dimension }))
 }
 
-fn is_storage_format(format: Format) -> bool {
-    let layout = format.layout();
-    let is_depth = matches!(format, Format::Depth16Unorm | Format::Depth32Float);
-    let has_odd_size = layout.bytes() == 12;
-    format == Format::Bgra8Unorm
-        || !(is_depth || has_odd_size || layout.is_bgr || layout.number == Number::Srgb)
-}
-
 /// Whether it needs no `texture-formats-tier1`.
 fn is_core_storage_format(format: Format) -> bool {
     let layout = format.layout();
@@ -192,12 +179,6 @@ pub(crate) fn add_requirements(module: &Module<'_>, webgpu: &mut WebGpu) -> Resu
     webgpu
         .required_features
         .extend(named.filter(|it| features.contains(it.0)).map(|it| it.1.to_owned()));
-    let is_bgra = |it: &WebGpuBinding| {
-        matches!(it.entry.layout, BindingLayout::StorageTexture { format: Format::Bgra8Unorm, .. })
-    };
-    if webgpu.bindings.iter().any(is_bgra) {
-        webgpu.required_features.push("bgra8unorm-storage".to_owned());
-    }
     for limit in binding_limits(module, &webgpu.bindings).into_iter().chain(stage_limits(module)) {
         if let Some(allowed) = limit.allowed.filter(|&allowed| limit.needed > allowed) {
             let Limit { name, needed, .. } = limit;

@@ -13,7 +13,7 @@ mod scalar;
 mod text;
 
 use shadelift_ir::analysis::Usage;
-use shadelift_ir::interface::Stage;
+use shadelift_ir::interface::{Note, NoteKind, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::{Reflection, SourceLine, WebGpu};
 use shadelift_ir::{Error, Host, Options, Result, Shader};
@@ -53,6 +53,11 @@ struct Module<'a> {
 }
 
 impl Module<'_> {
+    /// Tells the user of an approximation.
+    fn note(&mut self, message: &str) {
+        self.reflection.notes.push(Note::new(NoteKind::Approximation, message, None));
+    }
+
     /// Relies on `feature`, or fails with an error that names it and what needs it.
     fn require(&mut self, feature: Feature, user: &str) -> Result<()> {
         self.reflection.features.set(feature, true);

@@ -15,7 +15,7 @@ use shadelift_ir::analysis::Uniformity;
 use shadelift_ir::interface::NoteKind;
 use shadelift_ir::options::Feature;
 use shadelift_ir::rewrite::{self, Copier};
-use shadelift_ir::{BarrierScope, Builder, Instruction, Op, Result, Shader, Value};
+use shadelift_ir::{BarrierScope, Builder, Host, Instruction, Op, Result, Shader, Value};
 
 use self::plan::Plan;
 use self::vote::Vote;
@@ -77,6 +77,18 @@ impl Meeting for Barriers {
         run.for_each(|index| copier.copy(builder, index));
         Ok(())
     }
+}
+
+/// The workgroup memory that repair may yet take for its vote, asked before memory is laid out.
+pub(crate) fn reserved_bytes(shader: &Shader, host: &Host) -> u32 {
+    /// WebGPU rounds each variable up to this.
+    const VOTE_BYTES: u32 = 16;
+    let census = shader.census();
+    let may_vote = !host.has(Feature::UnprovenBarriers)
+        && census.has(Op::Barrier)
+        && census.has(Op::Loop)
+        && Plan::around_meetings(shader, |it| Barriers.includes(it)).needs_votes;
+    if may_vote { VOTE_BYTES } else { 0 }
 }
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {

@@ -103,6 +103,8 @@ fn add_buffer(
 impl Homes {
     pub fn choose(shader: &mut Shader, context: &mut Context<'_>) -> Result<Self> {
         let accesses = survey(shader);
+        let reserved = crate::barriers::reserved_bytes(shader, context.host);
+        let room = context.host.limits.workgroup_bytes.saturating_sub(reserved);
         let interface = &mut shader.interface;
         let mut homes = Vec::with_capacity(accesses.len());
         for (id, &accesses) in interface.resource_ids().zip(&accesses) {
@@ -114,7 +116,7 @@ impl Homes {
         }
         let mut chosen =
             Self { homes, has_spilled: false, scratch_words: 0, variables: Default::default() };
-        chosen.spill(interface, &accesses, context.host.limits.workgroup_bytes)?;
+        chosen.spill(interface, &accesses, room)?;
         chosen.homes.resize(interface.resources.len(), Home::Storage { stride: None });
         Ok(chosen)
     }

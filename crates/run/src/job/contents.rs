@@ -21,7 +21,8 @@ pub enum Source {
 }
 
 impl Source {
-    pub(crate) fn load(&self, folder: &Path) -> Result<Vec<u8>> {
+    /// Its bytes. A relative path starts from `folder`.
+    pub fn load(&self, folder: &Path) -> Result<Vec<u8>> {
         match self {
             Self::Path(path) => read(&folder.join(path)),
             Self::Bytes(bytes) => Ok(bytes.clone()),

@@ -124,7 +124,9 @@ impl Body<'_, '_> {
             }
             Spelling::Infix(operator, [_, left, right]) => {
                 operand(self, 0, left)?;
-                if let Some(subtracted) = self.subtracted(op, operands[1]).filter(|_| !hides) {
+                if let Some(subtracted) =
+                    self.subtracted(instruction, operands[1]).filter(|_| !hides)
+                {
                     self.text.push(" - ");
                     self.literal(subtracted, kind, right);
                 } else {
@@ -187,11 +189,13 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    /// What is taken away, if `op` adds a constant that reads better that way.
-    fn subtracted(&self, op: Op, right: Value) -> Option<u32> {
+    /// What is taken away, if the instruction adds a constant that reads better that way.
+    fn subtracted(&self, instruction: &Instruction, right: Value) -> Option<u32> {
         const LARGEST: u32 = 1 << 16;
         let bits = self.function.constant(right)? as u32;
-        match op {
+        let sign = instruction.ty.sign_bit() as u32;
+        match instruction.op {
+            Op::FAdd if bits > sign => Some(bits ^ sign),
             Op::Add => Some(bits.wrapping_neg()).filter(|negated| (1..=LARGEST).contains(negated)),
             _ => None,
         }

@@ -104,7 +104,7 @@ impl Body<'_, '_> {
     fn write(&mut self) -> Result<()> {
         let code = &self.function.instructions;
         if self.position == 0 {
-            self.declare_outputs();
+            self.begin_entry_point();
         }
         let mut index = 0;
         while let Some(instruction) = code.get(index) {

@@ -1,6 +1,6 @@
 //! Outputs, discarding, and subgroup operations.
 
-use shadelift_ir::interface::{BuiltIn, Note, NoteKind, Slot};
+use shadelift_ir::interface::{BuiltIn, Slot};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Instruction, Op, Reduction, Result};
 
@@ -14,14 +14,19 @@ use crate::{declare, inexpressible, ports};
 const MOST_LANES: u64 = 128;
 
 impl Body<'_, '_> {
-    pub(super) fn declare_outputs(&mut self) {
+    pub(super) fn begin_entry_point(&mut self) {
         if declare::has_outputs(self.interface) {
             self.text.end("  var output: Output;");
         }
         if self.function.census.has(Op::IsHelper) {
             self.text.end("  var is_helper = false;");
             let message = "an invocation counts as a helper only once it has discarded its pixel";
-            self.module.reflection.notes.push(Note::new(NoteKind::Approximation, message, None));
+            self.module.note(message);
+        }
+        if self.interface.modes.early_depth_test {
+            self.module.note(
+                "depth may be tested after the shader has run, as WGSL cannot ask for it before",
+            );
         }
     }
 

@@ -4,8 +4,7 @@
 //! holds one divergent built-in value would make all of them divergent.
 
 use shadelift_ir::interface::{
-    BuiltIn, Direction, Interpolation, Note, NoteKind, OverrideSource, Sampling, Slot, Stage,
-    Varying,
+    BuiltIn, Direction, Interpolation, OverrideSource, Sampling, Slot, Stage, Varying,
 };
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::ENTRY_POINT;
@@ -128,8 +127,7 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
     let interface = &module.shader.interface;
     let (varying, port) = (&interface[id], module.types.port(id));
     if !is_declared(varying) {
-        let message = "points are one pixel wide, whatever size the shader gives them";
-        module.reflection.notes.push(Note::new(NoteKind::Approximation, message, None));
+        module.note("points are one pixel wide, whatever size the shader gives them");
         return Ok(());
     }
     if let Some(feature) = feature_of(varying.slot) {
