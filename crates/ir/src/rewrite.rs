@@ -1,10 +1,12 @@
 //! Passes. A pass copies each function through the [`Builder`], and replaces instructions on the way.
 //!
 //! The copy turns every phi into a variable, which the builder turns back. So a pass may add or fold
-//! control flow freely, and never touches a phi.
+//! control flow freely, and never touches a phi. An instruction that a [`Pass`] keeps is folded again
+//! only if one of its operands has changed.
 
 use crate::{
-    Builder, Flags, Function, Instruction, Label, Op, Result, Shader, Type, Value, Variable,
+    Builder, Flags, Function, Instruction, Label, Op, Result, Shader, Type, Value, ValueMap,
+    Variable,
 };
 
 /// A rewrite of single instructions.
@@ -63,8 +65,7 @@ fn rebuild(
     let mut index = 0;
     while index < shader.functions.len().min(function_count) {
         builder.begin_function();
-        let mut copier =
-            Copier::new(&shader.functions, index, std::mem::take(&mut builder.copier_buffers));
+        let mut copier = Copier::new(&shader.functions, index, builder);
         body(&mut copier, builder)?;
         let mut function = builder.finish_function()?;
         function.name.push_str(&copier.source.name);
@@ -93,8 +94,9 @@ fn rebuild(
 
 #[derive(Default)]
 pub(crate) struct Buffers {
-    values: Vec<Value>,
-    constants: Vec<Value>,
+    values: ValueMap<Value>,
+    /// Whether a value is now something else than its users were folded with.
+    is_changed: ValueMap<bool>,
     /// For each phi, the first of its variables in `variables`.
     first_variable: Vec<u32>,
     variables: Vec<Variable>,
@@ -113,12 +115,15 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(functions: &'a [Function], index: usize, mut buffers: Buffers) -> Self {
-        let source = &functions[index];
-        buffers.values.clear();
-        buffers.values.resize(source.instructions.len(), Value::NONE);
-        buffers.constants.clear();
-        buffers.constants.resize(source.constants.len(), Value::NONE);
+    fn new(functions: &'a [Function], index: usize, builder: &mut Builder) -> Self {
+        let (source, mut buffers) =
+            (&functions[index], std::mem::take(&mut builder.copier_buffers));
+        buffers.values.reset(source, Value::NONE);
+        for (index, &(ty, bits)) in source.constants.iter().enumerate() {
+            buffers.values[Value::pooled(index)] = builder.constant(ty, bits);
+        }
+        buffers.is_changed.reset(source, false);
+        source.unsettled.iter().for_each(|&value| buffers.is_changed[value] = true);
         buffers.first_variable.resize(source.instructions.len(), 0);
         buffers.variables.clear();
         buffers.labels.clear();
@@ -133,22 +138,15 @@ impl<'a> Copier<'a> {
 
     /// What a value of the source is in the new function.
     #[inline]
-    pub fn value(&mut self, builder: &mut Builder, old: Value) -> Value {
-        if let Some(index) = old.instruction() {
-            return self.buffers.values[index];
-        }
-        let Some(index) = old.constant_index() else { return Value::NONE };
-        if self.buffers.constants[index].is_none() {
-            let (ty, bits) = self.source.constants[index];
-            self.buffers.constants[index] = builder.constant(ty, bits);
-        }
-        self.buffers.constants[index]
+    pub fn value(&self, old: Value) -> Value {
+        self.buffers.values[old]
     }
 
     /// Says what the result of the source's instruction at `index` is from now on.
     #[inline]
     pub fn define(&mut self, index: usize, value: Value) {
-        self.buffers.values[index] = value;
+        self.buffers.values[Value::result_of(index)] = value;
+        self.buffers.is_changed[Value::result_of(index)] = true;
     }
 
     /// Gives the builder the origin and float flags of an instruction, and translates its operands.
@@ -157,29 +155,79 @@ impl<'a> Copier<'a> {
         let instruction = &self.source.instructions[index];
         builder.origin = instruction.origin;
         builder.float_flags = instruction.flags.only(Flags::FLOAT);
-        self.buffers.operands.clear();
-        for &operand in self.source.operands(instruction) {
-            let value = self.value(builder, operand);
-            self.buffers.operands.push(value);
-        }
-        &mut self.buffers.operands
+        let Buffers { operands, values, .. } = &mut self.buffers;
+        operands.clear();
+        operands.extend(self.source.operands(instruction).iter().map(|&operand| values[operand]));
+        operands
     }
 
     /// Copies the whole function, with what `pass` replaces.
     pub fn copy_all(&mut self, builder: &mut Builder, pass: &mut impl Pass) -> Result<()> {
         for (index, instruction) in self.source.instructions.iter().enumerate() {
-            if instruction.op.effect() == crate::Effect::Control {
+            if instruction.op.is_control() {
                 self.copy(builder, index);
                 continue;
             }
-            let operands = self.prepare(builder, index);
-            let replacement = pass.replace(builder, instruction, operands);
-            match replacement.map_err(|error| error.at(instruction.origin as usize))? {
-                Some(value) => self.define(index, value),
-                None => self.copy_prepared(builder, index),
+            let is_plain =
+                !instruction.is_pooled() && !matches!(instruction.op, Op::Call | Op::Parameter);
+            let outcome = if is_plain {
+                self.offer_inline(builder, pass, index, instruction)
+            } else {
+                self.offer(builder, pass, index)
+            };
+            outcome.map_err(|error| error.at(instruction.origin as usize))?;
+        }
+        Ok(())
+    }
+
+    /// Copies an instruction, unless `pass` replaces it.
+    fn offer(&mut self, builder: &mut Builder, pass: &mut impl Pass, index: usize) -> Result<()> {
+        let instruction = &self.source.instructions[index];
+        let operands = self.prepare(builder, index);
+        match pass.replace(builder, instruction, operands)? {
+            Some(value) => self.define(index, value),
+            None => self.copy_prepared(builder, index),
+        }
+        Ok(())
+    }
+
+    /// As [`Self::offer`], for the common instruction that holds its operands.
+    #[inline]
+    fn offer_inline(
+        &mut self,
+        builder: &mut Builder,
+        pass: &mut impl Pass,
+        index: usize,
+        instruction: &Instruction,
+    ) -> Result<()> {
+        builder.origin = instruction.origin;
+        builder.float_flags = instruction.flags.only(Flags::FLOAT);
+        let ([first, second, third], Buffers { values, is_changed, .. }) =
+            (instruction.slots, &self.buffers);
+        let slots = [values[first], values[second], values[third]];
+        let may_fold = is_changed[first] | is_changed[second] | is_changed[third];
+        match pass.replace(builder, instruction, &slots[..instruction.count.into()])? {
+            Some(value) => self.define(index, value),
+            None if may_fold || !builder.is_reachable() => {
+                let value = builder.emit_inline(Instruction { slots, ..*instruction });
+                self.define_copy(builder, index, value);
+            }
+            None => {
+                self.buffers.values[Value::result_of(index)] =
+                    builder.append(Instruction { slots, ..*instruction });
             }
         }
         Ok(())
+    }
+
+    /// As [`Self::define`], for what the builder made of a copy, which may be just that copy.
+    #[inline]
+    fn define_copy(&mut self, builder: &Builder, index: usize, value: Value) {
+        let code = &builder.function().instructions;
+        let is_same = value.0 as usize + 1 == code.len()
+            && code[value.0 as usize].op == self.source.instructions[index].op;
+        self.buffers.values[Value::result_of(index)] = value;
+        self.buffers.is_changed[Value::result_of(index)] |= !is_same;
     }
 
     /// Copies any instruction. Markers must be copied in balance.
@@ -222,7 +270,7 @@ impl<'a> Copier<'a> {
             }
             _ => builder.emit(instruction, &self.buffers.operands),
         };
-        self.define(index, value);
+        self.define_copy(builder, index, value);
     }
 
     /// Declares the variables that stand for the phis of the `if` or `loop` at `start`.
@@ -246,7 +294,7 @@ impl<'a> Copier<'a> {
     pub fn take_edge(&mut self, builder: &mut Builder, index: usize) {
         let Some(edge) = self.source.edge(index) else { return };
         for phi in edge.phis {
-            let mut value = self.value(builder, self.source.operands_at(phi)[edge.position]);
+            let mut value = self.value(self.source.operands_at(phi)[edge.position]);
             if let Some(truth) =
                 builder.truth_of(value).filter(|_| builder.type_of(value) == Type::B1)
             {

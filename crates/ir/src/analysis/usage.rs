@@ -1,6 +1,6 @@
 //! Which resources, inputs and outputs the code really uses, and how.
 
-use crate::{Effect, Flags, Op, ResourceId, Shader, VaryingId};
+use crate::{Effect, Flags, Instruction, Op, ResourceId, Shader, VaryingId};
 
 /// What is done to one resource.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,16 +24,22 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(shader: &Shader) -> Self {
-        let mut resources = vec![Uses::default(); shader.interface.resources.len()];
-        let mut varyings = vec![false; shader.interface.varyings.len()];
-        for instruction in shader.functions.iter().flat_map(|function| &function.instructions) {
-            let op = instruction.op;
-            if op.has_varying() {
-                varyings[usize::from(instruction.varying().0)] = true;
-            }
-            if !op.has_resource() {
-                continue;
-            }
+        let resources = vec![Uses::default(); shader.interface.resources.len()];
+        let varyings = vec![false; shader.interface.varyings.len()];
+        let mut usage = Self { resources, varyings };
+        for function in &shader.functions {
+            let reaches_out = |instruction: &&Instruction| !instruction.op.is_arithmetic();
+            function.instructions.iter().filter(reaches_out).for_each(|it| usage.record(it));
+        }
+        usage
+    }
+
+    #[inline]
+    fn record(&mut self, instruction: &Instruction) {
+        let (op, Self { resources, varyings }) = (instruction.op, self);
+        if op.has_varying() {
+            varyings[usize::from(instruction.varying().0)] = true;
+        } else if op.has_resource() {
             let is_atomic = matches!(op, Op::Atomic | Op::AtomicElement | Op::TexelAtomic);
             let uses = &mut resources[usize::from(instruction.resource().0)];
             uses.is_used = true;
@@ -48,7 +54,6 @@ impl Usage {
                 resources[usize::from(instruction.sampler().0)].is_used = true;
             }
         }
-        Self { resources, varyings }
     }
 
     pub fn resource(&self, resource: ResourceId) -> Uses {

@@ -30,8 +30,8 @@ enum Construct {
 
 struct Branch {
     condition: Value,
-    /// Whether an `if` was emitted and is not closed yet. If not, one arm at most is reachable.
-    is_emitted: bool,
+    /// The `if`, where one was emitted and is not closed yet. If not, one arm at most is reachable.
+    start: Value,
     else_is_reachable: bool,
     in_else: bool,
     then_changes: Option<Changes>,
@@ -50,13 +50,23 @@ struct Repetition {
     relayed: Vec<(Label, Op, Variable)>,
 }
 
+/// An arm, or the body of a loop or block.
+#[derive(Clone, Copy)]
+struct Scope {
+    is_open: bool,
+    /// The innermost `if` around its code.
+    branch: Value,
+}
+
 #[derive(Default)]
 pub(super) struct State {
     frames: Vec<Frame>,
     is_reachable: bool,
     is_abandoned: bool,
-    open_scopes: Vec<u32>,
-    scope_is_open: Vec<bool>,
+    scopes: Vec<Scope>,
+    /// The innermost open scope, and those around it.
+    scope: u32,
+    outer_scopes: Vec<u32>,
     arms: u32,
     /// Conditions whose value the enclosing branches decide, as a stack and by instruction.
     facts: Vec<usize>,
@@ -66,12 +76,12 @@ pub(super) struct State {
 impl State {
     pub(super) fn clear(&mut self) {
         self.frames.clear();
-        self.open_scopes.clear();
-        self.scope_is_open.clear();
+        self.outer_scopes.clear();
+        self.scopes.clear();
+        self.scopes.push(Scope { is_open: true, branch: Value::NONE });
         self.facts.clear();
         self.truth.clear();
-        (self.is_reachable, self.is_abandoned, self.arms) = (true, false, 0);
-        self.open_scope();
+        (self.is_reachable, self.is_abandoned, self.arms, self.scope) = (true, false, 0, 0);
     }
 
     pub(super) fn abandon(&mut self) {
@@ -91,26 +101,33 @@ impl State {
 
     #[inline]
     pub(super) fn scope(&self) -> u32 {
-        self.open_scopes.last().copied().unwrap_or_default()
+        self.scope
     }
 
     #[inline]
     pub(super) fn is_open(&self, scope: u32) -> bool {
-        self.scope_is_open[scope as usize]
+        self.scopes[scope as usize].is_open
+    }
+
+    /// The innermost `if` around the code of `scope`.
+    #[inline]
+    pub(super) fn branch_of(&self, scope: u32) -> Value {
+        self.scopes[scope as usize].branch
     }
 
     fn set_reachable(&mut self, is_reachable: bool) {
         self.is_reachable = is_reachable && !self.is_abandoned;
     }
 
-    fn open_scope(&mut self) {
-        self.open_scopes.push(self.scope_is_open.len() as u32);
-        self.scope_is_open.push(true);
+    fn open_scope(&mut self, branch: Value) {
+        self.outer_scopes.push(std::mem::replace(&mut self.scope, self.scopes.len() as u32));
+        self.scopes.push(Scope { is_open: true, branch });
     }
 
     fn close_scopes(&mut self, frame: &Frame) {
-        for scope in self.open_scopes.drain(frame.scope_count..) {
-            self.scope_is_open[scope as usize] = false;
+        for outer in self.outer_scopes.drain(frame.scope_count..).rev() {
+            self.scopes[self.scope as usize].is_open = false;
+            self.scope = outer;
         }
         for condition in self.facts.drain(frame.fact_count..) {
             self.truth[condition] = None;
@@ -170,7 +187,12 @@ impl Builder {
     }
 
     fn marker(&mut self, op: Op, operands: &[Value]) -> Value {
-        self.append(Instruction::new(op, Type::Void), operands)
+        self.append_with(Instruction::new(op, Type::Void), operands)
+    }
+
+    /// An `else` or an `end_if`. Until the sweep, its immediate is the `if` at `start`.
+    fn branch_marker(&mut self, op: Op, start: Value) {
+        self.append(Instruction::new(op, Type::Void).with_immediate(start.0));
     }
 
     fn push_frame(&mut self, construct: Construct) {
@@ -181,7 +203,7 @@ impl Builder {
         let frame = Frame {
             construct,
             log_length: self.variables.log_length(),
-            scope_count: self.control.open_scopes.len(),
+            scope_count: self.control.outer_scopes.len(),
             fact_count: self.control.facts.len(),
             arm: self.control.next_arm(),
             innermost_loop,
@@ -201,19 +223,17 @@ impl Builder {
     pub fn begin_if(&mut self, condition: Value) {
         let (truth, is_reachable) = (self.truth_of(condition), self.is_reachable());
         let is_emitted = is_reachable && truth.is_none();
-        if is_emitted {
-            self.marker(Op::If, &[condition]);
-        }
+        let start = if is_emitted { self.marker(Op::If, &[condition]) } else { Value::NONE };
         let else_is_reachable = is_reachable && truth != Some(true);
         self.push_frame(Construct::If(Branch {
             condition,
-            is_emitted,
+            start,
             else_is_reachable,
             in_else: false,
             then_changes: None,
         }));
         if is_emitted {
-            self.control.open_scope();
+            self.control.open_scope(start);
             self.assume(condition, true, 0);
         }
         self.control.set_reachable(is_reachable && truth != Some(false));
@@ -221,18 +241,17 @@ impl Builder {
 
     pub fn begin_else(&mut self) {
         let (mut frame, changes) = self.pop_frame();
-        if matches!(frame.construct, Construct::If(Branch { is_emitted: true, .. })) {
+        if matches!(frame.construct, Construct::If(Branch { start, .. }) if start.is_some()) {
             self.control.close_scopes(&frame);
         }
         let Construct::If(branch) = &mut frame.construct else { panic!("`else` in a loop") };
-        if branch.is_emitted {
-            self.marker(Op::Else, &[]);
+        if branch.start.is_some() {
+            self.branch_marker(Op::Else, branch.start);
             if changes.is_some() {
-                self.control.open_scope();
+                self.control.open_scope(branch.start);
             } else {
                 // Only the other arm goes on, so it needs no nesting.
-                self.marker(Op::EndIf, &[]);
-                branch.is_emitted = false;
+                self.branch_marker(Op::EndIf, std::mem::take(&mut branch.start));
             }
             self.assume(branch.condition, false, 0);
         }
@@ -254,20 +273,19 @@ impl Builder {
         self.control.set_reachable(edges.iter().any(Option::is_some));
         // Before the marker, as it may make loop phis and the phis of this `if` must follow it directly.
         let table = self.tabulate(&edges);
-        if branch.is_emitted {
+        if branch.start.is_some() {
             self.control.close_scopes(&frame);
-            self.marker(Op::EndIf, &[]);
+            self.branch_marker(Op::EndIf, branch.start);
         }
-        self.join(table, branch.condition);
+        self.join(table, branch.start, branch.condition);
     }
 
-    /// Gives each variable of `table` its value after a construct. An `if` passes its condition.
-    fn join(&mut self, table: Table, condition: Value) {
+    /// Gives each variable of `table` its value after a construct. An `if` passes itself and its condition.
+    fn join(&mut self, mut table: Table, start: Value, condition: Value) {
+        // Selects come last, as the phis must follow the marker directly.
         let mut selections = Vec::new();
-        let mut operands = Vec::new();
-        for (row, &variable) in table.variables.iter().enumerate() {
-            operands.clear();
-            operands.extend(table.row(row).iter().map(|&value| self.resolve(value)));
+        for (variable, operands) in table.rows() {
+            operands.iter_mut().for_each(|value| *value = self.resolve(*value));
             let all_in_scope = operands.iter().all(|&value| self.is_in_scope(value));
             let first = operands.iter().copied().find(|value| value.is_some()).unwrap_or_default();
             if all_in_scope && operands.iter().all(|&value| value == first || value.is_none()) {
@@ -275,9 +293,9 @@ impl Builder {
             } else if all_in_scope && condition.is_some() {
                 selections.push((variable, operands[0], operands[1]));
             } else {
-                let phi = Instruction::new(Op::Phi, self.variable_type(variable))
-                    .with_immediate(u32::MAX);
-                let phi = self.append(phi, &operands);
+                let phi =
+                    Instruction::new(Op::Phi, self.variable_type(variable)).with_immediate(start.0);
+                let phi = self.append_with(phi, operands);
                 self.set(variable, phi);
             }
         }
@@ -307,7 +325,7 @@ impl Builder {
             loop_depth,
             ..Repetition::default()
         }));
-        self.control.open_scope();
+        self.control.open_scope(self.control.branch_of(self.control.scope));
         if repeats {
             self.variables.open_header(start, self.control.scope());
         }
@@ -405,7 +423,7 @@ impl Builder {
                 self.marker(Op::EndLoop, &[]);
             }
         }
-        self.join(table, Value::NONE);
+        self.join(table, Value::NONE, Value::NONE);
         for (label, op, flag) in relayed {
             let is_raised = self.get(flag);
             self.when(is_raised, |builder| builder.exit(label, op));

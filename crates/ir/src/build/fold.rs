@@ -10,74 +10,80 @@ use crate::{Flags, Instruction, Op, Signature, Type, Value, evaluate};
 const NARROWING_DEPTH: u32 = 4;
 
 impl Builder {
-    pub(super) fn emit_arithmetic(
-        &mut self,
-        mut instruction: Instruction,
-        operands: &[Value],
-    ) -> Value {
-        let (op, ty) = (instruction.op, instruction.ty);
-        if let Some(bits) = self.evaluated(&instruction, operands) {
-            return self.constant(ty, bits);
+    /// A value that makes `instruction` needless. If there is none, it is left in its normal form.
+    #[inline]
+    pub(super) fn fold_arithmetic(&mut self, instruction: &mut Instruction) -> Option<Value> {
+        let Instruction { op, ty, count, slots: [first, second, third], .. } = *instruction;
+        if instruction.slots.iter().all(|operand| operand.instruction().is_none())
+            && let Some(value) =
+                self.evaluated(instruction, &[first, second, third][..count.into()])
+        {
+            return Some(value);
         }
-        if matches!(op, Op::FNeg | Op::FAbs) {
-            instruction.flags = Flags::NONE;
-        }
-        let folded = match *operands {
-            [operand] => self.fold_unary(op, ty, operand),
-            [mut left, mut right] => {
+        match count {
+            1 => {
+                if matches!(op, Op::FNeg | Op::FAbs) {
+                    instruction.flags = Flags::NONE;
+                }
+                self.fold_unary(op, ty, first)
+            }
+            2 => {
                 let commutes = op.signature() == Signature::Commutative
                     || matches!(op, Op::Equal | Op::NotEqual);
-                if commutes && left > right {
-                    (left, right) = (right, left);
-                }
-                let folded = if op.is_float() { None } else { self.fold_binary(op, left, right) };
-                return folded.unwrap_or_else(|| self.merge(instruction, &[left, right]));
+                let (left, right) =
+                    if commutes { (first.min(second), first.max(second)) } else { (first, second) };
+                instruction.slots = [left, right, third];
+                if op.is_float() { None } else { self.fold_binary(op, left, right) }
             }
-            [condition, if_true, if_false] if op == Op::Select => {
-                self.fold_select(condition, if_true, if_false)
-            }
+            _ if op == Op::Select => self.fold_select(first, second, third),
             _ => None,
-        };
-        folded.unwrap_or_else(|| self.merge(instruction, operands))
+        }
     }
 
-    #[inline]
-    fn evaluated(&self, instruction: &Instruction, operands: &[Value]) -> Option<u64> {
+    /// The result of arithmetic on constants.
+    pub(super) fn evaluated(
+        &mut self,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Option<Value> {
+        let Instruction { op, ty, flags, .. } = *instruction;
         let mut bits = [0; 4];
         for (bits, &operand) in bits.iter_mut().zip(operands) {
             *bits = self.as_constant(operand)?;
         }
         // The C library's results differ between platforms, and equal input must give equal bytes.
-        if instruction.op.is_transcendental() && instruction.op != Op::FRsqrt {
+        if op.is_transcendental() && op != Op::FRsqrt {
             return None;
         }
-        evaluate(instruction.op, self.type_of(operands[0]), instruction.ty, instruction.flags, bits)
+        let result = evaluate(op, self.type_of(operands[0]), ty, flags, bits)?;
+        Some(self.constant(ty, result))
     }
 
-    pub(super) fn fold_special(
-        &mut self,
-        instruction: &Instruction,
-        operands: &[Value],
-    ) -> Option<Value> {
-        match (instruction.op, operands) {
-            (Op::Extract, &[tuple]) => {
+    #[inline]
+    pub(super) fn fold_special(&mut self, instruction: &Instruction) -> Option<Value> {
+        let [first, second, _] = instruction.slots;
+        match instruction.op {
+            Op::Extract => {
                 let bundle =
-                    self.function.definition(tuple).filter(|tuple| tuple.op == Op::Bundle)?;
+                    self.function.definition(first).filter(|tuple| tuple.op == Op::Bundle)?;
                 self.function.operands(bundle).get(instruction.immediate as usize).copied()
             }
-            (Op::Shuffle | Op::ReadFirstLane, &[value, ..]) => {
-                self.as_constant(value).map(|_| value)
-            }
-            (Op::Ballot, &[condition]) => {
-                (self.truth_of(condition) == Some(false)).then(|| self.u32(0))
-            }
-            (Op::LaneBit, &[low, ref high @ ..]) => {
-                let bits =
-                    self.as_constant(low).filter(|&bits| bits == 0 || bits == Type::B32.mask())?;
-                high.iter().all(|&high| high == low || high.is_none()).then(|| self.bool(bits != 0))
+            Op::Shuffle | Op::ReadFirstLane => self.as_constant(first).map(|_| first),
+            Op::Ballot => (self.truth_of(first) == Some(false)).then(|| self.u32(0)),
+            Op::LaneBit => {
+                let bits = self
+                    .as_constant(first)
+                    .filter(|&bits| bits == 0 || bits == Type::B32.mask())?;
+                (second == first || second.is_none()).then(|| self.bool(bits != 0))
             }
             _ => None,
         }
+    }
+
+    /// Adds an operation that is known not to fold.
+    fn unfolded(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let instruction = self.function.attach(Instruction::new(op, ty), operands);
+        self.merge(instruction)
     }
 
     /// The operands of `value`, if it is `op` with a constant on the right.
@@ -158,7 +164,7 @@ impl Builder {
             Some(bits) => builder.constant(ty, bits),
             None => builder
                 .narrowed(ty, value, depth - 1)
-                .unwrap_or_else(|| builder.merge(Instruction::new(Op::Truncate, ty), &[value])),
+                .unwrap_or_else(|| builder.unfolded(Op::Truncate, ty, &[value])),
         };
         // Only 64-bit arithmetic is worth doing twice: it is mostly indices, whose upper half dies.
         let is_index = depth > 0 && ty == Type::B32;
@@ -373,8 +379,7 @@ impl Builder {
         if arms[0] == arms[1] {
             return Some(arms[0]);
         }
-        let select = Instruction::new(Op::Select, self.type_of(if_true));
-        Some(self.merge(select, &[condition, arms[0], arms[1]]))
+        Some(self.unfolded(Op::Select, self.type_of(if_true), &[condition, arms[0], arms[1]]))
     }
 
     fn fold_logical_select(

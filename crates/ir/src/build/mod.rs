@@ -150,22 +150,44 @@ impl Builder {
             "{:?} has its own method",
             instruction.op
         );
-        if !self.is_reachable() {
-            return self.constant(instruction.ty, 0);
-        }
-        if instruction.op.is_arithmetic() {
-            return self.emit_arithmetic(instruction, operands);
-        }
-        if let Some(value) = self.fold_special(&instruction, operands) {
-            return value;
-        }
-        if self.may_merge(&instruction) {
-            self.merge(instruction, operands)
-        } else {
-            self.append(instruction, operands)
+        match instruction.with_operands(operands) {
+            Some(instruction) => self.emit_inline(instruction),
+            None => self.emit_pooled(instruction, operands),
         }
     }
 
+    /// As [`Self::emit`], for an instruction that holds its operands.
+    pub(crate) fn emit_inline(&mut self, mut instruction: Instruction) -> Value {
+        if !self.is_reachable() {
+            return self.constant(instruction.ty, 0);
+        }
+        let is_arithmetic = instruction.op.is_arithmetic();
+        let folded = match is_arithmetic {
+            true => self.fold_arithmetic(&mut instruction),
+            false => self.fold_special(&instruction),
+        };
+        match folded {
+            Some(value) => value,
+            None if is_arithmetic || self.may_merge(&instruction) => self.merge(instruction),
+            None => self.append(instruction),
+        }
+    }
+
+    fn emit_pooled(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
+        if !self.is_reachable() {
+            return self.constant(instruction.ty, 0);
+        }
+        if let Some(value) = self.evaluated(&instruction, operands) {
+            return value;
+        }
+        if self.may_merge(&instruction) {
+            self.merge_pooled(instruction, operands)
+        } else {
+            self.append_with(instruction, operands)
+        }
+    }
+
+    #[inline]
     fn may_merge(&self, instruction: &Instruction) -> bool {
         match instruction.op.effect() {
             Effect::Pure => instruction.op != Op::Bundle,
@@ -178,17 +200,27 @@ impl Builder {
         }
     }
 
+    /// Adds an instruction that has its operands, as it is.
     #[inline]
-    fn append(&mut self, mut instruction: Instruction, operands: &[Value]) -> Value {
-        instruction.origin = self.origin;
+    pub(crate) fn append(&mut self, instruction: Instruction) -> Value {
+        let index = self.function.instructions.len();
+        self.function.instructions.push(Instruction { origin: self.origin, ..instruction });
         self.scope_of.push(self.control.scope());
-        if self.scope_of.len() == self.instruction_limit {
-            self.fail(Error::limit(format!(
-                "the shader grows past {} IR instructions",
-                self.instruction_limit
-            )));
+        if index + 1 == self.instruction_limit {
+            self.fail_for_size();
         }
-        self.function.push(instruction, operands)
+        Value::result_of(index)
+    }
+
+    fn append_with(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
+        let instruction = self.function.attach(instruction, operands);
+        self.append(instruction)
+    }
+
+    #[cold]
+    fn fail_for_size(&mut self) {
+        let limit = self.instruction_limit;
+        self.fail(Error::limit(format!("the shader grows past {limit} IR instructions")));
     }
 
     /// Whether `value` may be used here.

@@ -3,7 +3,7 @@
 //! Nothing is ever removed. An entry whose scope has closed is simply replaced when it is found again.
 
 use super::Builder;
-use crate::{Instruction, Value};
+use crate::{Function, Instruction, Value};
 
 const INITIAL_SLOTS: usize = 512;
 
@@ -21,7 +21,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// The next function is mostly a copy of the last, so the table starts at the size that one needed.
+    /// The next function is often much like the last, so the table starts at the size that one needed.
     pub(super) fn clear(&mut self) {
         let size = (self.used * 5 / 2).next_power_of_two().max(INITIAL_SLOTS);
         self.slots.clear();
@@ -45,12 +45,12 @@ impl Table {
     }
 }
 
-/// Everything but the operands that tells two instructions apart.
+/// Everything but the operands themselves that tells two instructions apart.
 #[inline]
 fn head(instruction: &Instruction) -> u64 {
-    let kind =
-        u32::from_le_bytes([instruction.op as u8, instruction.ty as u8, instruction.flags.0, 0]);
-    u64::from(kind) << 32 | u64::from(instruction.immediate)
+    let Instruction { op, ty, flags, count, immediate, .. } = *instruction;
+    let kind = u32::from_le_bytes([op as u8, ty as u8, flags.0, count]);
+    u64::from(kind) << 32 | u64::from(immediate)
 }
 
 #[inline]
@@ -63,11 +63,34 @@ fn hash(head: u64, operands: &[Value]) -> u32 {
 }
 
 impl Builder {
-    /// An equal instruction that is in scope, or else a new one.
+    /// An instruction in scope that equals one with inline operands, or else a new one.
     #[inline]
-    pub(super) fn merge(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
-        let wanted = head(&instruction);
-        let hash = hash(wanted, operands);
+    pub(super) fn merge(&mut self, instruction: Instruction) -> Value {
+        let (wanted, slots) = (head(&instruction), instruction.slots);
+        self.find_or_add(
+            hash(wanted, &slots),
+            |_, known| head(known) == wanted && known.slots == slots,
+            |builder| builder.append(instruction),
+        )
+    }
+
+    /// As [`Self::merge`], for more operands than an instruction holds.
+    pub(super) fn merge_pooled(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
+        let wanted = head(&Instruction { count: Instruction::POOLED, ..instruction });
+        self.find_or_add(
+            hash(wanted, operands),
+            |function, known| head(known) == wanted && function.operands(known) == operands,
+            |builder| builder.append_with(instruction, operands),
+        )
+    }
+
+    #[inline]
+    fn find_or_add(
+        &mut self,
+        hash: u32,
+        is_equal: impl Fn(&Function, &Instruction) -> bool,
+        add: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
         let mask = self.numbering.slots.len() - 1;
         let mut position = hash as usize & mask;
         loop {
@@ -76,10 +99,7 @@ impl Builder {
                 self.numbering.used += 1;
                 break;
             };
-            if slot.hash == hash
-                && head(known) == wanted
-                && self.function.operands(known) == operands
-            {
+            if slot.hash == hash && is_equal(&self.function, known) {
                 if self.is_in_scope(slot.value) {
                     return slot.value;
                 }
@@ -87,7 +107,7 @@ impl Builder {
             }
             position = (position + 1) & mask;
         }
-        let value = self.append(instruction, operands);
+        let value = add(self);
         self.numbering.slots[position] = Slot { hash, value };
         if self.numbering.used * 2 > mask {
             self.numbering.grow();

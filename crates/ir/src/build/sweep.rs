@@ -1,27 +1,25 @@
 //! Finishing a function: keep what its effects depend on, and copy that into a dense, linked list.
+//!
+//! One walk backwards finds what is live, and one walk forwards copies it. Until then the immediate of
+//! an `else`, an `end_if` or a phi names the `if` or `loop` that it cannot do without, if there is one.
+
+use std::ops::Range;
 
 use super::Builder;
-use crate::{Effect, Error, Flags, Function, Instruction, Op, Result, Value};
+use crate::{Effect, Error, Flags, Function, Instruction, Op, Result, Value, ValueMap};
 
 #[derive(Default)]
 pub(super) struct Buffers {
     /// Each phi made for the start of a loop, with that loop. They lie wherever they were first needed.
     pub header_phis: Vec<(Value, Value)>,
-    /// For each instruction, the `if` that must stay if it does.
-    parents: Vec<Value>,
-    is_live: Vec<bool>,
-    pending: Vec<usize>,
-    order: Vec<usize>,
-    renamed: Vec<Value>,
-    renamed_constants: Vec<Value>,
-    operands: Vec<Value>,
+    is_live: ValueMap<bool>,
+    pending: Vec<Value>,
+    renamed: ValueMap<Value>,
+    /// The phis at the starts of loops, by their old and their new index.
+    moved_phis: Vec<(usize, usize)>,
 }
 
-/// Whether this is a phi that the sweep must move up to its loop.
-fn is_header_phi(instruction: &Instruction) -> bool {
-    instruction.op == Op::Phi && instruction.immediate != u32::MAX
-}
-
+#[inline]
 fn always_stays(instruction: &Instruction) -> bool {
     match instruction.op.effect() {
         Effect::Writes => true,
@@ -31,81 +29,121 @@ fn always_stays(instruction: &Instruction) -> bool {
 }
 
 impl Buffers {
-    fn find_parents(&mut self, code: &Function) {
-        self.parents.clear();
-        self.pending.clear();
-        let (mut open, mut last_closed) = (Value::NONE, Value::NONE);
-        for (index, instruction) in code.instructions.iter().enumerate() {
-            let parent = match instruction.op {
-                Op::If => std::mem::replace(&mut open, Value::result_of(index)),
-                Op::EndIf => {
-                    last_closed = open;
-                    open = self.parents[open.0 as usize];
-                    last_closed
+    fn mark(&mut self, builder: &Builder) {
+        let (code, is_live) = (&builder.function, &mut self.is_live);
+        is_live.reset(code, false);
+        let placed = code.instructions.iter().zip(&builder.scope_of);
+        for (index, (instruction, &scope)) in placed.enumerate().rev() {
+            let value = Value::result_of(index);
+            if !is_live[value] {
+                if !always_stays(instruction) {
+                    continue;
                 }
-                Op::EndLoop => {
-                    last_closed = Value::NONE;
-                    open
-                }
-                Op::Alias => Value::NONE,
-                Op::Phi if is_header_phi(instruction) => Value::NONE,
-                Op::Phi => last_closed,
-                _ => open,
+                is_live[value] = true;
+            }
+            if instruction.op == Op::Phi {
+                mark_from_phi(builder, is_live, &mut self.pending, value);
+            } else if instruction.is_pooled() {
+                code.operands(instruction).iter().for_each(|&operand| is_live[operand] = true);
+            } else {
+                instruction.slots.iter().for_each(|&operand| is_live[operand] = true);
+            }
+            is_live[builder.control.branch_of(scope)] = true;
+        }
+    }
+
+    fn copy(&mut self, code: &Function, finished: &mut Function) {
+        self.renamed.reset(code, Value::NONE);
+        for (index, &constant) in code.constants.iter().enumerate() {
+            if self.is_live[Value::pooled(index)] {
+                self.renamed[Value::pooled(index)] = Value::pooled(finished.constants.len());
+                finished.constants.push(constant);
+            }
+        }
+        let mut next = 0;
+        for position in 0..self.header_phis.len() {
+            let (start, phi) = self.header_phis[position];
+            let body = start.0 as usize + 1;
+            self.copy_range(code, std::mem::replace(&mut next, body)..body, finished);
+            if std::mem::take(&mut self.is_live[phi]) {
+                self.move_header_phi(code, phi, finished);
+            }
+        }
+        self.copy_range(code, next..code.instructions.len(), finished);
+        for (old, new) in self.moved_phis.drain(..) {
+            finished.instructions[new] =
+                renamed(&self.renamed, code, &code.instructions[old], finished);
+        }
+    }
+
+    fn copy_range(&mut self, code: &Function, range: Range<usize>, finished: &mut Function) {
+        for (index, instruction) in range.clone().zip(&code.instructions[range]) {
+            let value = Value::result_of(index);
+            let closes_live_branch = || {
+                matches!(instruction.op, Op::Else | Op::EndIf)
+                    && self.is_live[Value(instruction.immediate)]
             };
-            self.parents.push(parent);
-            if always_stays(instruction) {
-                self.pending.push(index);
+            if self.is_live[value] || closes_live_branch() {
+                let instruction = renamed(&self.renamed, code, instruction, finished);
+                self.renamed[value] = Value::result_of(finished.instructions.len());
+                finished.instructions.push(instruction);
             }
         }
     }
 
-    fn mark(&mut self, code: &Function) {
-        self.is_live.clear();
-        self.is_live.resize(code.instructions.len(), false);
-        for &root in &self.pending {
-            self.is_live[root] = true;
+    /// Keeps a place for a phi, whose operands have no new names yet. An alias takes its target's name.
+    fn move_header_phi(&mut self, code: &Function, phi: Value, finished: &mut Function) {
+        let instruction = code.instructions[phi.0 as usize];
+        if instruction.op == Op::Alias {
+            self.renamed[phi] = self.renamed[instruction.slots[0]];
+            finished.unsettled.push(self.renamed[phi]);
+        } else {
+            self.renamed[phi] = Value::result_of(finished.instructions.len());
+            self.moved_phis.push((phi.0 as usize, finished.instructions.len()));
+            finished.instructions.push(instruction);
         }
-        while let Some(index) = self.pending.pop() {
-            let parent = self.parents[index];
-            for needed in code
-                .operands_at(index)
-                .iter()
-                .chain([&parent])
-                .filter_map(|value| value.instruction())
-            {
-                if !std::mem::replace(&mut self.is_live[needed], true) {
-                    self.pending.push(needed);
-                }
+    }
+}
+
+/// Marks what a phi needs. Round a loop, that may be code which the backward walk has passed.
+fn mark_from_phi(
+    builder: &Builder,
+    is_live: &mut ValueMap<bool>,
+    pending: &mut Vec<Value>,
+    phi: Value,
+) {
+    pending.push(phi);
+    while let Some(value) = pending.pop() {
+        let index = value.0 as usize;
+        let instruction = &builder.function.instructions[index];
+        let construct = match instruction.op {
+            Op::Phi => Value(instruction.immediate),
+            _ => builder.control.branch_of(builder.scope_of[index]),
+        };
+        for &needed in builder.function.operands(instruction).iter().chain([&construct]) {
+            let is_new = !std::mem::replace(&mut is_live[needed], true);
+            if is_new && needed > phi && needed.instruction().is_some() {
+                pending.push(needed);
             }
         }
     }
+}
 
-    /// Puts the live instructions in their final order, and numbers them.
-    fn arrange(&mut self, code: &Function) {
-        self.order.clear();
-        self.header_phis.sort_unstable();
-        let mut header_phis = self.header_phis.drain(..).peekable();
-        for (index, instruction) in code.instructions.iter().enumerate() {
-            let stays = match instruction.op {
-                Op::Else | Op::EndIf => self.is_live[self.parents[index].0 as usize],
-                Op::Alias => false,
-                _ => self.is_live[index] && !is_header_phi(instruction),
-            };
-            if stays {
-                self.order.push(index);
-            }
-            while let Some((_, phi)) = header_phis.next_if(|(start, _)| start.0 as usize == index) {
-                let phi = phi.0 as usize;
-                if self.is_live[phi] && code.instructions[phi].op == Op::Phi {
-                    self.order.push(phi);
-                }
-            }
-        }
-        self.renamed.clear();
-        self.renamed.resize(code.instructions.len(), Value::NONE);
-        for (position, &index) in self.order.iter().enumerate() {
-            self.renamed[index] = Value::result_of(position);
-        }
+#[inline]
+fn renamed(
+    names: &ValueMap<Value>,
+    code: &Function,
+    instruction: &Instruction,
+    finished: &mut Function,
+) -> Instruction {
+    if instruction.is_pooled() {
+        finished.attach_pooled(
+            *instruction,
+            code.operands(instruction).iter().map(|&operand| names[operand]),
+        )
+    } else {
+        let [first, second, third] = instruction.slots;
+        Instruction { slots: [names[first], names[second], names[third]], ..*instruction }
     }
 }
 
@@ -120,50 +158,23 @@ impl Builder {
 
     fn sweep(&mut self) -> Function {
         let mut buffers = std::mem::take(&mut self.sweep);
-        buffers.find_parents(&self.function);
-        buffers.mark(&self.function);
-        buffers.arrange(&self.function);
-        buffers.renamed_constants.clear();
-        buffers.renamed_constants.resize(self.function.constants.len(), Value::NONE);
-
+        buffers.header_phis.sort_unstable();
+        for &(_, phi) in &buffers.header_phis {
+            self.zero_if_never_set(phi);
+        }
         let mut finished = self.spare.pop().unwrap_or_default();
         finished.clear();
-        for &index in &buffers.order {
-            let instruction = self.function.instructions[index];
-            buffers.operands.clear();
-            for position in 0..self.function.operands(&instruction).len() {
-                let mut operand = self.function.operands(&instruction)[position];
-                if operand.instruction().is_some_and(|source| buffers.renamed[source].is_none()) {
-                    operand = self.unaliased(operand, instruction.op);
-                    buffers.renamed_constants.resize(self.function.constants.len(), Value::NONE);
-                }
-                buffers.operands.push(match (operand.instruction(), operand.constant_index()) {
-                    (Some(source), _) => buffers.renamed[source],
-                    (_, Some(constant)) => {
-                        let renamed = &mut buffers.renamed_constants[constant];
-                        if renamed.is_none() {
-                            *renamed = Value::pooled(finished.constants.len());
-                            finished.constants.push(self.function.constants[constant]);
-                        }
-                        *renamed
-                    }
-                    _ => Value::NONE,
-                });
-            }
-            finished.push(instruction, &buffers.operands);
-        }
+        buffers.mark(self);
+        buffers.copy(&self.function, &mut finished);
         finished.link();
         self.sweep = buffers;
         finished
     }
 
-    /// What an alias stands for. An unset variable may be left out of a phi, but is zero elsewhere.
-    fn unaliased(&mut self, alias: Value, user: Op) -> Value {
-        let target = self.resolve(alias);
-        if target.is_none() && user != Op::Phi {
-            self.constant(self.type_of(alias), 0)
-        } else {
-            target
+    fn zero_if_never_set(&mut self, phi: Value) {
+        if let Some([Value::NONE, ..]) = self.function.operands_of(phi, Op::Alias) {
+            let zero = self.constant(self.type_of(phi), 0);
+            self.function.instructions[phi.0 as usize].slots[0] = zero;
         }
     }
 }

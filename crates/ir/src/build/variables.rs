@@ -59,14 +59,14 @@ pub(super) struct State {
 /// For each variable changed on any of some edges, its value on each of them.
 #[derive(Default)]
 pub(super) struct Table {
-    pub variables: Vec<Variable>,
+    variables: Vec<Variable>,
     values: Vec<Value>,
     width: usize,
 }
 
 impl Table {
-    pub(super) fn row(&self, row: usize) -> &[Value] {
-        &self.values[row * self.width..][..self.width]
+    pub(super) fn rows(&mut self) -> impl Iterator<Item = (Variable, &mut [Value])> {
+        self.variables.iter().copied().zip(self.values.chunks_mut(self.width.max(1)))
     }
 }
 
@@ -186,7 +186,7 @@ impl Builder {
             // The sweep moves it up to its loop, which the immediate names.
             let phi =
                 Instruction::new(Op::Phi, self.variable_type(variable)).with_immediate(start.0);
-            value = self.append(phi, &[value]);
+            value = self.append_with(phi, &[value]);
             self.scope_of[value.0 as usize] = scope;
             self.sweep.header_phis.push((start, value));
             self.variables.headers[depth].phis.push((variable, value));
@@ -256,20 +256,20 @@ impl Builder {
 
     /// Gives the phis at the start of the innermost loop their operands, unless they are needless.
     pub(super) fn complete_header(&mut self, back_edges: &[Option<Changes>]) {
-        let table = self.tabulate(back_edges);
+        let mut table = self.tabulate(back_edges);
         let mut operands = Vec::new();
-        for (row, &variable) in table.variables.iter().enumerate() {
+        for (variable, values) in table.rows() {
             let phi = self.read(variable);
             operands.clear();
             operands.push(self.function.operands_at(phi.0 as usize)[0]);
-            operands.extend(table.row(row).iter().map(|&value| self.resolve(value)));
+            operands.extend(values.iter().map(|&value| self.resolve(value)));
             if operands[1..]
                 .iter()
                 .any(|&value| value.is_some() && value != phi && value != operands[0])
             {
-                let mut instruction = self.function.instructions[phi.0 as usize];
-                self.function.attach(&mut instruction, &operands);
-                self.function.instructions[phi.0 as usize] = instruction;
+                let instruction = self.function.instructions[phi.0 as usize];
+                self.function.instructions[phi.0 as usize] =
+                    self.function.attach(instruction, &operands);
             }
         }
         self.variables.give_back(table);
@@ -306,6 +306,7 @@ impl Builder {
     }
 
     /// Looks through aliases.
+    #[inline]
     pub(super) fn resolve(&self, mut value: Value) -> Value {
         while let Some([target, ..]) = self.function.operands_of(value, Op::Alias) {
             value = target;

@@ -53,6 +53,8 @@ pub struct Function {
     pub constants: Vec<(Type, u64)>,
     pub(crate) pool: Vec<Value>,
     pub census: Census,
+    /// Values whose users may fold further, as those were built before it was known what the value is.
+    pub(crate) unsettled: Vec<Value>,
 }
 
 /// A way into a group of phis.
@@ -68,7 +70,7 @@ impl Function {
     /// The operands of one of this function's instructions.
     #[inline]
     pub fn operands<'a>(&'a self, instruction: &'a Instruction) -> &'a [Value] {
-        if instruction.count == Instruction::POOLED {
+        if instruction.is_pooled() {
             &self.pool[instruction.slots[0].0 as usize..][..instruction.slots[1].0 as usize]
         } else {
             &instruction.slots[..usize::from(instruction.count)]
@@ -91,7 +93,7 @@ impl Function {
     #[inline]
     pub fn operands_of(&self, value: Value, op: Op) -> Option<[Value; 3]> {
         let instruction = self.definition(value).filter(|instruction| instruction.op == op)?;
-        if instruction.count == Instruction::POOLED {
+        if instruction.is_pooled() {
             self.operands(instruction).first_chunk().copied()
         } else {
             Some(instruction.slots)
@@ -159,28 +161,29 @@ impl Function {
         Some(Edge { phis: self.phis_after(marker), position })
     }
 
-    /// Appends an instruction as it is. Only the builder and the text reader need this.
-    #[inline]
-    pub(crate) fn push(&mut self, mut instruction: Instruction, operands: &[Value]) -> Value {
-        self.attach(&mut instruction, operands);
-        self.instructions.push(instruction);
-        Value::result_of(self.instructions.len() - 1)
+    /// Every constant and every result.
+    pub(crate) fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        let results = (0..self.instructions.len()).map(Value::result_of);
+        (0..self.constants.len()).map(Value::pooled).chain(results)
     }
 
+    /// `instruction` with `operands`, which go to the pool if they are many.
     #[inline]
-    pub(crate) fn attach(&mut self, instruction: &mut Instruction, operands: &[Value]) {
-        let none = Value::NONE;
-        (instruction.count, instruction.slots) = match *operands {
-            [] => (0, [none; 3]),
-            [first] => (1, [first, none, none]),
-            [first, second] => (2, [first, second, none]),
-            [first, second, third] => (3, [first, second, third]),
-            _ => {
-                let start = Value(self.pool.len() as u32);
-                self.pool.extend_from_slice(operands);
-                (Instruction::POOLED, [start, Value(operands.len() as u32), none])
-            }
-        };
+    pub(crate) fn attach(&mut self, instruction: Instruction, operands: &[Value]) -> Instruction {
+        instruction
+            .with_operands(operands)
+            .unwrap_or_else(|| self.attach_pooled(instruction, operands.iter().copied()))
+    }
+
+    pub(crate) fn attach_pooled(
+        &mut self,
+        instruction: Instruction,
+        operands: impl Iterator<Item = Value>,
+    ) -> Instruction {
+        let start = self.pool.len();
+        self.pool.extend(operands);
+        let slots = [Value(start as u32), Value((self.pool.len() - start) as u32), Value::NONE];
+        Instruction { count: Instruction::POOLED, slots, ..instruction }
     }
 
     /// Points markers and phis at their partners, numbers the edges and takes the census.
@@ -193,19 +196,16 @@ impl Function {
         }
         let (mut arms, mut loops) = (Vec::new(), Vec::<OpenLoop>::new());
         let mut last_marker = 0;
-        self.census = Census::default();
-        self.constants.iter().for_each(|&(ty, _)| self.census.record_type(ty));
+        let mut census = Census::default();
+        self.constants.iter().for_each(|&(ty, _)| census.record_type(ty));
         for index in 0..self.instructions.len() {
-            let instruction = self.instructions[index];
-            self.census.record(&instruction);
-            if instruction.op.is_float() {
-                self.census.record_float(
-                    instruction.op,
-                    instruction.ty,
-                    self.type_of(instruction.slots[0]),
-                );
+            let instruction = &self.instructions[index];
+            let op = instruction.op;
+            census.record(self, instruction);
+            if !op.is_control() {
+                continue;
             }
-            let (partner, position) = match (instruction.op, loops.last_mut()) {
+            let (partner, position) = match (op, loops.last_mut()) {
                 (Op::If, _) => {
                     arms.push(index);
                     continue;
@@ -240,12 +240,13 @@ impl Function {
             };
             self.instructions[index].immediate = partner as u32;
             self.instructions[index].slots[0] = Value(position);
-            if instruction.op == Op::EndLoop {
+            if op == Op::EndLoop {
                 self.instructions[partner].immediate = index as u32;
                 loops.pop();
                 last_marker = index;
             }
         }
+        self.census = census;
     }
 
     pub(crate) fn clear(&mut self) {
@@ -255,6 +256,7 @@ impl Function {
         self.instructions.clear();
         self.constants.clear();
         self.pool.clear();
+        self.unsettled.clear();
     }
 }
 
@@ -274,10 +276,16 @@ pub struct Census {
 
 impl Census {
     #[inline]
-    fn record(&mut self, instruction: &Instruction) {
+    fn record(&mut self, function: &Function, instruction: &Instruction) {
         self.ops[instruction.op as usize / 64] |= 1 << (instruction.op as usize % 64);
         self.record_type(instruction.ty);
         self.flags = self.flags | instruction.flags;
+        if instruction.op.is_float_to_same() {
+            self.float_types |= 1 << instruction.ty as u8;
+        } else if instruction.op.is_float() {
+            let source = function.type_of(instruction.slots[0]);
+            self.record_float(instruction.op, instruction.ty, source);
+        }
     }
 
     #[inline]

@@ -130,6 +130,25 @@ impl Instruction {
         self
     }
 
+    /// This instruction with `operands`, unless they are too many to be inline.
+    #[inline]
+    pub(crate) fn with_operands(self, operands: &[Value]) -> Option<Self> {
+        let none = Value::NONE;
+        let slots = match *operands {
+            [] => [none; 3],
+            [first] => [first, none, none],
+            [first, second] => [first, second, none],
+            [first, second, third] => [first, second, third],
+            _ => return None,
+        };
+        Some(Self { count: operands.len() as u8, slots, ..self })
+    }
+
+    #[inline]
+    pub(crate) fn is_pooled(&self) -> bool {
+        self.count == Self::POOLED
+    }
+
     /// Fills the immediate of an operation on a resource: the resource, and 16 bits of detail.
     #[inline]
     #[must_use]

@@ -248,7 +248,9 @@ operations! {
     Override "override" Special Any -> Integer Pure;
 
     // Memory. The first operand picks from an array of bindings, and is absent for a single one.
-    // Out of range, each component of a load is 0 and each component of a store is dropped.
+    // Out of range, each component of a load is 0 and each component of a store is dropped. Where memory
+    // ends inside a component, inside a block of the access's alignment, or anywhere inside an access to
+    // an address space, the bytes of that piece which are in range may count as out of range or not.
     /// `(index, byte offset)`. The offset is 64 bits in an address space, else 32. Detail: an `Access`.
     Load "load" Tuple Any -> Any Reads;
     /// `(index, byte offset, components...)`
@@ -380,6 +382,18 @@ impl Op {
     #[inline]
     pub fn is_float(self) -> bool {
         self.is_between(Self::FAdd, Self::FToHalfTowardZero)
+    }
+
+    /// Whether it is arithmetic whose operands and result are floats of one width.
+    #[inline]
+    pub fn is_float_to_same(self) -> bool {
+        self.is_between(Self::FAdd, Self::FCos)
+    }
+
+    /// Whether its effect is [`Effect::Control`].
+    #[inline]
+    pub fn is_control(self) -> bool {
+        self.is_between(Self::If, Self::Phi)
     }
 
     /// Whether hosts only approximate it.

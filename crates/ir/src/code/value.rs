@@ -59,7 +59,10 @@ impl Value {
     /// An operand that is left out. In a phi: an edge on which the value is never looked at.
     pub const NONE: Self = Self(u32::MAX);
 
+    /// Results are below this. Constants count down from the top, so that as signed numbers the
+    /// constants, `NONE` and the results form one run, which a `ValueMap` indexes with no branch.
     const CONSTANT: u32 = 1 << 31;
+    const FIRST_CONSTANT: u32 = Self::NONE.0 - 1;
 
     /// The result of the instruction at `index`.
     #[inline]
@@ -69,7 +72,7 @@ impl Value {
 
     #[inline]
     pub(crate) const fn pooled(index: usize) -> Self {
-        Self(index as u32 | Self::CONSTANT)
+        Self(Self::FIRST_CONSTANT - index as u32)
     }
 
     /// The index of the instruction that gives this value.
@@ -82,7 +85,7 @@ impl Value {
     #[inline]
     pub const fn constant_index(self) -> Option<usize> {
         if self.0 >= Self::CONSTANT && self.is_some() {
-            Some((self.0 - Self::CONSTANT) as usize)
+            Some((Self::FIRST_CONSTANT - self.0) as usize)
         } else {
             None
         }

@@ -89,6 +89,7 @@ fn parse_function(lines: &[Line<'_>]) -> Result<Function> {
         return Err(header.error(format!("the function ends inside `{}`", open.name())));
     }
     parser.function.link();
+    parser.function.unsettled = parser.function.values().collect();
     Ok(parser.function)
 }
 
@@ -138,7 +139,8 @@ impl<'a> FunctionParser<'a> {
             }
         }
         self.nest(instruction.op)?;
-        self.function.push(instruction, &operands);
+        let instruction = self.function.attach(instruction, &operands);
+        self.function.instructions.push(instruction);
         Ok(())
     }
 

@@ -102,11 +102,8 @@ pub fn check(
     seed: u64,
 ) {
     let listing = text::print(&shader);
-    assert_eq!(
-        text::parse(listing.as_bytes()).ok().as_ref(),
-        Some(&shader),
-        "seed {seed}:\n{listing}"
-    );
+    let read_back = text::parse(listing.as_bytes()).map(|parsed| text::print(&parsed));
+    assert_eq!(read_back.ok().as_ref(), Some(&listing), "seed {seed}:\n{listing}");
     for (step, splits) in
         [("built", None), ("copied", Some(false)), ("copied in words", Some(true))]
     {

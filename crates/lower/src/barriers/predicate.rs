@@ -196,7 +196,7 @@ impl Walk<'_, '_> {
                 self.copy(result);
                 self.uses.is_copied[result] = true;
             }
-            let value = self.copier.value(self.builder, Value::result_of(result));
+            let value = self.copier.value(Value::result_of(result));
             self.builder.set(variable, value);
         }
         let active = self.builder.bool(true);

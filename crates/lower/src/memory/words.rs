@@ -52,7 +52,13 @@ impl Site {
     /// The site `bytes` further on.
     pub fn advanced(&self, builder: &mut Builder, bytes: u32) -> Self {
         let alignment = 1 << (self.alignment | bytes).trailing_zeros();
-        Self { offset: builder.binary_with(Op::Add, self.offset, bytes.into()), alignment, ..*self }
+        // An offset far out of range must not wrap back into it.
+        let may_wrap = self.home != Home::Physical && !self.flags.contains(Flags::IN_BOUNDS);
+        let start = match may_wrap {
+            true => builder.binary_with(Op::UMin, self.offset, FARTHEST_WORD * 4),
+            false => self.offset,
+        };
+        Self { offset: builder.binary_with(Op::Add, start, bytes.into()), alignment, ..*self }
     }
 }
 

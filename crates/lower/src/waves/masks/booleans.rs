@@ -308,14 +308,14 @@ impl Projection<'_> {
     }
 
     fn opaque_bit(&self, copier: &mut Copier<'_>, builder: &mut Builder, mask: Mask) -> Value {
-        let words = mask.map(|word| copier.value(builder, word));
+        let words = mask.map(|word| copier.value(word));
         let [low, high] = [0, 1].map(|half| words[half].present().unwrap_or(words[1 - half]));
         builder.lane_bit(low, if self.masks.is_wide { high } else { Value::NONE })
     }
 
     fn compute(&self, copier: &mut Copier<'_>, builder: &mut Builder, mask: Mask) -> Value {
         let op = match self.masks.shape(mask) {
-            Shape::Ballot(condition) => return copier.value(builder, condition),
+            Shape::Ballot(condition) => return copier.value(condition),
             Shape::Opaque => return self.opaque_bit(copier, builder, mask),
             Shape::Halves => {
                 let [low, high] = [[mask[0], Value::NONE], [Value::NONE, mask[1]]]
@@ -328,8 +328,7 @@ impl Projection<'_> {
             Shape::Logic(op) => op,
         };
         let [low, high] = self.masks.operand(mask, 0);
-        let condition =
-            (op == Op::Select).then(|| copier.value(builder, low.present().unwrap_or(high)));
+        let condition = (op == Op::Select).then(|| copier.value(low.present().unwrap_or(high)));
         let bits =
             self.masks.operands(mask).into_iter().map(|operand| self.bit(copier, builder, operand));
         let operands: Vec<Value> = condition.into_iter().chain(bits).collect();

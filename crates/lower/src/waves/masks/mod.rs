@@ -31,7 +31,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
             };
             let mut own = copier.prepare(builder, index)[0];
             if answer.when_idle {
-                let is_running = copier.value(builder, answer.running);
+                let is_running = copier.value(answer.running);
                 let is_idle = builder.not(is_running);
                 own = builder.or(own, is_idle);
             }
