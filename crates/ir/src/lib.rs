@@ -21,10 +21,10 @@ pub mod text;
 mod verify;
 
 pub use build::{Builder, Label, Place, Routine, Variable};
+pub(crate) use code::ValueMap;
 pub use code::{
     Access, AtomicOp, BarrierScope, Census, Class, Definition, Edge, Effect, Flags, Function,
-    Instruction, Op, Reduction, Shader, Signature, TextureOperands, Type, Value, ValueMap,
-    evaluate, float,
+    Instruction, Op, Reduction, Shader, Signature, TextureOperands, Type, Value, evaluate, float,
 };
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use interface::{Interface, ResourceId, VaryingId};

@@ -132,8 +132,8 @@ impl<'a> Copier<'a> {
     }
 
     /// A second copier of the entry point, for a pass that emits it twice over.
-    pub fn twin(&self) -> Self {
-        Self::new(self.functions, 0, Buffers::default())
+    pub fn twin(&self, builder: &mut Builder) -> Self {
+        Self::new(self.functions, 0, builder)
     }
 
     /// What a value of the source is in the new function.
@@ -192,7 +192,7 @@ impl<'a> Copier<'a> {
     }
 
     /// As [`Self::offer`], for the common instruction that holds its operands.
-    #[inline]
+    #[inline(always)]
     fn offer_inline(
         &mut self,
         builder: &mut Builder,
@@ -295,15 +295,20 @@ impl<'a> Copier<'a> {
         let Some(edge) = self.source.edge(index) else { return };
         for phi in edge.phis {
             let mut value = self.value(self.source.operands_at(phi)[edge.position]);
-            if let Some(truth) =
-                builder.truth_of(value).filter(|_| builder.type_of(value) == Type::B1)
+            let ty = self.source.instructions[phi].ty;
+            if ty == Type::B1
+                && let Some(truth) = builder.truth_of(value)
             {
                 value = builder.bool(truth);
             }
+            let first = self.buffers.first_variable[phi] as usize;
+            if !self.is_split(ty) {
+                builder.set(self.buffers.variables[first], value);
+                continue;
+            }
             let parts =
                 if value.is_some() { self.split_value(builder, value) } else { [Value::NONE; 2] };
-            let first = self.buffers.first_variable[phi] as usize;
-            let count = self.carriers(self.source.instructions[phi].ty).count();
+            let count = self.carriers(ty).count();
             for (&variable, part) in self.buffers.variables[first..][..count].iter().zip(parts) {
                 builder.set(variable, part);
             }

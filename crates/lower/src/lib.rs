@@ -13,6 +13,7 @@
 //! - Every barrier is where the host allows one.
 
 mod barriers;
+mod instructions;
 mod memory;
 mod numbers;
 mod reflect;
@@ -20,7 +21,7 @@ mod resources;
 mod stage;
 mod waves;
 
-use shadelift_ir::options::Feature;
+use shadelift_ir::options::{Feature, Features};
 use shadelift_ir::reflection::Reflection;
 use shadelift_ir::{Builder, Error, Host, Options, Result, Shader};
 
@@ -43,6 +44,11 @@ impl Context<'_> {
         is_present
     }
 
+    /// Records the features that a pass has taken.
+    pub fn rely_on(&mut self, features: Features) {
+        self.reflection.features = self.reflection.features.union(features);
+    }
+
     /// Relies on `feature`, or fails with an error that names it and what needs it.
     pub fn require(&mut self, feature: Feature, user: &str) -> Result<()> {
         if self.take(feature) { Ok(()) } else { Err(feature.missing(user)) }
@@ -61,9 +67,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("built_ins", stage::built_ins::run),
     ("borders", resources::borders::run),
     ("arrays", resources::arrays::run),
-    ("textures", resources::run),
     ("discard", stage::discard::run),
-    ("memory", memory::run),
+    ("instructions", instructions::run),
     ("floats", numbers::floats::run),
     ("gaps", numbers::gaps::run),
     ("narrow", numbers::narrow::run),

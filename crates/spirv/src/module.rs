@@ -58,6 +58,11 @@ impl Kind {
     }
 }
 
+#[inline]
+fn first_word(op: Op, operand_words: usize) -> u32 {
+    ((1 + operand_words) as u32) << 16 | op as u32
+}
+
 /// A run of instructions.
 #[derive(Default)]
 pub(crate) struct Section(pub Vec<u32>);
@@ -70,7 +75,7 @@ impl Section {
 
     #[inline]
     pub fn push_parts(&mut self, op: Op, head: &[u32], tail: &[u32]) {
-        self.0.push(((1 + head.len() + tail.len()) as u32) << 16 | op as u32);
+        self.0.push(first_word(op, head.len() + tail.len()));
         self.0.extend_from_slice(head);
         self.0.extend_from_slice(tail);
     }
@@ -165,7 +170,13 @@ impl Module {
     #[inline]
     pub fn result(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
-        self.code.push_parts(op, &[ty, id], operands);
+        let head = first_word(op, 2 + operands.len());
+        // A copy of a fixed length is much quicker.
+        match *operands {
+            [first] => self.code.0.extend_from_slice(&[head, ty, id, first]),
+            [first, second] => self.code.0.extend_from_slice(&[head, ty, id, first, second]),
+            _ => self.code.push_parts(op, &[ty, id], operands),
+        }
         id
     }
 
@@ -189,6 +200,7 @@ impl Module {
         id
     }
 
+    #[inline]
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         self.decorations.push_parts(Op::Decorate, &[id, decoration as u32], operands);
     }

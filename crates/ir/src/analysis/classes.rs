@@ -73,7 +73,10 @@ impl Classes {
         let code = &function.instructions;
         self.classes.clear();
         self.classes.extend(code.iter().map(|instruction| {
-            known(instruction).unwrap_or_else(|| natural_class(interface, function, instruction))
+            known(instruction).unwrap_or_else(|| match instruction.op.definition().result_class {
+                Class::Any => natural_class(interface, function, instruction),
+                class => class,
+            })
         }));
         if !function.census.has_any(&[Op::Phi, Op::Select, Op::Shuffle, Op::ReadFirstLane]) {
             return;

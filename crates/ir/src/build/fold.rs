@@ -33,9 +33,14 @@ impl Builder {
                 let (left, right) =
                     if commutes { (first.min(second), first.max(second)) } else { (first, second) };
                 instruction.slots = [left, right, third];
-                if op.is_float() { None } else { self.fold_binary(op, left, right) }
+                match op {
+                    Op::FAdd => self.fold_negated_addend(instruction),
+                    _ if op.is_float() => None,
+                    _ => self.fold_binary(op, left, right),
+                }
             }
             _ if op == Op::Select => self.fold_select(first, second, third),
+            _ if op == Op::UField => self.fold_field(first, second, third),
             _ => None,
         }
     }
@@ -77,6 +82,26 @@ impl Builder {
                 (second == first || second.is_none()).then(|| self.bool(bits != 0))
             }
             _ => None,
+        }
+    }
+
+    /// `x + -y` is `x - y`.
+    #[inline]
+    fn fold_negated_addend(&mut self, sum: &Instruction) -> Option<Value> {
+        let [left, right, _] = sum.slots;
+        let negated = |value| self.function.operands_of(value, Op::FNeg).map(|[inner, ..]| inner);
+        let operands =
+            negated(right).map(|it| [left, it]).or_else(|| Some([right, negated(left)?]))?;
+        Some(self.emit(Instruction { op: Op::FSub, ..*sum }, &operands))
+    }
+
+    /// A field at either end of the word is a mask or a shift.
+    fn fold_field(&mut self, word: Value, offset: Value, count: Value) -> Option<Value> {
+        match (self.as_constant(offset)? % 32, self.as_constant(count)? % 32) {
+            (0, count) => Some(self.binary_with(Op::And, word, (1 << count) - 1)),
+            (offset, count) => {
+                (offset + count >= 32).then(|| self.binary_with(Op::UShr, word, offset))
+            }
         }
     }
 

@@ -64,7 +64,7 @@ fn hash(head: u64, operands: &[Value]) -> u32 {
 
 impl Builder {
     /// An instruction in scope that equals one with inline operands, or else a new one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn merge(&mut self, instruction: Instruction) -> Value {
         let (wanted, slots) = (head(&instruction), instruction.slots);
         self.find_or_add(
@@ -84,7 +84,7 @@ impl Builder {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_or_add(
         &mut self,
         hash: u32,

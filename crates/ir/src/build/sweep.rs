@@ -32,6 +32,7 @@ impl Buffers {
     fn mark(&mut self, builder: &Builder) {
         let (code, is_live) = (&builder.function, &mut self.is_live);
         is_live.reset(code, false);
+        let mut last_scope = 0;
         let placed = code.instructions.iter().zip(&builder.scope_of);
         for (index, (instruction, &scope)) in placed.enumerate().rev() {
             let value = Value::result_of(index);
@@ -44,11 +45,13 @@ impl Buffers {
             if instruction.op == Op::Phi {
                 mark_from_phi(builder, is_live, &mut self.pending, value);
             } else if instruction.is_pooled() {
-                code.operands(instruction).iter().for_each(|&operand| is_live[operand] = true);
+                is_live.set_each(code.operands(instruction), true);
             } else {
-                instruction.slots.iter().for_each(|&operand| is_live[operand] = true);
+                is_live.set_each(&instruction.slots, true);
             }
-            is_live[builder.control.branch_of(scope)] = true;
+            if std::mem::replace(&mut last_scope, scope) != scope {
+                is_live[builder.control.branch_of(scope)] = true;
+            }
         }
     }
 
@@ -106,6 +109,7 @@ impl Buffers {
 }
 
 /// Marks what a phi needs. Round a loop, that may be code which the backward walk has passed.
+#[inline(never)]
 fn mark_from_phi(
     builder: &Builder,
     is_live: &mut ValueMap<bool>,
@@ -129,7 +133,7 @@ fn mark_from_phi(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn renamed(
     names: &ValueMap<Value>,
     code: &Function,

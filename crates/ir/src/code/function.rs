@@ -27,6 +27,14 @@ impl Shader {
         }
     }
 
+    /// Whether `test` holds for any instruction of any function.
+    #[inline]
+    pub fn has_instruction(&self, test: impl Fn(&Function, &Instruction) -> bool) -> bool {
+        self.functions
+            .iter()
+            .any(|function| function.instructions.iter().any(|it| test(function, it)))
+    }
+
     /// What occurs in any of the functions.
     pub fn census(&self) -> Census {
         self.functions.iter().fold(Census::default(), |all, function| all.union(function.census))
@@ -198,10 +206,13 @@ impl Function {
         let mut last_marker = 0;
         let mut census = Census::default();
         self.constants.iter().for_each(|&(ty, _)| census.record_type(ty));
+        self.instructions.iter().for_each(|instruction| census.record(self, instruction));
+        self.census = census;
+        if !census.has_any(&[Op::If, Op::Loop]) {
+            return;
+        }
         for index in 0..self.instructions.len() {
-            let instruction = &self.instructions[index];
-            let op = instruction.op;
-            census.record(self, instruction);
+            let op = self.instructions[index].op;
             if !op.is_control() {
                 continue;
             }
@@ -246,7 +257,6 @@ impl Function {
                 last_marker = index;
             }
         }
-        self.census = census;
     }
 
     pub(crate) fn clear(&mut self) {

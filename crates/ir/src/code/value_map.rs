@@ -18,6 +18,14 @@ impl<T: Copy> ValueMap<T> {
         self.entries.clear();
         self.entries.resize(first_result + function.instructions.len(), initial);
     }
+
+    #[inline]
+    pub fn set_each(&mut self, values: &[Value], entry: T) {
+        let (entries, first_result) = (self.entries.as_mut_slice(), self.first_result);
+        values
+            .iter()
+            .for_each(|value| entries[value.0.wrapping_add(first_result) as usize] = entry);
+    }
 }
 
 impl<T> Index<Value> for ValueMap<T> {

@@ -198,6 +198,12 @@ impl Features {
         self.0 = self.0 & !(1 << feature as u32) | u128::from(is_present) << feature as u32;
     }
 
+    /// The features in either set.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// The features in the set.
     pub fn iter(self) -> impl Iterator<Item = Feature> {
         Feature::ALL.iter().copied().filter(move |&feature| self.contains(feature))

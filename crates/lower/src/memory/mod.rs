@@ -9,37 +9,33 @@ mod bytes;
 mod homes;
 mod words;
 
-use shadelift_ir::options::Feature;
-use shadelift_ir::rewrite::{self, Pass};
+use shadelift_ir::options::{Feature, Features};
+use shadelift_ir::rewrite::Pass;
 use shadelift_ir::{BarrierScope, Builder, Instruction, Op, Result, Shader, Value};
 
 use crate::Context;
 use homes::Homes;
 
-pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    if !shader.census().has_any(&[Op::Load, Op::Store, Op::Atomic]) {
-        return Ok(());
-    }
-    let homes = Homes::choose(shader, context)?;
-    let mut pass = Memory { homes, host: context.host, used: Vec::new() };
-    rewrite::apply(shader, context.builder, &mut pass)?;
-    pass.used.into_iter().for_each(|feature| context.reflection.features.set(feature, true));
-    Ok(())
-}
-
-struct Memory<'a> {
+pub(crate) struct Memory<'a> {
     homes: Homes,
     host: &'a shadelift_ir::Host,
-    used: Vec<Feature>,
+    pub used: Features,
 }
 
-impl Memory<'_> {
+impl<'a> Memory<'a> {
+    /// Settles where each resource lives, and gives the pass unless it has no work.
+    pub fn for_shader(shader: &mut Shader, context: &mut Context<'a>) -> Result<Option<Self>> {
+        if !shader.census().has_any(&[Op::Load, Op::Store, Op::Atomic]) {
+            return Ok(None);
+        }
+        let homes = Homes::choose(shader, context)?;
+        Ok(Some(Self { homes, host: context.host, used: Features::default() }))
+    }
+
     /// Whether the host has `feature`, on which the output then relies.
     fn take(&mut self, feature: Feature) -> bool {
         let is_present = self.host.has(feature);
-        if is_present && !self.used.contains(&feature) {
-            self.used.push(feature);
-        }
+        self.used.set(feature, is_present);
         is_present
     }
 }

@@ -7,33 +7,23 @@
 use shadelift_ir::Type::{B8, B16, B32, B64};
 use shadelift_ir::options::Feature;
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Class, Flags, Instruction, Op, Result, Shader, Type, Value};
+use shadelift_ir::{Builder, Class, Flags, Function, Instruction, Op, Result, Shader, Type, Value};
 
 use super::software;
 use super::term::{Term, compute};
 use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    let (host, is_strict) = (context.host, context.options.strict);
-    let has_halves = !is_strict && host.has(Feature::Float16);
-    let mut floats = Floats {
-        is_strict,
-        has_halves,
-        converts_halves: has_halves && host.has(Feature::ExactFloat16),
-        has_doubles: !is_strict && host.has(Feature::Float64) && host.has(Feature::Int64),
-        has_long_integers: host.has(Feature::Int64),
-    };
-    let census = shader.census();
-    let conversions = [Op::FToSigned, Op::FToUnsigned, Op::SignedToF, Op::UnsignedToF];
-    let has_other_integers = census.has_type(B8) || census.has_type(B64);
-    let has_work = census.has_type(B16)
-        || (census.has_float(B32) && is_strict)
-        || (census.has_float(B64) && !floats.has_doubles)
-        || (census.has_any(&conversions) && has_other_integers);
+    let (mut floats, census) = (Floats::new(context), shader.census());
+    let may_have_work =
+        floats.is_strict || [B8, B16, B64].into_iter().any(|ty| census.has_type(ty));
+    let has_work = may_have_work
+        && shader
+            .has_instruction(|function, it| floats.changes(function, it, function.operands(it)));
     if has_work { rewrite::apply(shader, context.builder, &mut floats) } else { Ok(()) }
 }
 
-struct Floats {
+pub(crate) struct Floats {
     is_strict: bool,
     has_halves: bool,
     converts_halves: bool,
@@ -49,8 +39,7 @@ impl Pass for Floats {
         operands: &[Value],
     ) -> Result<Option<Value>> {
         let Instruction { op, ty, flags, .. } = *instruction;
-        let is_concerned = op.is_float() || (op.is_derivative() && ty == B16);
-        if !is_concerned || flags.contains(Flags::IN_BOUNDS) {
+        if !self.changes(builder.function(), instruction, operands) {
             return Ok(None);
         }
         let flushes =
@@ -67,6 +56,51 @@ impl Pass for Floats {
 }
 
 impl Floats {
+    pub fn new(context: &Context<'_>) -> Self {
+        let (host, is_strict) = (context.host, context.options.strict);
+        let has_halves = !is_strict && host.has(Feature::Float16);
+        Self {
+            is_strict,
+            has_halves,
+            converts_halves: has_halves && host.has(Feature::ExactFloat16),
+            has_doubles: !is_strict && host.has(Feature::Float64) && host.has(Feature::Int64),
+            has_long_integers: host.has(Feature::Int64),
+        }
+    }
+
+    /// Whether this is float arithmetic that the host cannot take as it is.
+    #[inline]
+    pub fn changes(
+        &self,
+        function: &Function,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> bool {
+        let Instruction { op, ty, flags, .. } = *instruction;
+        if !op.is_float() {
+            return ty == B16 && op.is_derivative();
+        }
+        let is_everyday = ty == B32 && op.is_float_to_same() && !self.is_strict;
+        !is_everyday
+            && !flags.contains(Flags::IN_BOUNDS)
+            && !self.is_for_host(function, op, ty, operands[0])
+    }
+
+    fn is_for_host(&self, function: &Function, op: Op, ty: Type, first: Value) -> bool {
+        match (op, function.type_of(first), ty) {
+            (Op::FConvert, B16, B32) | (Op::FConvert, B32, B16) => self.converts_halves,
+            (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FFma, B16, _) => self.has_halves,
+            (Op::FNeg | Op::FAbs, B16, _) => {
+                function.definition(first).is_some_and(|it| it.op.is_float())
+            }
+            (_, B8 | B16, _) | (_, _, B8 | B16) => false,
+            (Op::FConvert, ..) => self.has_doubles,
+            (Op::FToSigned | Op::FToUnsigned, source, _) => self.converts(source, ty),
+            (Op::SignedToF | Op::UnsignedToF, source, _) => self.converts(ty, source),
+            (_, source, _) => self.is_native(source),
+        }
+    }
+
     fn evaluate<'a>(&self, op: Op, ty: Type, operands: [Term<'a>; 3]) -> Term<'a> {
         let first = operands[0];
         match op {

@@ -4,6 +4,7 @@ use shadelift_ir::interface::{Note, NoteKind};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{Class, Flags, Function, Host, Instruction, Op, Result, Shader, Type};
 
+use super::guards;
 use crate::Context;
 
 /// What decides the gaps of an instruction.
@@ -83,7 +84,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let mut is_noted = [false; GAPS.len()];
     // Nearly every instruction is like the last one with its operation.
     let mut last_seen = [None; Op::ALL.len()];
-    for function in &shader.functions {
+    for function in shader.functions.iter().filter(|function| !guards::is_conversion(function)) {
         for instruction in &function.instructions {
             let Some(arithmetic) = Arithmetic::of(function, instruction) else { continue };
             if last_seen[instruction.op as usize].replace(arithmetic) == Some(arithmetic) {

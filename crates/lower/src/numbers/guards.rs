@@ -14,20 +14,18 @@ use super::term::{Term, apply, compute, define};
 use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    let mut guards = Guards {
-        is_total: context.host.api == Api::WebGpu,
-        skips_nan: context.host.has(Feature::NanAwareMinMax),
-        keeps_nan: context.host.has(Feature::PreserveNan),
-        has_high_multiply: context.host.has(Feature::HighMultiply),
-    };
-    let has_work = shader.functions.iter().any(|function| {
-        let may_need = |it: &Instruction| guards.may_need(function, it, function.operands(it));
-        function.instructions.iter().any(may_need)
-    });
+    let mut guards = Guards::new(context);
+    let has_work =
+        shader.has_instruction(|function, it| guards.may_need(function, it, function.operands(it)));
     if has_work { rewrite::apply(shader, context.builder, &mut guards) } else { Ok(()) }
 }
 
-struct Guards {
+/// Whether `function` is the guard of a conversion, which is exact whatever the host's floats are like.
+pub(super) fn is_conversion(function: &Function) -> bool {
+    CONVERSIONS.iter().any(|routine| routine.name == function.name)
+}
+
+pub(crate) struct Guards {
     /// Shifts wrap their amount, and division gives something for every divisor.
     is_total: bool,
     skips_nan: bool,
@@ -36,6 +34,29 @@ struct Guards {
 }
 
 impl Guards {
+    pub fn new(context: &Context<'_>) -> Self {
+        Self {
+            is_total: context.host.api == Api::WebGpu,
+            skips_nan: context.host.has(Feature::NanAwareMinMax),
+            keeps_nan: context.host.has(Feature::PreserveNan),
+            has_high_multiply: context.host.has(Feature::HighMultiply),
+        }
+    }
+
+    /// Whether an instruction may need a guard that can come before the other passes on numbers: it is
+    /// on words, and the guard hides nothing that `gaps` would note.
+    #[inline]
+    pub fn needs_early(
+        &self,
+        function: &Function,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> bool {
+        self.may_need(function, instruction, operands)
+            && (instruction.ty, function.type_of(operands[0])) == (B32, B32)
+            && !matches!(instruction.op, Op::FMin | Op::FMax | Op::FSaturate)
+    }
+
     /// A quick test, which spares most shaders the pass.
     #[inline]
     fn may_need(&self, function: &Function, instruction: &Instruction, operands: &[Value]) -> bool {
@@ -62,12 +83,14 @@ impl Guards {
     fn guard<'a>(&self, op: Op, ty: Type, operands: [Term<'a>; 4]) -> Option<Term<'a>> {
         let [first, second, third, fourth] = operands;
         Some(match op {
-            Op::Shl | Op::UShr | Op::SShr => first.binary(op, second & u64::from(ty.bits() - 1)),
+            Op::Shl | Op::UShr | Op::SShr => {
+                first.native(op, ty, &[second & u64::from(ty.bits() - 1)])
+            }
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divide(op, first, second),
-            Op::UField | Op::SField => first.operation(op, ty, &field(second, third)),
+            Op::UField | Op::SField => first.native(op, ty, &field(second, third)),
             Op::InsertField => {
                 let [offset, count] = field(third, fourth);
-                first.operation(op, ty, &[second, offset, count])
+                first.native(op, ty, &[second, offset, count])
             }
             Op::UMulHigh => apply(&HIGH_PRODUCT, [first, second]),
             Op::SMulHigh => {
@@ -80,7 +103,8 @@ impl Guards {
                 let index = position.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit));
                 apply(&CONVERSIONS[index], [first])
             }
-            Op::FFract if !is_never_negative(first) => {
+            Op::FFract if is_never_negative(first) => first.unary(op),
+            Op::FFract => {
                 let (fraction, one) = (first.unary(op), first.float(1.0));
                 fraction.unless(one.binary(Op::FLessEqual, fraction), one - 1)
             }
@@ -103,9 +127,9 @@ impl Guards {
         };
         // Vulkan leaves the remainder of a negative number undefined.
         let result = if op == Op::SRem {
-            dividend - dividend.binary(Op::SDiv, safe) * safe
+            dividend - dividend.native(Op::SDiv, ty, &[safe]) * safe
         } else {
-            dividend.binary(op, safe)
+            dividend.native(op, ty, &[safe])
         };
         result.unless(by_zero, ty.mask())
     }
@@ -121,6 +145,8 @@ impl Pass for Guards {
         if !self.may_need(builder.function(), instruction, operands) {
             return Ok(None);
         }
+        builder.float_flags =
+            builder.float_flags | Flags::IN_BOUNDS.when(instruction.op == Op::FFract);
         Ok(compute(builder, operands, |terms| self.guard(instruction.op, instruction.ty, terms)))
     }
 }

@@ -7,6 +7,9 @@
 //! 2. [`narrow`] computes 8 and 16-bit integers in words.
 //! 3. [`wide`] computes 64-bit integers in pairs of words.
 //! 4. [`guards`] closes the gap between the IR's total operations and the host's partial ones.
+//!
+//! The first and the last leave their own output alone, so most of their work is done earlier, in
+//! [`crate::instructions`].
 
 pub(crate) mod floats;
 pub(crate) mod gaps;

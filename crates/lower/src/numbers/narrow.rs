@@ -6,7 +6,7 @@
 
 use shadelift_ir::Type::{B8, B16, B32, B64};
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Instruction, Op, Result, Shader, Signature, Type, Value};
+use shadelift_ir::{Builder, Function, Instruction, Op, Result, Shader, Signature, Type, Value};
 
 use super::pair::Pair;
 use super::term::{Term, compute};
@@ -14,10 +14,24 @@ use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let census = shader.census();
-    if census.has_type(B8) || census.has_type(B16) {
+    if census.has_type(B8) || (census.has_type(B16) && shader.has_instruction(is_narrow_work)) {
         rewrite::apply(shader, context.builder, &mut Narrow)?;
     }
     Ok(())
+}
+
+/// Whether an instruction holds 16 bits other than as the host's float, or on its way to or from one.
+fn is_narrow_work(function: &Function, instruction: &Instruction) -> bool {
+    let is_host_float = |value| function.definition(value).is_some_and(|it| it.op.is_float());
+    match (instruction.op, function.operands(instruction)) {
+        (op, _) if op.is_float() => false,
+        (Op::Truncate, &[word]) if function.type_of(word) == B32 => false,
+        (Op::ZeroExtend, &[half]) if instruction.ty == B32 && is_host_float(half) => false,
+        (_, operands) => {
+            instruction.ty == B16
+                || operands.iter().any(|&operand| function.type_of(operand) == B16)
+        }
+    }
 }
 
 struct Narrow;

@@ -9,7 +9,7 @@ mod texels;
 
 use shadelift_ir::interface::Texture;
 use shadelift_ir::options::{Feature, Features};
-use shadelift_ir::rewrite::{self, Pass};
+use shadelift_ir::rewrite::Pass;
 use shadelift_ir::{Builder, Flags, Host, Instruction, Op, Result, Shader, TextureOperands, Value};
 
 use crate::Context;
@@ -17,29 +17,11 @@ use declarations::Declaration;
 
 /// Afterwards every texture operation is in range unless the host checks it, and has only operands that
 /// the host takes. Texel buffers and atomic textures that it lacks have become memory.
-pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    if !shader.interface.resources.iter().any(|resource| resource.texture().is_some()) {
-        return Ok(());
-    }
-    let declarations = declarations::adapt(shader, context)?;
-    let mut pass = Textures { declarations, host: context.host, used: context.reflection.features };
-    let entry = shader.entry();
-    let is_plain = |instruction: &Instruction| {
-        !instruction.op.is_texture()
-            || pass.is_plain(&shader.interface, instruction, entry.operands(instruction))
-    };
-    if !entry.instructions.iter().all(is_plain) {
-        rewrite::apply(shader, context.builder, &mut pass)?;
-    }
-    context.reflection.features = pass.used;
-    Ok(())
-}
-
-struct Textures<'a> {
+pub(crate) struct Textures<'a> {
     /// By resource.
     declarations: Vec<Declaration>,
     host: &'a Host,
-    used: Features,
+    pub used: Features,
 }
 
 /// One texture instruction on its way to the host.
@@ -89,7 +71,26 @@ fn components<const N: usize>(builder: &mut Builder, tuple: Value, count: usize)
     })
 }
 
-impl Textures<'_> {
+impl<'a> Textures<'a> {
+    /// Settles how each texture is declared, and gives the pass unless it has no work.
+    pub fn for_shader(shader: &mut Shader, context: &mut Context<'a>) -> Result<Option<Self>> {
+        if !shader.interface.resources.iter().any(|resource| resource.texture().is_some()) {
+            return Ok(None);
+        }
+        let declarations = declarations::adapt(shader, context)?;
+        let pass = Self { declarations, host: context.host, used: Features::default() };
+        let entry = shader.entry();
+        let has_work = entry.instructions.iter().any(|instruction| {
+            instruction.op.is_texture()
+                && !pass.is_plain(&shader.interface, instruction, entry.operands(instruction))
+        });
+        Ok(has_work.then_some(pass))
+    }
+
+    pub fn emits_memory_accesses(&self) -> bool {
+        self.declarations.iter().any(|declaration| matches!(declaration, Declaration::Memory(_)))
+    }
+
     /// Whether the host has `feature`, on which the output then relies.
     fn take(&mut self, feature: Feature) -> bool {
         self.used.set(feature, self.used.contains(feature) || self.host.has(feature));

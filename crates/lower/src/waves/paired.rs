@@ -125,7 +125,7 @@ pub(super) fn run(shader: &mut Shader, builder: &mut Builder, plan: &Plan) -> Re
     modes.workgroup_size = modes.workgroup_threads().map(|threads| [threads / 2, 1, 1]);
     modes.wave_size = Some(SUBGROUP);
     rewrite::rebuild_entry(shader, builder, |copier, builder| {
-        let mut upper = copier.twin();
+        let mut upper = copier.twin(builder);
         let upper_resources =
             builder.interface.resource_ids().map(|id| second_copy(builder, id)).collect();
         let source = copier.source;

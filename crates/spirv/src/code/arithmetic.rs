@@ -1,6 +1,6 @@
 //! Arithmetic. Most operations are one instruction, which a table names.
 
-use shadelift_ir::{Class, Flags, Instruction, Op, Type, Value};
+use shadelift_ir::{Class, Flags, Instruction, Op, Signature, Type, Value};
 use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Core};
 
 use super::Body;
@@ -11,6 +11,7 @@ enum Spelling {
     Extended(Glsl),
 }
 
+#[inline]
 fn spelling(op: Op, source: Type) -> Option<Spelling> {
     let logic = |logical, bitwise| if source == Type::B1 { logical } else { bitwise };
     let core = match op {
@@ -92,16 +93,18 @@ fn extended_spelling(op: Op) -> Option<Glsl> {
 impl Body<'_, '_> {
     pub(super) fn arithmetic(&mut self, instruction: &Instruction, operands: &[Value]) -> bool {
         let (op, kind) = (instruction.op, self.kind_at(self.index));
-        let mut ids = [0; 4];
-        for (position, (id, &operand)) in ids.iter_mut().zip(operands).enumerate() {
-            let is_passed = op == Op::Select && position > 0;
-            let class = op.definition().operand_class;
-            *id = self.value(
-                operand,
-                if is_passed { kind } else { Kind::of(self.function.type_of(operand), class) },
-            );
+        let (definition, source) = (op.definition(), self.function.type_of(operands[0]));
+        let first_kind = Kind::of(source, definition.operand_class);
+        let other_kind = match definition.signature {
+            _ if op == Op::Select => kind,
+            Signature::Shift => Kind::U32,
+            _ => first_kind,
+        };
+        let mut ids = [self.value(operands[0], first_kind), 0, 0, 0];
+        for (position, &operand) in operands.iter().enumerate().skip(1) {
+            ids[position] = self.value(operand, other_kind);
         }
-        let (ids, source) = (&ids[..operands.len()], self.function.type_of(operands[0]));
+        let ids = &ids[..operands.len()];
         let ty = self.module().numeric(kind, 1);
         let id = match self.compound(op, kind, source, ids).ok_or_else(|| spelling(op, source)) {
             Ok(id) => id,

@@ -100,7 +100,7 @@ impl Body<'_, '_> {
     }
 
     /// The id of `value` as `kind`, which has its width. An absent value is zero.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value, kind: Kind) -> Id {
         let Some(index) = value.instruction() else { return self.constant(value, kind) };
         if kind == Kind::I32 {
@@ -112,6 +112,7 @@ impl Body<'_, '_> {
         }
     }
 
+    #[cold]
     fn signed(&mut self, value: Value) -> Id {
         let unsigned = self.value(value, Kind::U32);
         self.module().scalar(spirv::Op::Bitcast, Kind::I32, &[unsigned])
