@@ -74,7 +74,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("narrow", numbers::narrow::run),
     ("wide", numbers::wide::run),
     ("guards", numbers::guards::run),
-    ("loop_results", stage::loop_results::run),
+    ("loop_exits", stage::loop_exits::run),
     ("nesting", barriers::nesting::run),
     ("barriers", barriers::run),
     ("reflect", reflect::run),

@@ -167,8 +167,8 @@ features! {
     Clock "clock",
 
     // Quirks, which a host is better without.
-    /// A lane that leaves a loop early may lose what it computed there, as in lavapipe 22.
-    LosesLoopResults "loses_loop_results",
+    /// A loop may be left at the wrong time or with wrong values unless that is at its top, as in lavapipe.
+    FragileLoopExits "fragile_loop_exits",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
 }
@@ -321,7 +321,7 @@ impl Host {
     /// A desktop GPU with Vulkan 1.3, every extension that shadelift can use, and subgroups of 32 or 64.
     pub fn vulkan() -> Self {
         let rare = [
-            Feature::LosesLoopResults,
+            Feature::FragileLoopExits,
             Feature::SubgroupsDirective,
             Feature::FlushDenormals32,
             Feature::PreserveDenormals32,

@@ -19,7 +19,7 @@ pub struct Rdna2Options {
     pub wave_size: Option<WaveSize>,
     /// Raw `(offset, value)` pairs, as in the command stream.
     pub shader_registers: Vec<(u32, u32)>,
-        /// The same for context registers, which pixel and vertex programs depend on.
+    /// The same for context registers, which pixel and vertex programs depend on.
     pub context_registers: Vec<(u32, u32)>,
     /// The stage of raw code: compute, which is the default, vertex or pixel.
     pub stage: Option<Stage>,

@@ -87,11 +87,8 @@ impl Guards {
                 first.native(op, ty, &[second & u64::from(ty.bits() - 1)])
             }
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divide(op, first, second),
-            Op::UField | Op::SField => first.native(op, ty, &field(second, third)),
-            Op::InsertField => {
-                let [offset, count] = field(third, fourth);
-                first.native(op, ty, &[second, offset, count])
-            }
+            Op::UField | Op::SField => extract_field(op, first, second & 31, third & 31),
+            Op::InsertField => insert_field(first, second, third & 31, fourth & 31),
             Op::UMulHigh => apply(&HIGH_PRODUCT, [first, second]),
             Op::SMulHigh => {
                 apply(&HIGH_PRODUCT, [first, second])
@@ -151,11 +148,27 @@ impl Pass for Guards {
     }
 }
 
-/// An offset and a count that stay inside a word.
-fn field<'a>(offset: Term<'a>, count: Term<'a>) -> [Term<'a>; 2] {
-    let (offset, count) = (offset & 31, count & 31);
-    let fits = offset.upper_bound() + count.upper_bound() <= 32;
-    [offset, if fits { count } else { count.min(offset.like(32) - offset) }]
+/// A field that may run past bit 31 is shifted down first. Clamping its count would do, but NVIDIA's
+/// driver 580 then reads the wrong bits.
+fn extract_field<'a>(op: Op, word: Term<'a>, offset: Term<'a>, count: Term<'a>) -> Term<'a> {
+    if offset.upper_bound() + count.upper_bound() <= 32 {
+        return word.native(op, B32, &[offset, count]);
+    }
+    let shifted = word.binary(if op == Op::SField { Op::SShr } else { Op::UShr }, offset);
+    shifted.native(op, B32, &[offset.like(0), count])
+}
+
+fn insert_field<'a>(
+    base: Term<'a>,
+    inserted: Term<'a>,
+    offset: Term<'a>,
+    count: Term<'a>,
+) -> Term<'a> {
+    if offset.upper_bound() + count.upper_bound() <= 32 {
+        return base.native(Op::InsertField, B32, &[inserted, offset, count]);
+    }
+    let mask = (base.like(1).binary(Op::Shl, count) - 1).binary(Op::Shl, offset);
+    base ^ ((base ^ inserted.binary(Op::Shl, offset)) & mask)
 }
 
 fn is_never_negative(number: Term<'_>) -> bool {

@@ -3,7 +3,7 @@
 pub(crate) mod built_ins;
 pub(crate) mod discard;
 pub(crate) mod loop_budget;
-pub(crate) mod loop_results;
+pub(crate) mod loop_exits;
 
 use shadelift_ir::interface::{Direction, Override, OverrideSource, Slot, Stage};
 use shadelift_ir::options::Feature;

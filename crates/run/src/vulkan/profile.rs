@@ -153,11 +153,7 @@ impl Profile {
         }
         set_limits(&mut host, &core.limits, &properties);
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
-        // Early releases of lavapipe all call themselves version 1.
-        host.features.set(
-            Feature::LosesLoopResults,
-            name.starts_with("llvmpipe") && core.driver_version == 1,
-        );
+        host.features.set(Feature::FragileLoopExits, name.starts_with("llvmpipe"));
         let profile = Self {
             name,
             limits: core.limits,

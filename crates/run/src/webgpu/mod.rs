@@ -106,8 +106,7 @@ fn profile(adapter: &wgpu::Adapter) -> Host {
     for (feature, flag) in SHADER_FEATURES {
         host.features.set(feature, adapter.features().contains(flag));
     }
-    let is_old_mesa = ["Mesa 22.", "Mesa 23."].iter().any(|old| info.driver_info.starts_with(old));
-    host.features.set(Feature::LosesLoopResults, info.name.starts_with("llvmpipe") && is_old_mesa);
+    host.features.set(Feature::FragileLoopExits, info.name.starts_with("llvmpipe"));
     let limits = &mut host.limits;
     limits.workgroup_threads = device.max_compute_invocations_per_workgroup;
     limits.workgroup_size = [
