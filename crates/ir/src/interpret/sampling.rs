@@ -189,7 +189,13 @@ impl View<'_> {
         let layer = (lookup.layer.round_ties_even() as u32).min(last_layer) * faces;
         let (size, mut corner, mut fractions) = (self.image.level_size(level), [0; 3], [0.0; 3]);
         for axis in 0..self.dimension.sizes() {
-            let texels = if point[axis].is_nan() { 0.0 } else { point[axis] * size[axis] as f32 };
+            // What a NaN samples is up to the host.
+            let unit = if point[axis].is_nan() {
+                self.variation.noise(axis as u64).abs() as f32
+            } else {
+                point[axis]
+            };
+            let texels = unit * size[axis] as f32;
             let error = self.variation.noise(u64::from(texels.to_bits())) as f32 * WEIGHT_ERROR;
             let mut texels = texels.clamp(-FAR, FAR) + error;
             if filter == Filter::Linear {

@@ -120,6 +120,20 @@ fn is_compared(shader: &Shader, texture: ResourceId) -> bool {
         .any(|sample| TextureOperands::from_operands(function.operands(sample)).reference.is_some())
 }
 
+/// Hosts filter depth only as they compare it.
+fn reads_depth(shader: &Shader, sampler: ResourceId) -> bool {
+    let mut samples = shader
+        .entry()
+        .instructions
+        .iter()
+        .filter(|it| it.op.has_sampler() && it.sampler() == sampler);
+    samples.any(|sample| {
+        let texture = sample.resource();
+        shader.interface[texture].texture().is_some_and(|it| it.depth)
+            || is_compared(shader, texture)
+    })
+}
+
 pub(super) fn add_resources(shader: &Shader, job: &mut Job, random: &mut Random) -> Result<()> {
     let (interface, usage, meanings) = (&shader.interface, Usage::of(shader), meanings(shader));
     for id in interface.resource_ids().filter(|&id| interface[id].role == Role::Source) {
@@ -158,7 +172,9 @@ pub(super) fn add_resources(shader: &Shader, job: &mut Job, random: &mut Random)
                     );
                 }
                 ResourceKind::Sampler { is_comparison } => {
-                    let mut sampler = Sampler::new(Filter::Linear, AddressMode::Repeat);
+                    let filters = is_comparison || !reads_depth(shader, id);
+                    let filter = if filters { Filter::Linear } else { Filter::Nearest };
+                    let mut sampler = Sampler::new(filter, AddressMode::Repeat);
                     (sampler.mip_filter, sampler.compare) =
                         (Some(Filter::Nearest), is_comparison.then_some(Comparison::Less));
                     job.samplers.insert(name, sampler);

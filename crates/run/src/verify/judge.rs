@@ -93,7 +93,11 @@ impl Reference {
                 if (is_same && (holds_floats || is_rounded)) || (is_rounded && is_near) {
                     return false;
                 }
-                if is_rounded && (is_same || !is_far_outside(&runs, index, actual, expected)) {
+                // A host may assume that no NaN or infinity arises.
+                let is_assumed_away = holds_floats && !expected_float.is_finite();
+                if is_assumed_away
+                    || (is_rounded && !is_far_outside(&runs, index, actual, expected))
+                {
                     judgement = Judgement::Undecided;
                     return false;
                 }
