@@ -29,8 +29,8 @@ fn assemble(topology: Topology, count: usize) -> Result<Vec<[usize; 3]>> {
 impl Session<'_> {
     pub(super) fn draw(&mut self, draw: &BoundDraw) -> Result<()> {
         let (plan, count) = (self.plan, draw.vertex_indices.len());
-        if draw.state.hull.is_some() || draw.state.geometry.is_some() {
-            return Err(Error::Unsupported("geometry and tessellation stages".to_owned()));
+        if draw.state.hull.is_some() || draw.state.geometry.is_some() || draw.state.mesh.is_some() {
+            return Err(Error::Unsupported("geometry, tessellation and mesh stages".to_owned()));
         }
         let primitives = assemble(draw.state.topology, count)?;
         for instance in draw.instances.clone() {

@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
     /// Sets the bindings and settings for one of the plan's shaders.
     fn select(&mut self, bound: &'a BoundShader) -> Result<&'a Shader> {
         let Program::Ir(shader) = &bound.program else {
-            return Err(Error::Unsupported("the interpreter runs only the IR".to_owned()));
+            return Err(Error::Unsupported("a SPIR-V module needs Vulkan".to_owned()));
         };
         self.bindings.unbind_all();
         for (binding, views) in bound.bindings() {

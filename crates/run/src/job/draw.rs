@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shadelift::reflection::{Comparison, Format};
 use shadelift::{Options, Stage};
 
-use super::{Source, is_default};
+use super::{Places, Source, is_default};
 
 /// One draw into the job's textures. Clip space has +y up, and the viewport is the whole target.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,7 +20,18 @@ pub struct Draw {
     #[serde(skip_serializing_if = "is_default")]
     pub geometry: Option<DrawShader>,
     #[serde(skip_serializing_if = "is_default")]
+    pub task: Option<DrawShader>,
+    /// In place of `vertex`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mesh: Option<DrawShader>,
+    #[serde(skip_serializing_if = "is_default")]
     pub pixel: Option<DrawShader>,
+    /// Of the task shader, or else of the mesh shader.
+    #[serde(skip_serializing_if = "is_default")]
+    pub workgroups: Option<[u32; 3]>,
+    /// The vertices of one patch. The default is as many as the hull shader declares.
+    #[serde(skip_serializing_if = "is_default")]
+    pub patch_points: Option<u32>,
     pub topology: Topology,
     /// How many vertices, or indices.
     pub vertices: u32,
@@ -49,12 +60,21 @@ pub struct Draw {
 impl Draw {
     /// In the order of the pipeline.
     pub(crate) fn shaders(&self) -> impl Iterator<Item = (Stage, &DrawShader)> {
-        let stages = [Stage::Vertex, Stage::Hull, Stage::Domain, Stage::Geometry, Stage::Pixel];
-        let shaders = [&self.vertex, &self.hull, &self.domain, &self.geometry, &self.pixel];
-        stages
-            .into_iter()
-            .zip(shaders)
-            .filter_map(|(stage, shader)| Some((stage, shader.as_ref()?)))
+        let stages = [
+            (Stage::Vertex, &self.vertex),
+            (Stage::Hull, &self.hull),
+            (Stage::Domain, &self.domain),
+            (Stage::Geometry, &self.geometry),
+            (Stage::Task, &self.task),
+            (Stage::Mesh, &self.mesh),
+            (Stage::Pixel, &self.pixel),
+        ];
+        stages.into_iter().filter_map(|(stage, shader)| Some((stage, shader.as_ref()?)))
+    }
+
+    pub(crate) fn shaders_mut(&mut self) -> impl Iterator<Item = &mut DrawShader> {
+        let Self { vertex, hull, domain, geometry, task, mesh, pixel, .. } = self;
+        [vertex, hull, domain, geometry, task, mesh, pixel].into_iter().flatten()
     }
 }
 
@@ -69,12 +89,16 @@ pub struct DrawShader {
     /// In place of the job's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub options: Option<Options>,
+    /// For a ready SPIR-V module.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bindings: Places,
 }
 
 impl DrawShader {
-    /// A shader in any format, IR text included.
+    /// A shader in any format, IR text and ready SPIR-V included.
     pub fn new(shader: impl Into<Vec<u8>>) -> Self {
-        Self { shader: Source::Bytes(shader.into()), entry: None, options: None }
+        let shader = Source::Bytes(shader.into());
+        Self { shader, entry: None, options: None, bindings: Places::new() }
     }
 }
 
@@ -93,7 +117,6 @@ pub enum Topology {
     LineStripAdjacency,
     TriangleListAdjacency,
     TriangleStripAdjacency,
-    /// Of as many points as the hull shader reads.
     PatchList,
 }
 

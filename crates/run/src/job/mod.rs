@@ -21,6 +21,9 @@ use shadelift::reflection::{OverrideSource, RuntimeValue};
 
 use crate::{Error, Result};
 
+/// The descriptor set and the binding at which a ready SPIR-V module takes each of the job's resources.
+pub type Places = BTreeMap<String, [u32; 2]>;
+
 /// One dispatch, or one draw. `docs/jobs.md` describes each field.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +35,8 @@ pub struct Job {
     pub shader: Option<Source>,
     #[serde(skip_serializing_if = "is_default")]
     pub entry: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub bindings: Places,
     #[serde(skip_serializing_if = "is_default")]
     pub workgroups: Option<[u32; 3]>,
     #[serde(skip_serializing_if = "is_default")]
@@ -81,16 +86,8 @@ impl Job {
     /// Gives each shader that the job holds as bytes a file name that starts with `stem`, so that the job
     /// can be saved, and hands those files over.
     pub fn detach_shaders(&mut self, stem: &str) -> Vec<(String, Vec<u8>)> {
-        let stages = self.draw.iter_mut().flat_map(|draw| {
-            [
-                &mut draw.vertex,
-                &mut draw.hull,
-                &mut draw.domain,
-                &mut draw.geometry,
-                &mut draw.pixel,
-            ]
-        });
-        let sources = self.shader.iter_mut().chain(stages.flatten().map(|stage| &mut stage.shader));
+        let stages = self.draw.iter_mut().flat_map(Draw::shaders_mut);
+        let sources = self.shader.iter_mut().chain(stages.map(|stage| &mut stage.shader));
         let mut files = Vec::new();
         for source in sources {
             if let Source::Bytes(bytes) = source {

@@ -1,5 +1,6 @@
 //! Finds or makes what each of reflection's bindings asks for.
 
+use shadelift::Stage;
 use shadelift::reflection::{
     Binding, BindingKind, Dimension, Format, Override, Role, RuntimeValue, SamplerState, Scalar,
     Texture,
@@ -8,10 +9,12 @@ use shadelift_ir::interpret::Image;
 
 use super::memory::{Item, Memory, WORD, counter_name, split_element};
 use super::shaders::{Translated, overridden_size};
-use super::{BoundShader, CUBE_FACES, Span, TextureUse, View, Work};
+use super::{BoundShader, CUBE_FACES, Program, Span, TextureUse, View, Work};
 use crate::job::{to_bytes, zeros};
 use crate::{Error, Job, Result};
 
+/// The buffer that a ready module takes as its push constants.
+const PUSH_CONSTANTS: &str = "push_constants";
 const MOST_ELEMENTS: u32 = 1 << 16;
 const UNIFORM_ALIGNMENT: usize = 16;
 /// The global data share of RDNA2, which a job need not give.
@@ -35,7 +38,14 @@ pub(super) fn bind(
         Binder { shader: &shader, job, work, memory, workgroup_size, runtime_data: Vec::new() };
     let words = shader.reflection.runtime_data.iter().flat_map(|data| &data.words);
     let words = words.map(|value| binder.runtime_value(value)).collect::<Result<Vec<_>>>()?;
-    binder.runtime_data = to_bytes(&words);
+    binder.runtime_data = match shader.program {
+        Program::Ready { .. } if shader.reflection.runtime_data.is_some() => {
+            let missing = || missing("buffer", PUSH_CONSTANTS);
+            let item = binder.memory.items.get(PUSH_CONSTANTS).ok_or_else(missing)?;
+            binder.memory.bytes(&item.span).to_vec()
+        }
+        _ => to_bytes(&words),
+    };
     binder.runtime_data.resize(binder.runtime_data.len().next_multiple_of(UNIFORM_ALIGNMENT), 0);
     let views = shader
         .reflection
@@ -58,12 +68,20 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
+    /// Of this shader, if the job decides them.
+    fn workgroups(&self) -> Option<[u32; 3]> {
+        let is_launched_by_task = self.shader.reflection.stage == Stage::Mesh
+            && self.job.draw.as_ref().is_some_and(|draw| draw.task.is_some());
+        self.work.workgroups().filter(|_| !is_launched_by_task)
+    }
+
     fn runtime_value(&self, value: &RuntimeValue) -> Result<u32> {
         let given = self.job.runtime_data.iter().find(|(given, _)| given == value);
         let alignment = self.shader.host.limits.storage_buffer_alignment;
         let traced = || self.shader.resolution.as_ref()?.runtime_value(value, alignment);
         let derived = || match (value, self.work) {
-            (&RuntimeValue::GridThreads(axis @ 0..3), Work::Dispatch(workgroups)) => {
+            (&RuntimeValue::GridThreads(axis @ 0..3), _) => {
+                let workgroups = self.workgroups()?;
                 Some(workgroups[axis as usize].wrapping_mul(self.workgroup_size[axis as usize]))
             }
             (RuntimeValue::BufferOffset(_), _) => Some(0),
@@ -129,10 +147,10 @@ impl Binder<'_> {
 
     /// What the translation needs beside the source's own resources.
     fn helper(&mut self, binding: &Binding) -> Result<Span> {
-        let bytes = match (&binding.role, self.work) {
+        let bytes = match (&binding.role, self.workgroups()) {
             (Role::RuntimeData, _) => self.runtime_data.clone(),
             (Role::ConstantData(words), _) => to_bytes(words),
-            (&Role::Scratch { bytes_per_workgroup }, Work::Dispatch(workgroups)) => {
+            (&Role::Scratch { bytes_per_workgroup }, Some(workgroups)) => {
                 let counts = workgroups.iter().map(|&count| count as usize);
                 let mut bytes = zeros(
                     &binding.name,

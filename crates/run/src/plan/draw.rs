@@ -12,6 +12,7 @@ use crate::{Error, Result};
 
 /// Of one draw, over all instances.
 const MOST_VERTICES: u64 = 1 << 24;
+const MOST_PATCH_POINTS: u32 = 32;
 
 pub(crate) struct BoundDraw {
     pub state: Draw,
@@ -25,6 +26,7 @@ pub(crate) struct BoundDraw {
     pub colors: Vec<Option<usize>>,
     pub depth: Option<usize>,
     pub size: [u32; 2],
+    pub patch_points: u32,
 }
 
 fn wrong<T>(message: impl Into<String>) -> Result<T> {
@@ -38,6 +40,8 @@ impl BoundDraw {
         if u64::from(state.vertices) * u64::from(count.max(1)) > MOST_VERTICES {
             return wrong(format!("a draw may have {MOST_VERTICES} vertices in all"));
         }
+        let hull = shaders.iter().find(|shader| shader.reflection.stage == Stage::Hull);
+        let declared_points = hull.and_then(|it| Some(it.reflection.tessellation?.input_points));
         let mut draw = Self {
             state: state.clone(),
             vertex_indices: (state.first..state.first.saturating_add(state.vertices)).collect(),
@@ -47,9 +51,12 @@ impl BoundDraw {
             colors: Vec::new(),
             depth: None,
             size: [0; 2],
+            patch_points: state.patch_points.or(declared_points).unwrap_or(0),
         };
         draw.bind_indices(memory)?;
-        draw.bind_attributes(&shaders[0].reflection, memory)?;
+        if state.vertex.is_some() {
+            draw.bind_attributes(&shaders[0].reflection, memory)?;
+        }
         draw.bind_targets(memory)?;
         draw.check_stages(shaders, memory)?;
         Ok(draw)
@@ -179,6 +186,12 @@ impl BoundDraw {
             != [state.topology == Topology::PatchList; 2]
         {
             return wrong("`patch-list`, a hull shader and a domain shader go together");
+        }
+        if state.mesh.is_some() != state.workgroups.is_some() {
+            return wrong("a mesh shader and the draw's `workgroups` go together");
+        }
+        if state.hull.is_some() && !(1..=MOST_PATCH_POINTS).contains(&self.patch_points) {
+            return wrong(format!("`patch_points` must be from 1 to {MOST_PATCH_POINTS}"));
         }
         let pixel = shaders.iter().filter(|shader| shader.reflection.stage == Stage::Pixel);
         let outputs = pixel.flat_map(|shader| &shader.reflection.outputs);

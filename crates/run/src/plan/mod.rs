@@ -7,8 +7,10 @@ mod bind;
 mod draw;
 mod guest;
 mod memory;
+mod ready;
 mod shaders;
 
+use std::ffi::CString;
 use std::ops::Range;
 
 pub(crate) use draw::BoundDraw;
@@ -33,6 +35,11 @@ pub(crate) enum Form {
 pub(crate) enum Program {
     Ir(Box<Shader>),
     Code(Code),
+    /// A SPIR-V module that the job brings.
+    Ready {
+        words: Vec<u32>,
+        entry: CString,
+    },
 }
 
 /// The contents of one buffer or texture of the device. A buffer has whole words, and at least one.
@@ -137,6 +144,16 @@ pub(crate) enum Work {
     Draw(Box<BoundDraw>),
 }
 
+impl Work {
+    /// Those that the host launches, of a compute, task or mesh shader.
+    pub fn workgroups(&self) -> Option<[u32; 3]> {
+        match self {
+            Self::Dispatch(workgroups) => Some(*workgroups),
+            Self::Draw(draw) => draw.state.workgroups,
+        }
+    }
+}
+
 pub(crate) struct Plan {
     pub blocks: Vec<Block>,
     pub shaders: Vec<BoundShader>,
@@ -222,7 +239,7 @@ impl Plan {
 
     /// Refuses what a real device would fail on in its own way.
     pub fn check_dispatch(&self, most_workgroups: [u32; 3]) -> Result<()> {
-        let Work::Dispatch(workgroups) = self.work else { return Ok(()) };
+        let Some(workgroups) = self.work.workgroups() else { return Ok(()) };
         let (size, limits) = (self.shaders[0].workgroup_size(), &self.shaders[0].host.limits);
         let fits = |counts: [u32; 3], most: [u32; 3]| (0..3).all(|axis| counts[axis] <= most[axis]);
         if !fits(workgroups, most_workgroups) {

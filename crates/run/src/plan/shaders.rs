@@ -11,8 +11,8 @@ use shadelift_ir::{Builder, Shader};
 use shadelift_rdna2::{Analysis, Resolution};
 
 use super::memory::{Memory, counter_name, split_element};
-use super::{Form, Program};
-use crate::job::{Draw, Sampler, to_bytes};
+use super::{Form, Program, ready};
+use crate::job::{Draw, Places, Sampler, to_bytes};
 use crate::{Error, Job, Result};
 
 pub(super) struct Translated {
@@ -23,6 +23,12 @@ pub(super) struct Translated {
     pub source_workgroup_size: Option<[u32; 3]>,
     /// Where the descriptors of machine code point.
     pub resolution: Option<Resolution>,
+}
+
+impl Translated {
+    fn new(program: Program, host: Host, reflection: Reflection) -> Self {
+        Self { program, host, reflection, source_workgroup_size: None, resolution: None }
+    }
 }
 
 pub(super) fn translate_all(
@@ -40,7 +46,8 @@ pub(super) fn translate_all(
     let bytes = source.load(&job.folder)?;
     let mut options = merged_options(job, &job.options, job.entry.as_ref());
     describe_resources(job, memory, Stage::Compute, &mut options);
-    let request = Request { job, bytes, stage: Stage::Compute, options, form };
+    let request =
+        Request { job, bytes, stage: Stage::Compute, options, places: &job.bindings, form };
     Ok(vec![request.translate(host(Stage::Compute), memory, translator)?])
 }
 
@@ -52,10 +59,16 @@ fn translate_draw(
     host: &dyn Fn(Stage) -> Host,
     translator: &mut Translator,
 ) -> Result<Vec<Translated>> {
-    if draw.vertex.is_none() || job.shader.is_some() {
+    let belongs = |(stage, _): (Stage, _)| {
+        stage == Stage::Pixel || stage.has_workgroups() == draw.mesh.is_some()
+    };
+    if draw.vertex.is_some() == draw.mesh.is_some() || !draw.shaders().all(belongs) {
         return Err(Error::Job(
-            "a draw needs `vertex`, and the job cannot have `shader`".to_owned(),
+            "a draw needs either `vertex`, or `mesh` with only `task` and `pixel`".to_owned(),
         ));
+    }
+    if job.shader.is_some() {
+        return Err(Error::Job("a job with a `draw` cannot have `shader`".to_owned()));
     }
     let mut requests = Vec::new();
     for (stage, shader) in draw.shaders() {
@@ -70,45 +83,54 @@ fn translate_draw(
             bytes: shader.shader.load(&job.folder)?,
             stage,
             options,
+            places: &shader.bindings,
             form,
         });
     }
+    // Machine code depends on guest memory, and a ready module is final. Their stages meet by number.
+    let stands_alone = |request: &Request| {
+        ready::is_module(&request.bytes)
+            || SourceFormat::detect(&request.bytes, &request.options) == Ok(SourceFormat::Rdna2)
+    };
+    if form != Form::Code || requests.iter().any(stands_alone) {
+        return translate_apart(requests, memory, host, translator);
+    }
     // All stages are linked for one host, so it has what the device offers in each of them.
-    let mut common = host(Stage::Vertex);
+    let mut common = host(requests[0].stage);
     for stage in requests.iter().map(|request| host(request.stage)) {
         common.features = common.features.iter().filter(|&feature| stage.has(feature)).collect();
-    }
-    // Machine code depends on guest memory, and its stages meet by number, so each is translated alone.
-    let is_machine_code = |request: &Request| {
-        SourceFormat::detect(&request.bytes, &request.options) == Ok(SourceFormat::Rdna2)
-    };
-    let is_apart = requests.iter().all(is_machine_code);
-    if is_apart {
-        common.limits.push_constant_bytes = 0;
-        (0..).zip(&mut requests).for_each(|(group, request)| request.options.group = group);
-    }
-    if form != Form::Code || is_apart {
-        return requests
-            .iter()
-            .map(|request| request.translate(common.clone(), memory, translator))
-            .collect();
     }
     let stages: Vec<_> =
         requests.iter().map(|request| (&request.bytes[..], &request.options)).collect();
     let linked = shadelift::link(&stages, &common)?.stages.into_iter().zip(&requests).map(
         |(translation, request)| {
             request.check_stage(translation.reflection.stage)?;
-            let (program, reflection) = (Program::Code(translation.code), translation.reflection);
-            Ok(Translated {
-                program,
-                host: common.clone(),
-                reflection,
-                source_workgroup_size: None,
-                resolution: None,
-            })
+            let program = Program::Code(translation.code);
+            Ok(Translated::new(program, common.clone(), translation.reflection))
         },
     );
     linked.collect()
+}
+
+/// Each stage gets a group of its own, past those that ready modules take.
+fn translate_apart(
+    mut requests: Vec<Request>,
+    memory: &mut Memory,
+    host: &dyn Fn(Stage) -> Host,
+    translator: &mut Translator,
+) -> Result<Vec<Translated>> {
+    requests.sort_by_key(|request| !ready::is_module(&request.bytes));
+    let (mut stages, mut free_group) = (Vec::new(), 0);
+    for mut request in requests {
+        let mut host = host(request.stage);
+        (host.limits.push_constant_bytes, request.options.group) = (0, free_group);
+        let stage = request.translate(host, memory, translator)?;
+        let ends = stage.reflection.bindings.iter().map(|binding| binding.group.saturating_add(1));
+        free_group = ends.fold(free_group, u32::max);
+        stages.push(stage);
+    }
+    stages.sort_by_key(|stage| stage.reflection.stage);
+    Ok(stages)
 }
 
 fn merged_options(job: &Job, options: &Options, entry: Option<&String>) -> Options {
@@ -171,6 +193,7 @@ struct Request<'a> {
     bytes: Vec<u8>,
     stage: Stage,
     options: Options,
+    places: &'a Places,
     form: Form,
 }
 
@@ -192,6 +215,12 @@ impl Request<'_> {
         translator: &mut Translator,
     ) -> Result<Translated> {
         let options = &self.options;
+        if ready::is_module(&self.bytes) {
+            let entry = options.entry.as_deref();
+            let (program, reflection) =
+                ready::load(&self.bytes, self.stage, entry, self.places, self.job)?;
+            return Ok(Translated::new(program, host, reflection));
+        }
         let is_machine_code = SourceFormat::detect(&self.bytes, options)? == SourceFormat::Rdna2;
         let (mut shader, resolution) = if is_machine_code {
             self.lift_machine_code(&host, memory)?

@@ -95,7 +95,12 @@ fn bind(
     }
     for shader in &plan.shaders {
         if let Some(offset) = shader.push_constant_offset() {
-            let stage = convert::stage(shader.reflection.stage);
+            // Ready modules share theirs.
+            let readers =
+                plan.shaders.iter().filter(|it| it.push_constant_offset() == Some(offset));
+            let stage = readers.fold(vk::ShaderStageFlags::empty(), |all, reader| {
+                all | convert::stage(reader.reflection.stage)
+            });
             unsafe {
                 device.cmd_push_constants(commands, layout.raw, stage, offset, &shader.runtime_data)
             };

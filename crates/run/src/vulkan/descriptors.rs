@@ -1,12 +1,12 @@
 //! The pipeline layout and its descriptor sets, from reflection.
 
 use ash::vk;
-use shadelift::reflection::{Binding, BindingKind, Dimension, Format, Texture};
+use shadelift::reflection::{Binding, BindingKind, Dimension, Format, SamplerState, Texture};
 
 use super::convert;
 use super::objects::Objects;
 use super::resources::{Resource, whole_image};
-use crate::plan::{Plan, Span, TextureUse, View};
+use crate::plan::{BoundShader, Plan, Span, TextureUse, View};
 use crate::{Error, Result};
 
 pub(super) struct Layout {
@@ -30,6 +30,10 @@ pub(super) fn create(objects: &mut Objects, plan: &Plan, resources: &[Resource])
         })
     });
     let ranges: Vec<_> = ranges.collect();
+    let room = 1..=objects.vulkan.profile.limits.max_push_constants_size;
+    if let Some(range) = ranges.iter().find(|range| !room.contains(&range.size)) {
+        return Err(Error::Unsupported(format!("{} bytes of push constants", range.size)));
+    }
     let info =
         vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&ranges);
     let raw = objects.keep(
@@ -54,8 +58,12 @@ pub(super) fn create(objects: &mut Objects, plan: &Plan, resources: &[Resource])
     let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
     let sets = unsafe { device.allocate_descriptor_sets(&info) }?;
     let mut writer = Writer { objects, plan, resources, sets: &sets };
-    for (binding, views) in plan.shaders.iter().flat_map(|shader| shader.bindings()) {
-        (0..).zip(views).try_for_each(|(element, view)| writer.write(binding, element, view))?;
+    for shader in &plan.shaders {
+        for (binding, views) in shader.bindings() {
+            for (element, view) in (0..).zip(views) {
+                writer.write(shader, binding, element, view)?;
+            }
+        }
     }
     Ok(Layout { raw, sets })
 }
@@ -64,23 +72,52 @@ fn groups(
     objects: &Objects,
     plan: &Plan,
 ) -> Result<Vec<Vec<vk::DescriptorSetLayoutBinding<'static>>>> {
-    let mut groups = Vec::new();
+    let mut groups: Vec<Vec<vk::DescriptorSetLayoutBinding>> = Vec::new();
     for shader in &plan.shaders {
         for (binding, views) in shader.bindings() {
             if binding.group >= objects.vulkan.profile.limits.max_bound_descriptor_sets {
                 return Err(Error::Unsupported(format!("descriptor set {}", binding.group)));
             }
             groups.resize(groups.len().max(binding.group as usize + 1), Vec::new());
-            groups[binding.group as usize].push(
-                vk::DescriptorSetLayoutBinding::default()
-                    .binding(binding.binding)
-                    .descriptor_type(convert::descriptor_type(binding.kind))
-                    .descriptor_count(views.len() as u32)
-                    .stage_flags(convert::stage(shader.reflection.stage)),
-            );
+            let (group, kind) =
+                (&mut groups[binding.group as usize], descriptor_type(shader, binding));
+            let (stage, count) = (convert::stage(shader.reflection.stage), views.len() as u32);
+            match group.iter_mut().find(|known| known.binding == binding.binding) {
+                Some(known) if (known.descriptor_type, known.descriptor_count) == (kind, count) => {
+                    known.stage_flags |= stage;
+                }
+                Some(_) => {
+                    return Err(Error::Job(format!(
+                        "`{}` shares set {}, binding {} with another kind of resource",
+                        binding.name, binding.group, binding.binding
+                    )));
+                }
+                None => group.push(
+                    vk::DescriptorSetLayoutBinding::default()
+                        .binding(binding.binding)
+                        .descriptor_type(kind)
+                        .descriptor_count(count)
+                        .stage_flags(stage),
+                ),
+            }
         }
     }
     Ok(groups)
+}
+
+/// The samplers at the place of `binding`, if a ready module has a texture there too.
+fn combined_samplers<'a>(shader: &'a BoundShader, binding: &Binding) -> Option<&'a [View]> {
+    let place = (binding.group, binding.binding);
+    let here = || shader.bindings().filter(|(other, _)| (other.group, other.binding) == place);
+    here().find(|(other, _)| matches!(other.kind, BindingKind::Texture(_)))?;
+    Some(here().find(|(other, _)| matches!(other.kind, BindingKind::Sampler { .. }))?.1)
+}
+
+fn descriptor_type(shader: &BoundShader, binding: &Binding) -> vk::DescriptorType {
+    match combined_samplers(shader, binding) {
+        Some(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+        None => convert::descriptor_type(binding.kind),
+    }
 }
 
 struct Writer<'a, 'o> {
@@ -91,7 +128,13 @@ struct Writer<'a, 'o> {
 }
 
 impl Writer<'_, '_> {
-    fn write(&mut self, binding: &Binding, element: u32, view: &View) -> Result<()> {
+    fn write(
+        &mut self,
+        shader: &BoundShader,
+        binding: &Binding,
+        element: u32,
+        view: &View,
+    ) -> Result<()> {
         let device = self.objects.device;
         let update =
             |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
@@ -99,7 +142,8 @@ impl Writer<'_, '_> {
             .dst_set(self.sets[binding.group as usize])
             .dst_binding(binding.binding)
             .dst_array_element(element)
-            .descriptor_type(convert::descriptor_type(binding.kind));
+            .descriptor_type(descriptor_type(shader, binding));
+        let samplers = combined_samplers(shader, binding);
         let texture = if let BindingKind::Texture(texture) = binding.kind {
             texture
         } else {
@@ -126,19 +170,29 @@ impl Writer<'_, '_> {
                     self.plan.texture(block),
                     &texture,
                 )?;
+                let sampler = match samplers.and_then(|views| views.get(element as usize)) {
+                    Some(View::Sampler(state)) => self.sampler(state)?,
+                    _ => vk::Sampler::null(),
+                };
                 update(
                     write.image_info(&[vk::DescriptorImageInfo::default()
+                        .sampler(sampler)
                         .image_view(view)
                         .image_layout(vk::ImageLayout::GENERAL)]),
                 );
             }
+            View::Sampler(_) if samplers.is_some() => {}
             View::Sampler(state) => {
-                let sampler = unsafe { device.create_sampler(&convert::sampler(state), None) };
-                let sampler = self.objects.keep(sampler, ash::Device::destroy_sampler)?;
+                let sampler = self.sampler(state)?;
                 update(write.image_info(&[vk::DescriptorImageInfo::default().sampler(sampler)]));
             }
         }
         Ok(())
+    }
+
+    fn sampler(&mut self, state: &SamplerState) -> Result<vk::Sampler> {
+        let sampler = unsafe { self.objects.device.create_sampler(&convert::sampler(state), None) };
+        self.objects.keep(sampler, ash::Device::destroy_sampler)
     }
 
     fn buffer_view(

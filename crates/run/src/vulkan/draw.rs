@@ -1,7 +1,6 @@
 //! The render pass, the graphics pipeline and the commands of a draw.
 
 use ash::vk;
-use shadelift::Stage;
 use shadelift::reflection::Texture;
 
 use super::convert;
@@ -107,12 +106,8 @@ pub(super) fn pipeline(
         .vertex_attribute_descriptions(&attributes);
     let assembly =
         vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology(draw.state.topology));
-    let points = plan
-        .shader(Stage::Hull)
-        .and_then(|hull| hull.reflection.tessellation)
-        .map_or(1, |it| it.input_points);
     let tessellation =
-        vk::PipelineTessellationStateCreateInfo::default().patch_control_points(points);
+        vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_points);
     // A negative height puts +y up.
     let [width, height] = draw.size.map(|size| size as f32);
     let viewports = [vk::Viewport {
@@ -251,7 +246,11 @@ pub(super) fn record(
                 &[span.range.start as u64],
             );
         }
-        if let Some((span, format, base)) = &draw.index_buffer {
+        if let Some([x, y, z]) = draw.state.workgroups {
+            let functions =
+                ash::ext::mesh_shader::Device::new(&objects.vulkan.instance.raw, device);
+            functions.cmd_draw_mesh_tasks(commands, x, y, z);
+        } else if let Some((span, format, base)) = &draw.index_buffer {
             let width = if *format == IndexFormat::Uint16 {
                 vk::IndexType::UINT16
             } else {

@@ -10,6 +10,10 @@ use crate::{Error, Result};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+/// Extensions, and the Vulkan revision that brought each. An older layer refuses them.
+const RECENT_EXTENSIONS: [(&CStr, u32); 1] =
+    [(ash::khr::shader_maximal_reconvergence::NAME, vk::make_api_version(0, 1, 3, 276))];
+
 type Messages = Mutex<Vec<String>>;
 
 pub(super) struct Instance {
@@ -17,7 +21,7 @@ pub(super) struct Instance {
     messenger: Option<(debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// Boxed, because the messenger points to it.
     messages: Box<Messages>,
-    _loader: ash::Entry,
+    loader: ash::Entry,
 }
 
 unsafe extern "system" fn keep_message(
@@ -52,7 +56,7 @@ impl Instance {
             })
         })?;
         let functions = validate.then(|| debug_utils::Instance::new(&loader, &raw));
-        let mut instance = Self { raw, messenger: None, messages: Box::default(), _loader: loader };
+        let mut instance = Self { raw, messenger: None, messages: Box::default(), loader };
         if let Some(functions) = functions {
             use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
             let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
@@ -83,6 +87,16 @@ impl Instance {
         });
         let best = usable.min_by_key(|&(rank, _)| rank).map(|(_, found)| found);
         best.ok_or_else(|| Error::NoDevice("no device has Vulkan 1.1".to_owned()))
+    }
+
+    /// Whether the validation layer, if it is on, knows an extension.
+    pub fn can_validate(&self, extension: &CStr) -> bool {
+        let recent = RECENT_EXTENSIONS.iter().find(|(name, _)| *name == extension);
+        let Some(&(_, revision)) = recent.filter(|_| self.messenger.is_some()) else { return true };
+        let layers = unsafe { self.loader.enumerate_instance_layer_properties() };
+        layers.unwrap_or_default().iter().any(|layer| {
+            layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER) && layer.spec_version >= revision
+        })
     }
 
     /// Fails with what the validation layer has said since the last call.

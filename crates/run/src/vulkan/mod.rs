@@ -50,14 +50,14 @@ impl Vulkan {
     pub fn open(validate: bool) -> Result<Self> {
         let instance = Instance::new(validate)?;
         let (physical, queue_family) = instance.best_device()?;
-        let (profile, device) = Profile::open_device(&instance.raw, physical, queue_family)?;
+        let (profile, device) = Profile::open_device(&instance, physical, queue_family)?;
         let queue = unsafe { device.get_device_queue(queue_family, 0) };
         let instance = std::mem::ManuallyDrop::new(instance);
         Ok(Self { instance, physical, device, queue, queue_family, profile, is_hung: false.into() })
     }
 
     fn run(&self, plan: &mut Plan, time_limit: Duration) -> Result<()> {
-        plan.check_dispatch(self.profile.limits.max_compute_work_group_count)?;
+        plan.check_dispatch(self.profile.most_workgroups(plan.shaders[0].reflection.stage))?;
         let objects = &mut Objects::new(self);
         let resources = resources::create(objects, plan)?;
         let layout = descriptors::create(objects, plan, &resources)?;

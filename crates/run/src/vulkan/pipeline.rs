@@ -1,8 +1,10 @@
 //! The pipeline: its shader stages, with their overrides and subgroup size.
 
+use std::ffi::CStr;
+
 use ash::vk;
+use shadelift::Code;
 use shadelift::options::Feature;
-use shadelift::{Code, Stage};
 
 use super::convert;
 use super::objects::Objects;
@@ -14,6 +16,7 @@ use crate::{Error, Result};
 struct Module<'a> {
     shader: &'a BoundShader,
     raw: vk::ShaderModule,
+    entry_point: &'a CStr,
     entries: Vec<vk::SpecializationMapEntry>,
     data: Vec<u8>,
 }
@@ -22,8 +25,10 @@ type SubgroupSize = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'stati
 
 impl<'a> Module<'a> {
     fn new(objects: &mut Objects, shader: &'a BoundShader) -> Result<Self> {
-        let Program::Code(Code::Spirv(words)) = &shader.program else {
-            return Err(Error::Unsupported("Vulkan runs only SPIR-V".to_owned()));
+        let (words, entry_point) = match &shader.program {
+            Program::Code(Code::Spirv(words)) => (words, c"main"),
+            Program::Ready { words, entry } => (words, entry.as_c_str()),
+            _ => return Err(Error::Unsupported("Vulkan runs only SPIR-V".to_owned())),
         };
         let module = unsafe {
             objects
@@ -35,7 +40,7 @@ impl<'a> Module<'a> {
         let entry =
             |id| vk::SpecializationMapEntry { constant_id: id, offset: id * size as u32, size };
         let entries = (0..shader.overrides.len() as u32).map(entry).collect();
-        Ok(Self { shader, raw, entries, data: to_bytes(&shader.overrides) })
+        Ok(Self { shader, raw, entry_point, entries, data: to_bytes(&shader.overrides) })
     }
 
     fn parts(&self) -> (vk::SpecializationInfo<'_>, SubgroupSize) {
@@ -47,19 +52,19 @@ impl<'a> Module<'a> {
     }
 
     fn stage<'p>(
-        &self,
+        &'p self,
         (overrides, size): &'p mut (vk::SpecializationInfo, SubgroupSize),
     ) -> vk::PipelineShaderStageCreateInfo<'p> {
         let stage = self.shader.reflection.stage;
         let mut info = vk::PipelineShaderStageCreateInfo::default()
             .stage(convert::stage(stage))
             .module(self.raw)
-            .name(c"main")
+            .name(self.entry_point)
             .specialization_info(overrides);
         if size.required_subgroup_size == 0 {
             return info;
         }
-        if stage == Stage::Compute
+        if stage.has_workgroups()
             && self.shader.workgroup_size()[0].is_multiple_of(size.required_subgroup_size)
         {
             info.flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;

@@ -9,6 +9,7 @@ use shadelift::options::{Api, Feature};
 use shadelift::{Host, Stage};
 
 use super::convert;
+use super::instance::Instance;
 use crate::Result;
 
 pub(super) struct Profile {
@@ -18,7 +19,18 @@ pub(super) struct Profile {
     /// The stages whose pipelines can ask for a subgroup size.
     pub sized_stages: vk::ShaderStageFlags,
     subgroup_stages: vk::ShaderStageFlags,
+    task: WorkgroupLimits,
+    mesh: WorkgroupLimits,
     host: Host,
+}
+
+/// Of the task or the mesh stage.
+#[derive(Clone, Copy)]
+struct WorkgroupLimits {
+    count: [u32; 3],
+    size: [u32; 3],
+    threads: u32,
+    bytes: u32,
 }
 
 macro_rules! feature_structures {
@@ -83,6 +95,7 @@ struct Properties {
     subgroups: vk::PhysicalDeviceSubgroupProperties<'static>,
     version_1_2: vk::PhysicalDeviceVulkan12Properties<'static>,
     version_1_3: vk::PhysicalDeviceVulkan13Properties<'static>,
+    mesh: vk::PhysicalDeviceMeshShaderPropertiesEXT<'static>,
     conservative: vk::PhysicalDeviceConservativeRasterizationPropertiesEXT<'static>,
 }
 
@@ -105,6 +118,9 @@ impl Properties {
         if extensions.contains(&ext::conservative_rasterization::NAME) {
             chain = chain.push_next(&mut properties.conservative);
         }
+        if extensions.contains(&ext::mesh_shader::NAME) {
+            chain = chain.push_next(&mut properties.mesh);
+        }
         unsafe { instance.get_physical_device_properties2(device, &mut chain) };
         properties
     }
@@ -112,10 +128,11 @@ impl Properties {
 
 impl Profile {
     pub fn open_device(
-        instance: &ash::Instance,
+        owner: &Instance,
         physical: vk::PhysicalDevice,
         queue_family: u32,
     ) -> Result<(Self, ash::Device)> {
+        let instance = &owner.raw;
         let core = unsafe { instance.get_physical_device_properties(physical) };
         let api = match vk::api_version_minor(core.api_version) {
             ..=1 => Api::Vulkan1_1,
@@ -131,6 +148,7 @@ impl Profile {
             .chain(PLAIN_EXTENSIONS)
             .copied()
             .filter(is_offered)
+            .filter(|name| owner.can_validate(name))
             .collect();
         let mut features = Features {
             core: unsafe { instance.get_physical_device_features(physical) },
@@ -160,6 +178,18 @@ impl Profile {
             features: features.core,
             sized_stages: properties.version_1_3.required_subgroup_size_stages,
             subgroup_stages: properties.subgroups.supported_stages,
+            task: WorkgroupLimits {
+                count: properties.mesh.max_task_work_group_count,
+                size: properties.mesh.max_task_work_group_size,
+                threads: properties.mesh.max_task_work_group_invocations,
+                bytes: properties.mesh.max_task_shared_memory_size,
+            },
+            mesh: WorkgroupLimits {
+                count: properties.mesh.max_mesh_work_group_count,
+                size: properties.mesh.max_mesh_work_group_size,
+                threads: properties.mesh.max_mesh_work_group_invocations,
+                bytes: properties.mesh.max_mesh_shared_memory_size,
+            },
             host,
         };
 
@@ -175,9 +205,27 @@ impl Profile {
         Ok((profile, unsafe { instance.create_device(physical, &info, None) }?))
     }
 
-    /// Devices differ by stage in their subgroups.
+    fn own_limits(&self, stage: Stage) -> Option<WorkgroupLimits> {
+        match stage {
+            Stage::Task => Some(self.task),
+            Stage::Mesh => Some(self.mesh),
+            _ => None,
+        }
+    }
+
+    pub fn most_workgroups(&self, stage: Stage) -> [u32; 3] {
+        self.own_limits(stage).map_or(self.limits.max_compute_work_group_count, |own| own.count)
+    }
+
+    /// Devices differ by stage in their subgroups and workgroups.
     pub fn host(&self, stage: Stage) -> Host {
-        let (mut host, stage) = (self.host.clone(), convert::stage(stage));
+        let mut host = self.host.clone();
+        if let Some(own) = self.own_limits(stage) {
+            let limits = &mut host.limits;
+            (limits.workgroup_size, limits.workgroup_threads) = (own.size, own.threads);
+            limits.workgroup_bytes = own.bytes;
+        }
+        let stage = convert::stage(stage);
         for (feature, stages) in [
             (Feature::Subgroups, self.subgroup_stages),
             (Feature::SubgroupSizeControl, self.sized_stages),

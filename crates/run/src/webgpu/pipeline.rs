@@ -18,7 +18,7 @@ struct Module {
 impl Module {
     fn new(device: &wgpu::Device, shader: &BoundShader) -> Result<Self> {
         let Program::Code(Code::Wgsl(text)) = &shader.program else {
-            return Err(Error::Unsupported("WebGPU runs only WGSL".to_owned()));
+            return Err(Error::Unsupported("a SPIR-V module needs Vulkan".to_owned()));
         };
         let raw = device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: None,
