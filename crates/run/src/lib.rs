@@ -34,3 +34,11 @@ pub use error::{Error, Result};
 pub use job::{Buffer, Contents, Expected, Job, Sampler, Texture};
 pub use outcome::{Mismatch, Outcome};
 pub use verify::{Verdict, verify};
+
+/// For a tool that builds a job's Vulkan pipeline itself.
+#[doc(hidden)]
+pub mod interop {
+    pub use crate::plan::ready::reflect_module;
+    pub use crate::vulkan::convert::{descriptor_type, format, stage};
+    pub use crate::vulkan::draw::topology;
+}

@@ -71,8 +71,8 @@ impl Contents {
         Self { zeros: Some(bytes), ..Self::default() }
     }
 
-    /// `name` is for errors.
-    pub(crate) fn load(&self, name: &str, folder: &Path) -> Result<Vec<u8>> {
+    /// The bytes. `name` is for errors, and a relative path starts from `folder`.
+    pub fn load(&self, name: &str, folder: &Path) -> Result<Vec<u8>> {
         let mut given = [
             self.file.as_ref().map(|file| file.load(folder)),
             self.png.as_ref().map(|file| crate::picture::decode(name, file.load(folder)?)),

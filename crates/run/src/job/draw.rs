@@ -58,6 +58,12 @@ pub struct Draw {
 }
 
 impl Draw {
+    /// Whether blending takes a second colour from the pixel shader.
+    pub fn reads_second_source(&self) -> bool {
+        let mut factors = self.blend.iter().flatten();
+        factors.any(|factor| matches!(factor, BlendFactor::Src1 | BlendFactor::OneMinusSrc1))
+    }
+
     /// In the order of the pipeline.
     pub(crate) fn shaders(&self) -> impl Iterator<Item = (Stage, &DrawShader)> {
         let stages = [
@@ -167,7 +173,8 @@ impl Attribute {
         Self { location, buffer, format, offset: 0, stride: None, per_instance: false }
     }
 
-    pub(crate) fn stride(&self) -> u32 {
+    /// The bytes from one value to the next.
+    pub fn stride(&self) -> u32 {
         self.stride.unwrap_or(self.format.layout().bytes())
     }
 }

@@ -7,7 +7,7 @@ use shadelift_ir::interpret::codec;
 use super::memory::Memory;
 use super::shaders::Translated;
 use super::{Span, TextureUse, is_depth};
-use crate::job::{Attribute, BlendFactor, Draw, IndexFormat, Topology};
+use crate::job::{Attribute, Draw, IndexFormat, Topology};
 use crate::{Error, Result};
 
 /// Of one draw, over all instances.
@@ -195,11 +195,7 @@ impl BoundDraw {
         }
         let pixel = shaders.iter().filter(|shader| shader.reflection.stage == Stage::Pixel);
         let outputs = pixel.flat_map(|shader| &shader.reflection.outputs);
-        let reads_second = state
-            .blend
-            .iter()
-            .flatten()
-            .any(|factor| matches!(factor, BlendFactor::Src1 | BlendFactor::OneMinusSrc1));
+        let reads_second = state.reads_second_source();
         if reads_second && !outputs.clone().any(|output| output.slot == Slot::SecondBlendSource) {
             return wrong("`blend` reads a second source, which the pixel shader does not write");
         }

@@ -7,7 +7,7 @@ mod bind;
 mod draw;
 mod guest;
 mod memory;
-mod ready;
+pub(crate) mod ready;
 mod shaders;
 
 use std::ffi::CString;

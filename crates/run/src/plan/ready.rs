@@ -25,6 +25,11 @@ pub(super) fn is_module(bytes: &[u8]) -> bool {
     bytes.starts_with(&spirv::MAGIC_NUMBER.to_le_bytes())
 }
 
+/// What a module declares, with its resources under their own names.
+pub fn reflect_module(bytes: &[u8], stage: Stage, job: &Job) -> Result<Reflection> {
+    Ok(load(bytes, stage, None, &Places::new(), job)?.1)
+}
+
 pub(super) fn load(
     bytes: &[u8],
     stage: Stage,

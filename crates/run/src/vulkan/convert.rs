@@ -8,7 +8,7 @@ use shadelift::reflection::{
 
 use crate::{Error, Result};
 
-pub(super) fn stage(stage: Stage) -> vk::ShaderStageFlags {
+pub fn stage(stage: Stage) -> vk::ShaderStageFlags {
     match stage {
         Stage::Vertex => vk::ShaderStageFlags::VERTEX,
         Stage::Hull => vk::ShaderStageFlags::TESSELLATION_CONTROL,
@@ -21,7 +21,7 @@ pub(super) fn stage(stage: Stage) -> vk::ShaderStageFlags {
     }
 }
 
-pub(super) fn descriptor_type(kind: BindingKind) -> vk::DescriptorType {
+pub fn descriptor_type(kind: BindingKind) -> vk::DescriptorType {
     match kind {
         BindingKind::UniformBuffer { .. } => vk::DescriptorType::UNIFORM_BUFFER,
         BindingKind::Sampler { .. } => vk::DescriptorType::SAMPLER,
@@ -87,7 +87,7 @@ pub(super) fn aspect(format: Format) -> vk::ImageAspectFlags {
     }
 }
 
-pub(super) fn format(format: Format) -> Result<vk::Format> {
+pub fn format(format: Format) -> Result<vk::Format> {
     Ok(match format {
         Format::R8Unorm => vk::Format::R8_UNORM,
         Format::R8Snorm => vk::Format::R8_SNORM,

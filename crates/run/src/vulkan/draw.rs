@@ -191,7 +191,7 @@ fn blend(plan: &Plan, draw: &BoundDraw, location: u32) -> vk::PipelineColorBlend
         .dst_alpha_blend_factor(destination)
 }
 
-fn topology(topology: Topology) -> vk::PrimitiveTopology {
+pub fn topology(topology: Topology) -> vk::PrimitiveTopology {
     match topology {
         Topology::PointList => vk::PrimitiveTopology::POINT_LIST,
         Topology::LineList => vk::PrimitiveTopology::LINE_LIST,

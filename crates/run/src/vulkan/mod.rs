@@ -5,9 +5,9 @@
 //! checked against the device's limits before they reach it.
 
 mod commands;
-mod convert;
+pub(crate) mod convert;
 mod descriptors;
-mod draw;
+pub(crate) mod draw;
 mod instance;
 mod objects;
 mod pipeline;

@@ -1,0 +1,44 @@
+//! Every program, directly and through its fixture. It needs glslang and a Vulkan driver, so it runs
+//! only with `--include-ignored`.
+
+use std::cell::RefCell;
+
+use libtest_mimic::{Arguments, Trial};
+use shadelift_radv::{Program, Result, Trip, VARIANTS, Verdict};
+use shadelift_run::{Device, DeviceOptions, Via};
+
+thread_local! {
+    /// Vulkan, and then WebGPU if the build has it.
+    static DEVICES: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) };
+}
+
+fn round_trip(name: &str, position: usize, devices: &mut Vec<Device>) -> Result<()> {
+    let wanted = [Via::Vulkan].into_iter().chain(cfg!(feature = "webgpu").then_some(Via::WebGpu));
+    for via in wanted.skip(devices.len()) {
+        devices.push(Device::open(via, DeviceOptions::default())?);
+    }
+    let mut trip = Trip::new(name)?;
+    trip.take_reference(&mut devices[0])?;
+    // WebGPU takes the variants in turn, to save time. `shadelift-radv check --webgpu` runs them all.
+    let on_vulkan = VARIANTS.map(|variant| (variant.name, 0));
+    let on_webgpu = (devices.len() > 1).then_some((VARIANTS[position % VARIANTS.len()].name, 1));
+    for (variant, device) in on_vulkan.into_iter().chain(on_webgpu) {
+        let place = format!("{variant} on {}", ["Vulkan", "WebGPU"][device]);
+        match trip.check(variant, &mut devices[device]) {
+            Ok(Verdict::Same) => {}
+            Ok(Verdict::Refused(cause)) => eprintln!("{name}, {place}, is refused: {cause}"),
+            Err(error) => return Err(format!("{place}: {error}").into()),
+        }
+    }
+    Ok(())
+}
+
+fn main() {
+    let trials = Program::names(None).unwrap().into_iter().enumerate().map(|(position, name)| {
+        Trial::test(name.clone(), move || {
+            Ok(DEVICES.with_borrow_mut(|devices| round_trip(&name, position, devices))?)
+        })
+        .with_ignored_flag(true)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
