@@ -34,6 +34,7 @@ fn encode(
     pixel: impl Fn(std::ops::Range<usize>) -> [u8; CHANNELS],
 ) -> Option<Vec<u8>> {
     let ([width, height, _], bytes) = (image.size, image.format.layout().bytes() as usize);
+    let bytes = bytes * image.samples as usize;
     let texels =
         (0..width as usize * height as usize).map(|texel| texel * bytes..(texel + 1) * bytes);
     let mut file = Vec::new();
@@ -45,7 +46,7 @@ fn encode(
     Some(file)
 }
 
-/// The first level and layer, clamped to 8 bits.
+/// The first level and layer, clamped to 8 bits. Samples of floats are averaged.
 pub(crate) fn of_texture(image: &Image, bytes: &[u8]) -> Option<Vec<u8>> {
     let layout = image.format.layout();
     let shown = match (image.format, layout.scalar()) {
@@ -55,8 +56,16 @@ pub(crate) fn of_texture(image: &Image, bytes: &[u8]) -> Option<Vec<u8>> {
     };
     encode(image, |texel| {
         let mut pixel = [0; CHANNELS];
-        codec::encode(shown.layout(), codec::decode(layout, &bytes[texel]), &mut pixel);
-        if shown == Format::Rgba8Uint {
+        let samples = bytes[texel].chunks(layout.bytes() as usize);
+        let samples: Vec<_> = samples.map(|sample| codec::decode(layout, sample)).collect();
+        let mean = |channel: usize| {
+            let sum: f32 = samples.iter().map(|sample| f32::from_bits(sample[channel])).sum();
+            (sum / samples.len() as f32).to_bits()
+        };
+        let is_integer = shown == Format::Rgba8Uint;
+        let channels = if is_integer { samples[0] } else { std::array::from_fn(mean) };
+        codec::encode(shown.layout(), channels, &mut pixel);
+        if is_integer {
             pixel[CHANNELS - 1] = u8::MAX;
         }
         pixel

@@ -20,6 +20,12 @@ const POSITIONS: [[i8; 2]; 32] = [
 ];
 
 impl Builder {
+    /// What [`Self::sample_position`] gives for numbers that are known.
+    pub fn standard_sample_offset(count: u32, sample: u32) -> [f32; 2] {
+        let row = POSITIONS.get(count as usize + sample as usize).filter(|_| sample < count);
+        row.unwrap_or(&[0; 2]).map(|sixteenths| f32::from(sixteenths) / 16.0)
+    }
+
     /// Where one of `count` samples lies, in pixels from the centre. One that does not exist is there.
     pub fn sample_position(&mut self, count: Value, sample: Value) -> [Value; 2] {
         self.note(NoteKind::AssumedDefault, "sample positions are those of the standard patterns");

@@ -66,6 +66,12 @@ impl Varying {
         }
     }
 
+    /// Whether a pixel shader that reads it runs for each sample.
+    pub fn is_per_sample(&self) -> bool {
+        self.sampling == Sampling::Sample
+            || matches!(self.slot, Slot::BuiltIn(BuiltIn::SampleIndex | BuiltIn::SamplePosition))
+    }
+
     pub fn built_in(direction: Direction, built_in: BuiltIn) -> Self {
         let (scalar, components) = built_in.shape();
         let is_patch = matches!(built_in, BuiltIn::OuterTessellation | BuiltIn::InnerTessellation);

@@ -23,6 +23,16 @@ pub trait Invocations {
 
     fn output(&mut self, invocation: usize, varying: VaryingId, component: usize, bits: u32);
 
+    /// The offset of the centroid of what a pixel's primitive covers.
+    fn centroid(&self, _invocation: usize) -> [f32; 2] {
+        [0.0; 2]
+    }
+
+    /// The offset of a pixel's sample, or of the one that the invocation runs for.
+    fn sample_offset(&self, _invocation: usize, _sample: Option<u32>) -> [f32; 2] {
+        [0.0; 2]
+    }
+
     /// Whether a pixel runs only for the sake of its quad's derivatives.
     fn is_helper(&self, _invocation: usize) -> bool {
         false
@@ -32,7 +42,7 @@ pub trait Invocations {
     fn discard(&mut self, _invocation: usize) {}
 }
 
-/// Runs `count` invocations of a vertex or pixel shader, with one sample in each pixel.
+/// Runs `count` invocations of a vertex or pixel shader.
 ///
 /// Pixels come in quads: upper left, upper right, lower left, lower right.
 pub fn invoke(

@@ -3,7 +3,7 @@
 use super::memory::Storage;
 use super::wave::{Code, Wave, first_lanes, lanes};
 use super::{Bindings, Invocations, PATTERN, Settings, Variation, control, lanes as cross_lane};
-use crate::interface::{BuiltIn, Interpolation, Slot, Stage};
+use crate::interface::{BuiltIn, Interpolation, Sampling, Slot, Stage};
 use crate::{
     BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Value, evaluate,
 };
@@ -227,13 +227,18 @@ impl<'a> Machine<'a> {
         let is_position = interface[varying].slot == Slot::BuiltIn(BuiltIn::PixelPosition);
         for lane in lanes(wave.active) {
             let operand = |position: usize| wave.read_word(operands[position], lane).unwrap_or(0);
-            let (vertex, offset) = match instruction.op {
-                Op::Input => (operand(0), [0.0; 2]),
-                Op::InputAtOffset => (0, [0, 1].map(operand).map(f32::from_bits)),
-                _ => (0, [0.0; 2]),
+            let invocation = wave.first_invocation + lane;
+            let offset = match (instruction.op, interface[varying].sampling) {
+                (Op::InputAtOffset, _) => [0, 1].map(operand).map(f32::from_bits),
+                (Op::InputAtSample, _) => invocations.sample_offset(invocation, Some(operand(0))),
+                (Op::InputAtCentroid, _) | (_, Sampling::Centroid) => {
+                    invocations.centroid(invocation)
+                }
+                (_, Sampling::Sample) => invocations.sample_offset(invocation, None),
+                _ => [0.0; 2],
             };
-            let mut components =
-                invocations.input(wave.first_invocation + lane, varying, vertex, offset)?;
+            let vertex = if instruction.op == Op::Input { operand(0) } else { 0 };
+            let mut components = invocations.input(invocation, varying, vertex, offset)?;
             let exact = if !is_interpolated {
                 count
             } else if is_position {

@@ -1,6 +1,7 @@
 //! The interpreter as a device. Lowered code is held to what its host would demand.
 
 mod draw;
+mod merge;
 mod raster;
 mod stages;
 
@@ -71,10 +72,10 @@ impl Backend for Interpreter {
         let settings = Settings { stop: Arc::default(), ..self.settings.clone() };
         let mut session =
             Session { plan, bindings, buffers, settings, is_lowered: self.form == Form::LoweredIr };
-        with_time_limit(time_limit, &mut session, |session| match &session.plan.work {
+        with_time_limit(time_limit, &mut session, |session| match &session.plan.main.work {
             Work::Draw(draw) => session.draw(draw),
             &Work::Dispatch(workgroups) => {
-                let shader = session.select(&session.plan.shaders[0])?;
+                let shader = session.select(&session.plan.main.shaders[0])?;
                 Ok(dispatch(shader, &mut session.bindings, workgroups, &session.settings)?)
             }
         })?;

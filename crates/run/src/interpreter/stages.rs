@@ -2,7 +2,7 @@
 
 use shadelift::reflection::{BuiltIn, Direction, Interpolation, Slot, Varying};
 use shadelift_ir::interpret::{Components, Invocations, codec};
-use shadelift_ir::{Error, Interface, Result, VaryingId};
+use shadelift_ir::{Builder, Error, Interface, Result, VaryingId};
 
 use super::raster::{Primitive, weigh};
 use crate::plan::{BoundDraw, Plan};
@@ -114,6 +114,8 @@ pub(super) struct Surface<'a> {
     pub corners: [usize; 3],
     pub number: u32,
     pub is_front: bool,
+    /// Of the targets.
+    pub layer: u32,
 }
 
 impl Surface<'_> {
@@ -146,13 +148,17 @@ impl Surface<'_> {
 pub(super) struct Pixels<'a> {
     pub surface: &'a Surface<'a>,
     pub positions: Vec<[u32; 2]>,
-    /// It is covered, and not discarded.
-    pub is_live: Vec<bool>,
+    /// One bit for each sample that is covered. A helper, or a discarded pixel, has none.
+    pub coverage: Vec<u32>,
+    pub samples: u32,
+    /// The one that these invocations run for, if the shader runs for each.
+    pub sample: Option<u32>,
     pub outputs: Outputs<'a>,
 }
 
-pub(super) fn centre(position: [u32; 2]) -> [f64; 2] {
-    position.map(|pixel| f64::from(pixel) + 0.5)
+/// The place at an offset from a pixel's centre.
+pub(super) fn place(position: [u32; 2], offset: [f32; 2]) -> [f64; 2] {
+    [0, 1].map(|axis| f64::from(position[axis]) + 0.5 + f64::from(offset[axis]))
 }
 
 impl Invocations for Pixels<'_> {
@@ -165,30 +171,31 @@ impl Invocations for Pixels<'_> {
     ) -> Result<Components> {
         let (input, surface, primitive) =
             (&self.outputs.interface[varying], self.surface, &self.surface.primitive);
-        let [x, y] = centre(self.positions[invocation]);
-        let place = [x + f64::from(offset[0]), y + f64::from(offset[1])];
+        let own_offset = self.sample_offset(invocation, None);
+        let is_position = input.slot == Slot::BuiltIn(BuiltIn::PixelPosition);
+        let place =
+            place(self.positions[invocation], if is_position { own_offset } else { offset });
         Ok(match (input.slot, surface.source(input)) {
             (Slot::BuiltIn(BuiltIn::PixelPosition), _) => {
-                floats([x, y, primitive.depth(place), primitive.inverse_w(place)])
+                floats([place[0], place[1], primitive.depth(place), primitive.inverse_w(place)])
             }
             (Slot::BuiltIn(BuiltIn::FrontFacing), _) => components([surface.is_front.into()]),
             (Slot::BuiltIn(BuiltIn::PrimitiveId), _) => components([surface.number]),
             (Slot::BuiltIn(BuiltIn::PointCoordinate), _) => {
                 floats(primitive.point_coordinate(place))
             }
-            (Slot::BuiltIn(BuiltIn::SamplePosition), _) => floats([0.5; 2]),
-            (Slot::BuiltIn(BuiltIn::SampleMask), _) => {
-                components([self.is_live[invocation].into()])
+            (Slot::BuiltIn(BuiltIn::SamplePosition), _) => {
+                floats(own_offset.map(|offset| f64::from(offset) + 0.5))
             }
+            (Slot::BuiltIn(BuiltIn::SampleMask), _) => components([self.coverage[invocation]]),
             (Slot::BuiltIn(BuiltIn::Barycentrics), _) => {
                 floats(primitive.perspective_weights(place))
             }
             (Slot::BuiltIn(BuiltIn::LinearBarycentrics), _) => {
                 floats(primitive.linear_weights(place))
             }
-            (Slot::BuiltIn(BuiltIn::SampleIndex | BuiltIn::Layer | BuiltIn::Viewport), None) => {
-                components([0])
-            }
+            (Slot::BuiltIn(BuiltIn::SampleIndex), _) => components(self.sample),
+            (Slot::BuiltIn(BuiltIn::Layer | BuiltIn::Viewport), None) => components([0]),
             (_, None) => return Err(absent(input)),
             (_, Some(corners)) => {
                 let weights = match input.interpolation {
@@ -208,11 +215,25 @@ impl Invocations for Pixels<'_> {
         self.outputs.set(invocation, varying, component, bits);
     }
 
+    /// As in Direct3D: the centre if all samples are covered, and otherwise the first that is.
+    fn centroid(&self, invocation: usize) -> [f32; 2] {
+        match self.coverage[invocation] {
+            mask if mask == 0 || mask.count_ones() == self.samples => [0.0; 2],
+            mask => Builder::standard_sample_offset(self.samples, mask.trailing_zeros()),
+        }
+    }
+
+    fn sample_offset(&self, _: usize, sample: Option<u32>) -> [f32; 2] {
+        sample
+            .or(self.sample)
+            .map_or([0.0; 2], |it| Builder::standard_sample_offset(self.samples, it))
+    }
+
     fn is_helper(&self, invocation: usize) -> bool {
-        !self.is_live[invocation]
+        self.coverage[invocation] == 0
     }
 
     fn discard(&mut self, invocation: usize) {
-        self.is_live[invocation] = false;
+        self.coverage[invocation] = 0;
     }
 }

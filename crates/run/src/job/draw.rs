@@ -48,6 +48,17 @@ pub struct Draw {
     pub colors: Vec<Option<String>>,
     #[serde(skip_serializing_if = "is_default")]
     pub depth: Option<Depth>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub stencil: Option<Stencil>,
+    /// The level of the targets that is drawn to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub level: u32,
+    /// The one layer of the targets that is drawn to. Without it, the shaders choose.
+    #[serde(skip_serializing_if = "is_default")]
+    pub layer: Option<u32>,
+    /// The buffer in each slot of stream output, if there is one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stream_output: Vec<Option<String>>,
     /// For all channels of all targets: the factors of the source and of the destination, which are added.
     #[serde(skip_serializing_if = "is_default")]
     pub blend: Option<[BlendFactor; 2]>,
@@ -185,9 +196,73 @@ impl Attribute {
 #[non_exhaustive]
 pub struct Depth {
     pub texture: String,
-    /// The depth everywhere before the draw.
-    pub clear: f32,
+    /// The depth everywhere before the draw, in place of the texture's contents.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clear: Option<f32>,
     pub compare: Comparison,
+}
+
+impl Depth {
+    pub fn new(texture: &str, clear: Option<f32>, compare: Comparison) -> Self {
+        Self { texture: texture.to_owned(), clear, compare }
+    }
+}
+
+/// The stencil test, alike for both faces and on all eight bits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Stencil {
+    /// Its format is `r8uint`.
+    pub texture: String,
+    /// Of the reference with what is stored.
+    #[serde(default = "always")]
+    pub compare: Comparison,
+    /// Unless the pixel shader writes its own.
+    #[serde(default)]
+    pub reference: u8,
+    /// For a sample that passes both tests.
+    #[serde(default)]
+    pub pass: StencilOperation,
+    #[serde(default)]
+    pub fail: StencilOperation,
+    /// For a sample that passes this test and fails that of depth.
+    #[serde(default)]
+    pub depth_fail: StencilOperation,
+}
+
+fn always() -> Comparison {
+    Comparison::Always
+}
+
+impl Stencil {
+    /// A test that always passes and changes nothing.
+    pub fn new(texture: &str) -> Self {
+        let [pass, fail, depth_fail] = [StencilOperation::Keep; 3];
+        Self {
+            texture: texture.to_owned(),
+            compare: always(),
+            reference: 0,
+            pass,
+            fail,
+            depth_fail,
+        }
+    }
+}
+
+/// What becomes of a stored stencil value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StencilOperation {
+    #[default]
+    Keep,
+    Zero,
+    Replace,
+    Invert,
+    IncrementClamp,
+    DecrementClamp,
+    IncrementWrap,
+    DecrementWrap,
 }
 
 /// A side of a triangle.

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 pub use contents::{Contents, Source};
 pub(crate) use contents::{to_bytes, to_words, zeros};
 pub use draw::{
-    Attribute, BlendFactor, Depth, Draw, DrawShader, Face, IndexFormat, Indices, Topology,
+    Attribute, BlendFactor, Depth, Draw, DrawShader, Face, IndexFormat, Indices, Stencil,
+    StencilOperation, Topology,
 };
 pub use resources::{Buffer, Expected, Sampler, Texture};
 use serde::de::DeserializeOwned;

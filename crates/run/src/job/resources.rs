@@ -62,6 +62,9 @@ pub struct Texture {
     pub layers: u32,
     #[serde(default = "one")]
     pub levels: u32,
+    /// In each texel, one after another.
+    #[serde(default = "one")]
+    pub samples: u32,
     #[serde(flatten)]
     pub contents: Contents,
 }
@@ -73,7 +76,7 @@ fn one() -> u32 {
 impl Texture {
     /// A texture of one layer and one level.
     pub fn new(format: Format, size: &[u32], contents: Contents) -> Self {
-        Self { format, size: size.to_vec(), layers: 1, levels: 1, contents }
+        Self { format, size: size.to_vec(), layers: 1, levels: 1, samples: 1, contents }
     }
 
     pub(crate) fn image(&self, name: &str) -> Result<Image> {
@@ -87,7 +90,14 @@ impl Texture {
         if !(1..=most_levels).contains(&self.levels) {
             return Err(Error::Job(format!("`{name}` can have 1 to {most_levels} levels")));
         }
-        Ok(Image { layers: self.layers, levels: self.levels, ..Image::new(self.format, size) })
+        let Self { layers, levels, samples, .. } = *self;
+        let is_flat = self.size.len() == 2 && levels == 1;
+        if samples != 1 && !(is_flat && [2, 4, 8, 16].contains(&samples)) {
+            return Err(Error::Job(format!(
+                "`{name}` can have 2, 4, 8 or 16 samples, and then only two sizes and one level"
+            )));
+        }
+        Ok(Image { layers, levels, samples, ..Image::new(self.format, size) })
     }
 }
 

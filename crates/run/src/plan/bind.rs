@@ -9,7 +9,7 @@ use shadelift_ir::interpret::Image;
 
 use super::memory::{Item, Memory, WORD, counter_name, split_element};
 use super::shaders::{Translated, overridden_size};
-use super::{BoundShader, CUBE_FACES, Program, Span, TextureUse, View, Work};
+use super::{BoundShader, COMMON_SAMPLES, CUBE_FACES, Program, Span, TextureUse, View, Work};
 use crate::job::{to_bytes, zeros};
 use crate::{Error, Job, Result};
 
@@ -246,7 +246,8 @@ impl Binder<'_> {
             }
             BindingKind::Texture(texture) => {
                 let layers = if texture.dimension == Dimension::Cube { CUBE_FACES } else { 1 };
-                let image = Image { layers, ..Image::new(plain_format(&texture), [1; 3]) };
+                let samples = if texture.multisampled { COMMON_SAMPLES } else { 1 };
+                let image = Image { layers, samples, ..Image::new(plain_format(&texture), [1; 3]) };
                 let span = self.memory.add(vec![0; image.bytes()]);
                 match texture.dimension {
                     Dimension::Buffer => Ok(View::TexelBuffer(span, image.format)),
@@ -313,20 +314,17 @@ impl Binder<'_> {
             }
             _ => depth == 1,
         };
-        let fresh =
-            TextureUse { image, dimension, is_sampled: false, is_storage: false, is_target: false };
-        let used = self.memory.blocks[block].texture.get_or_insert(fresh);
-        if !fits || used.dimension != dimension {
+        let used =
+            self.memory.blocks[block].texture.get_or_insert(TextureUse::new(image, dimension));
+        if !fits || used.dimension != dimension || texture.multisampled != (image.samples > 1) {
             return Err(Error::Job(format!(
                 "`{name}` does not have the shape that the shader declares"
             )));
         }
-        if texture.multisampled || matches!(dimension, Dimension::Attachment(_)) {
-            return Err(Error::Unsupported(format!(
-                "a job cannot give `{name}`, which is multisampled or an attachment"
-            )));
+        if matches!(dimension, Dimension::Attachment(_)) {
+            return Err(Error::Unsupported(format!("a job cannot give the attachment `{name}`")));
         }
-        if used.is_target {
+        if used.is_target && !self.memory.is_transferring {
             return Err(Error::Job(format!("`{name}` is both a target and a binding")));
         }
         used.is_sampled |= !texture.storage;

@@ -1,12 +1,13 @@
 //! A draw's buffers and targets, found and checked so that no device reads outside them.
 
-use shadelift::reflection::{Dimension, Format, RuntimeValue, Scalar, Slot};
+use shadelift::reflection::{Format, RuntimeValue, Scalar, Slot};
 use shadelift::{Reflection, Stage};
 use shadelift_ir::interpret::codec;
 
+use super::Span;
 use super::memory::Memory;
 use super::shaders::Translated;
-use super::{Span, TextureUse, is_depth};
+use super::targets::Targets;
 use crate::job::{Attribute, Draw, IndexFormat, Topology};
 use crate::{Error, Result};
 
@@ -22,14 +23,13 @@ pub(crate) struct BoundDraw {
     pub index_buffer: Option<(Span, IndexFormat, i32)>,
     /// Those that the vertex shader reads, each with the bytes from its first value on.
     pub attributes: Vec<(Attribute, Span)>,
-    /// The blocks of the targets.
-    pub colors: Vec<Option<usize>>,
-    pub depth: Option<usize>,
-    pub size: [u32; 2],
+    pub targets: Targets,
+    /// The buffers of stream output, by slot.
+    pub streams: Vec<Option<Span>>,
     pub patch_points: u32,
 }
 
-fn wrong<T>(message: impl Into<String>) -> Result<T> {
+pub(super) fn wrong<T>(message: impl Into<String>) -> Result<T> {
     Err(Error::Job(message.into()))
 }
 
@@ -48,16 +48,15 @@ impl BoundDraw {
             instances,
             index_buffer: None,
             attributes: Vec::new(),
-            colors: Vec::new(),
-            depth: None,
-            size: [0; 2],
+            targets: Targets::new(state, memory)?,
+            streams: Vec::new(),
             patch_points: state.patch_points.or(declared_points).unwrap_or(0),
         };
         draw.bind_indices(memory)?;
         if state.vertex.is_some() {
             draw.bind_attributes(&shaders[0].reflection, memory)?;
         }
-        draw.bind_targets(memory)?;
+        draw.bind_stream_output(shaders, memory)?;
         draw.check_stages(shaders, memory)?;
         Ok(draw)
     }
@@ -66,7 +65,7 @@ impl BoundDraw {
         match value {
             RuntimeValue::BaseVertex => Some(self.base_vertex()),
             RuntimeValue::BaseInstance => Some(self.instances.start),
-            RuntimeValue::RasterizerSamples => Some(1),
+            RuntimeValue::RasterizerSamples => Some(self.targets.shape.samples),
             _ => None,
         }
     }
@@ -129,55 +128,17 @@ impl BoundDraw {
         Ok(())
     }
 
-    fn bind_targets(&mut self, memory: &mut Memory) -> Result<()> {
-        for name in self.state.colors.clone() {
-            let block = name.map(|name| self.target(memory, &name, false)).transpose()?;
-            self.colors.push(block);
+    fn bind_stream_output(&mut self, shaders: &[Translated], memory: &Memory) -> Result<()> {
+        for name in &self.state.stream_output {
+            self.streams.push(name.as_ref().map(|name| buffer(memory, name)).transpose()?);
         }
-        if let Some(depth) = self.state.depth.clone() {
-            if !(0.0..=1.0).contains(&depth.clear) {
-                return wrong("depth is cleared to a value from 0 to 1");
+        let outputs = shaders.iter().flat_map(|shader| &shader.reflection.outputs);
+        for capture in outputs.filter_map(|output| output.capture) {
+            if !matches!(self.streams.get(capture.buffer as usize), Some(Some(_))) {
+                return wrong(format!("`stream_output` has no buffer in slot {}", capture.buffer));
             }
-            let block = self.target(memory, &depth.texture, true)?;
-            let layout =
-                memory.items[&depth.texture].format.unwrap_or(Format::Depth32Float).layout();
-            for texel in memory.blocks[block].bytes.chunks_exact_mut(layout.bytes() as usize) {
-                codec::encode(layout, [depth.clear.to_bits(); 4], texel);
-            }
-            self.depth = Some(block);
         }
-        if self.size == [0; 2] {
-            wrong("a draw needs a target in `colors` or `depth`")
-        } else {
-            Ok(())
-        }
-    }
-
-    fn target(&mut self, memory: &mut Memory, name: &str, holds_depth: bool) -> Result<usize> {
-        let found = memory.items.get(name).and_then(|item| Some((item.span.block, item.image?)));
-        let Some((block, image)) = found else {
-            return wrong(format!("the job has no texture `{name}`"));
-        };
-        let [width, height, depth] = image.size;
-        let is_plain =
-            [depth, image.layers, image.levels] == [1; 3] && is_depth(image.format) == holds_depth;
-        let used = TextureUse {
-            image,
-            dimension: Dimension::Two,
-            is_sampled: false,
-            is_storage: false,
-            is_target: true,
-        };
-        if !is_plain
-            || ![[0; 2], [width, height]].contains(&self.size)
-            || memory.blocks[block].texture.replace(used).is_some()
-        {
-            return wrong(format!(
-                "`{name}` cannot be this target: each is a 2D texture of its own, with one level, a fitting format and the size of the others"
-            ));
-        }
-        self.size = [width, height];
-        Ok(block)
+        Ok(())
     }
 
     fn check_stages(&self, shaders: &[Translated], memory: &Memory) -> Result<()> {

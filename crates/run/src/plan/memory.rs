@@ -22,6 +22,16 @@ pub(super) struct Item {
     pub image: Option<Image>,
 }
 
+impl Item {
+    fn new(span: Span) -> Self {
+        Self { result: span.clone(), span, address: None, format: None, image: None }
+    }
+
+    pub fn texture(span: Span, image: Image) -> Self {
+        Self { format: Some(image.format), image: Some(image), ..Self::new(span) }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Memory {
     pub blocks: Vec<Block>,
@@ -30,6 +40,8 @@ pub(super) struct Memory {
     pub regions: Vec<Region>,
     /// The one block that all regions lie in, where a shader needs that.
     pub pool: Option<usize>,
+    /// The job's own pass is bound, so a texture may now get a second use.
+    pub is_transferring: bool,
 }
 
 /// Splits `t0[3]` into its array and index.
@@ -73,8 +85,7 @@ impl Memory {
         if self.items.contains_key(name) {
             return Err(Error::Job(format!("the job has `{name}` twice")));
         }
-        let span = self.add(bytes);
-        let item = Item { result: span.clone(), span, address: None, format: None, image: None };
+        let item = Item::new(self.add(bytes));
         Ok(self.items.entry(name.to_owned()).or_insert(item))
     }
 

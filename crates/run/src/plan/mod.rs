@@ -9,20 +9,27 @@ mod guest;
 mod memory;
 pub(crate) mod ready;
 mod shaders;
+mod targets;
+mod transfers;
 
 use std::ffi::CString;
 use std::ops::Range;
 
 pub(crate) use draw::BoundDraw;
 use memory::Memory;
+use shadelift::options::Api;
 use shadelift::reflection::{Binding, Dimension, Format, SamplerState, Slot, Texture};
 use shadelift::{Code, Host, Reflection, Stage, Translator};
 use shadelift_ir::Shader;
 use shadelift_ir::interpret::Image;
+pub(crate) use targets::Shape;
+use transfers::Transfers;
 
 use crate::{Error, Job, Outcome, Result};
 
 pub(crate) const CUBE_FACES: u32 = 6;
+/// The sample count that every device has.
+pub(crate) const COMMON_SAMPLES: u32 = 4;
 
 /// What a device runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,9 +63,25 @@ pub(crate) struct TextureUse {
     pub is_sampled: bool,
     pub is_storage: bool,
     pub is_target: bool,
+    pub partner: Partner,
+}
+
+/// A device keeps depth and stencil in one texture, which the depth's block owns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Partner {
+    None,
+    /// This is the depth.
+    Stencil,
+    /// This is the stencil, and that block the depth.
+    Depth(usize),
 }
 
 impl TextureUse {
+    fn new(image: Image, dimension: Dimension) -> Self {
+        let ([is_sampled, is_storage, is_target], partner) = ([false; 3], Partner::None);
+        Self { image, dimension, is_sampled, is_storage, is_target, partner }
+    }
+
     /// The levels and layers of a view that a shader declares like this.
     pub fn visible_to(&self, declared: &Texture) -> (u32, u32) {
         let faces = if declared.dimension == Dimension::Cube { CUBE_FACES } else { 1 };
@@ -154,45 +177,39 @@ impl Work {
     }
 }
 
-pub(crate) struct Plan {
-    pub blocks: Vec<Block>,
+/// One dispatch or draw, with its shaders.
+pub(crate) struct Pass {
     pub shaders: Vec<BoundShader>,
-    pub relocations: Vec<Relocation>,
-    /// In rising order.
-    pub regions: Vec<Region>,
     pub work: Work,
-    results: Vec<(String, Span)>,
 }
 
-impl Plan {
-    pub fn new(
+impl Pass {
+    fn new(
         job: &Job,
+        memory: &mut Memory,
         form: Form,
         host: &dyn Fn(Stage) -> Host,
         translator: &mut Translator,
     ) -> Result<Self> {
-        let mut memory = Memory::load(job)?;
-        let translated = shaders::translate_all(job, &mut memory, form, host, translator)?;
-        memory.lay_out_guest(&translated)?;
+        let translated = shaders::translate_all(job, memory, form, host, translator)?;
+        if !memory.is_transferring {
+            memory.lay_out_guest(&translated)?;
+        }
         let work = match (&job.draw, job.workgroups) {
             (None, Some(workgroups)) => Work::Dispatch(workgroups),
-            (Some(draw), None) => {
-                Work::Draw(BoundDraw::new(draw, &translated, &mut memory)?.into())
-            }
+            (Some(draw), None) => Work::Draw(BoundDraw::new(draw, &translated, memory)?.into()),
             _ => return Err(Error::Job("a job needs either `workgroups` or `draw`".to_owned())),
         };
         let shaders = translated
             .into_iter()
-            .map(|shader| bind::bind(shader, job, &work, &mut memory))
+            .map(|shader| bind::bind(shader, job, &work, memory))
             .collect::<Result<_>>()?;
-        let Memory { blocks, relocations, regions, items, .. } = memory;
-        let results = items.into_iter().map(|(name, item)| (name, item.result)).collect();
-        Ok(Self { blocks, shaders, relocations, regions, work, results })
+        Ok(Self { shaders, work })
     }
 
-    /// The texture that a [`View::Texture`] names.
-    pub fn texture(&self, block: usize) -> &TextureUse {
-        self.blocks[block].texture.as_ref().expect("binding a texture records its use")
+    fn cleared_depth(&self) -> Option<usize> {
+        let Work::Draw(draw) = &self.work else { return None };
+        draw.state.depth.as_ref()?.clear.and(draw.targets.depth)
     }
 
     pub fn shader(&self, stage: Stage) -> Option<&BoundShader> {
@@ -212,11 +229,79 @@ impl Plan {
         channels.fold(0, |all, channels: u32| all | channels) & 0xf
     }
 
+    /// Refuses what a real device would fail on in its own way.
+    pub fn check_dispatch(&self, most_workgroups: [u32; 3]) -> Result<()> {
+        let Some(workgroups) = self.work.workgroups() else { return Ok(()) };
+        let (size, limits) = (self.shaders[0].workgroup_size(), &self.shaders[0].host.limits);
+        let fits = |counts: [u32; 3], most: [u32; 3]| (0..3).all(|axis| counts[axis] <= most[axis]);
+        if !fits(workgroups, most_workgroups) {
+            return Err(Error::Unsupported(format!(
+                "{workgroups:?} workgroups, where it has {most_workgroups:?}"
+            )));
+        }
+        let threads = size.into_iter().fold(1, u32::saturating_mul);
+        if !fits(size, limits.workgroup_size) || !(1..=limits.workgroup_threads).contains(&threads)
+        {
+            return Err(Error::Unsupported(format!("workgroups of {size:?} threads")));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) struct Plan {
+    pub blocks: Vec<Block>,
+    pub relocations: Vec<Relocation>,
+    /// In rising order.
+    pub regions: Vec<Region>,
+    /// What the job asks for.
+    pub main: Pass,
+    transfers: Transfers,
+    results: Vec<(String, Span)>,
+}
+
+impl Plan {
+    pub fn new(
+        job: &Job,
+        form: Form,
+        host: &dyn Fn(Stage) -> Host,
+        translator: &mut Translator,
+    ) -> Result<Self> {
+        let mut memory = Memory::load(job)?;
+        let mut make =
+            |job: &Job, memory: &mut Memory| Pass::new(job, memory, form, host, translator);
+        let main = make(job, &mut memory)?;
+        let needs_drawing = |block, texture: &TextureUse| {
+            let image = texture.image;
+            let is_cleared =
+                main.cleared_depth() == Some(block) && image.layers * image.levels == 1;
+            main.shaders[0].host.api == Api::WebGpu
+                && image.format == Format::Depth32Float
+                && !is_cleared
+        };
+        let transfers = match form {
+            Form::Code => Transfers::new(&mut memory, needs_drawing, &mut make)?,
+            _ => Transfers::default(),
+        };
+        let Memory { blocks, relocations, regions, items, .. } = memory;
+        let results = items.into_iter().map(|(name, item)| (name, item.result)).collect();
+        Ok(Self { blocks, relocations, regions, main, transfers, results })
+    }
+
+    /// The texture that a [`View::Texture`] names.
+    pub fn texture(&self, block: usize) -> &TextureUse {
+        self.blocks[block].texture.as_ref().expect("binding a texture records its use")
+    }
+
+    /// In the order in which they run.
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.transfers.before.iter().chain([&self.main]).chain(&self.transfers.after)
+    }
+
     /// Whether the work may change a block, other than through a device address.
     #[cfg(feature = "webgpu")]
     pub fn is_written(&self, block: usize) -> bool {
         use shadelift::reflection::BindingAccess;
-        let bindings = self.shaders.iter().flat_map(BoundShader::bindings);
+        let bindings = self.passes().flat_map(|pass| &pass.shaders).flat_map(BoundShader::bindings);
         let mut views = bindings
             .filter(|(binding, _)| binding.access != BindingAccess::Read)
             .flat_map(|(_, views)| views);
@@ -237,31 +322,14 @@ impl Plan {
         }
     }
 
-    /// Refuses what a real device would fail on in its own way.
-    pub fn check_dispatch(&self, most_workgroups: [u32; 3]) -> Result<()> {
-        let Some(workgroups) = self.work.workgroups() else { return Ok(()) };
-        let (size, limits) = (self.shaders[0].workgroup_size(), &self.shaders[0].host.limits);
-        let fits = |counts: [u32; 3], most: [u32; 3]| (0..3).all(|axis| counts[axis] <= most[axis]);
-        if !fits(workgroups, most_workgroups) {
-            return Err(Error::Unsupported(format!(
-                "{workgroups:?} workgroups, where it has {most_workgroups:?}"
-            )));
-        }
-        let threads = size.into_iter().fold(1, u32::saturating_mul);
-        if !fits(size, limits.workgroup_size) || !(1..=limits.workgroup_threads).contains(&threads)
-        {
-            return Err(Error::Unsupported(format!("workgroups of {size:?} threads")));
-        }
-        Ok(())
-    }
-
-    pub fn into_outcome(self) -> Outcome {
+    pub fn into_outcome(mut self) -> Outcome {
+        self.transfers.finish(&mut self.blocks);
         let contents = |(name, span): (String, Span)| {
             (name, self.blocks[span.block].bytes[span.range].to_vec())
         };
         Outcome {
             contents: self.results.into_iter().map(contents).collect(),
-            reflections: self.shaders.into_iter().map(|shader| shader.reflection).collect(),
+            reflections: self.main.shaders.into_iter().map(|shader| shader.reflection).collect(),
         }
     }
 }

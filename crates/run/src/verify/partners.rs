@@ -64,8 +64,7 @@ pub(super) fn draw_pixels(
         }
     }
     add_target(job, "depth", Format::Depth32Float, [PIXELS; 2]);
-    draw.depth =
-        Some(Depth { texture: "depth".to_owned(), clear: 1.0, compare: Comparison::Always });
+    draw.depth = Some(Depth::new("depth", Some(1.0), Comparison::Always));
     job.draw = Some(draw);
     Ok(())
 }

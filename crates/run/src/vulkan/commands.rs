@@ -1,14 +1,14 @@
-//! The one command buffer of a job: textures in, the work, textures out. Images stay in the general layout.
+//! The one command buffer of a job: textures in, each pass, textures out. Images stay in the general layout.
 
 use std::time::Duration;
 
 use ash::vk;
 
-use super::convert;
-use super::descriptors::Layout;
+use super::descriptors::{self, Layout};
 use super::objects::Objects;
 use super::resources::{Resource, extent, whole_image};
-use crate::plan::{Plan, TextureUse, Work};
+use super::{convert, pipeline};
+use crate::plan::{Partner, Pass, Plan, TextureUse, Work};
 use crate::{Error, Result};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
@@ -17,8 +17,6 @@ pub(super) fn record(
     objects: &mut Objects,
     plan: &Plan,
     resources: &[Resource],
-    layout: &Layout,
-    pipeline: vk::Pipeline,
 ) -> Result<vk::CommandBuffer> {
     let device = objects.device;
     let info = vk::CommandPoolCreateInfo::default().queue_family_index(objects.vulkan.queue_family);
@@ -37,8 +35,10 @@ pub(super) fn record(
         .filter_map(|(block, resource)| Some((block.texture.as_ref()?, resource)));
     let transitions: Vec<_> = textures
         .clone()
+        .filter(|(texture, _)| !matches!(texture.partner, Partner::Depth(_)))
         .map(|(texture, resource)| first_transition(texture, resource.image))
         .collect();
+    let textures = textures.filter(|(texture, _)| texture.image.samples == 1);
     barrier(device, commands, &transitions);
     for (texture, resource) in textures.clone() {
         unsafe {
@@ -52,17 +52,21 @@ pub(super) fn record(
         };
     }
     barrier(device, commands, &[]);
-    match &plan.work {
-        Work::Draw(draw) => {
-            bind(device, commands, plan, layout, pipeline, vk::PipelineBindPoint::GRAPHICS);
-            super::draw::record(objects, commands, plan, draw, resources)?;
+    for pass in plan.passes() {
+        let layout = &descriptors::create(objects, plan, pass, resources)?;
+        let pipeline = pipeline::create(objects, plan, pass, layout.raw)?;
+        match &pass.work {
+            Work::Draw(draw) => {
+                bind(device, commands, pass, layout, pipeline, vk::PipelineBindPoint::GRAPHICS);
+                super::draw::record(objects, commands, plan, draw, resources)?;
+            }
+            &Work::Dispatch([x, y, z]) => {
+                bind(device, commands, pass, layout, pipeline, vk::PipelineBindPoint::COMPUTE);
+                unsafe { device.cmd_dispatch(commands, x, y, z) };
+            }
         }
-        &Work::Dispatch([x, y, z]) => {
-            bind(device, commands, plan, layout, pipeline, vk::PipelineBindPoint::COMPUTE);
-            unsafe { device.cmd_dispatch(commands, x, y, z) };
-        }
+        barrier(device, commands, &[]);
     }
-    barrier(device, commands, &[]);
     for (texture, resource) in textures {
         unsafe {
             device.cmd_copy_image_to_buffer(
@@ -82,7 +86,7 @@ pub(super) fn record(
 fn bind(
     device: &ash::Device,
     commands: vk::CommandBuffer,
-    plan: &Plan,
+    pass: &Pass,
     layout: &Layout,
     pipeline: vk::Pipeline,
     point: vk::PipelineBindPoint,
@@ -93,11 +97,11 @@ fn bind(
             device.cmd_bind_descriptor_sets(commands, point, layout.raw, 0, &layout.sets, &[])
         };
     }
-    for shader in &plan.shaders {
+    for shader in &pass.shaders {
         if let Some(offset) = shader.push_constant_offset() {
             // Ready modules share theirs.
             let readers =
-                plan.shaders.iter().filter(|it| it.push_constant_offset() == Some(offset));
+                pass.shaders.iter().filter(|it| it.push_constant_offset() == Some(offset));
             let stage = readers.fold(vk::ShaderStageFlags::empty(), |all, reader| {
                 all | convert::stage(reader.reflection.stage)
             });
@@ -115,7 +119,7 @@ fn first_transition(texture: &TextureUse, image: vk::Image) -> vk::ImageMemoryBa
         .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
-        .subresource_range(whole_image(texture))
+        .subresource_range(whole_image(texture).aspect_mask(convert::all_aspects(texture)))
 }
 
 /// Makes everything before it visible to everything after it, the host included.
@@ -138,10 +142,11 @@ fn barrier(device: &ash::Device, commands: vk::CommandBuffer, images: &[vk::Imag
     };
 }
 
-fn levels(TextureUse { image, .. }: &TextureUse) -> Vec<vk::BufferImageCopy> {
+fn levels(texture: &TextureUse) -> Vec<vk::BufferImageCopy> {
+    let image = &texture.image;
     let level = |level| {
         let layers = vk::ImageSubresourceLayers::default()
-            .aspect_mask(convert::aspect(image.format))
+            .aspect_mask(convert::aspect(texture))
             .mip_level(level)
             .layer_count(image.layers);
         vk::BufferImageCopy::default()

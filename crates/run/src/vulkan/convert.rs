@@ -6,6 +6,8 @@ use shadelift::reflection::{
     AddressMode, BindingKind, BorderColor, Comparison, Dimension, Filter, Format, SamplerState,
 };
 
+use crate::job::StencilOperation;
+use crate::plan::{Partner, TextureUse, is_depth};
 use crate::{Error, Result};
 
 pub fn stage(stage: Stage) -> vk::ShaderStageFlags {
@@ -79,11 +81,39 @@ pub(super) fn sampler(state: &SamplerState) -> vk::SamplerCreateInfo<'static> {
         .max_lod(max_level)
 }
 
-pub(super) fn aspect(format: Format) -> vk::ImageAspectFlags {
-    if crate::plan::is_depth(format) {
-        vk::ImageAspectFlags::DEPTH
-    } else {
-        vk::ImageAspectFlags::COLOR
+pub(super) fn stencil_operation(operation: StencilOperation) -> vk::StencilOp {
+    match operation {
+        StencilOperation::Keep => vk::StencilOp::KEEP,
+        StencilOperation::Zero => vk::StencilOp::ZERO,
+        StencilOperation::Replace => vk::StencilOp::REPLACE,
+        StencilOperation::Invert => vk::StencilOp::INVERT,
+        StencilOperation::IncrementClamp => vk::StencilOp::INCREMENT_AND_CLAMP,
+        StencilOperation::DecrementClamp => vk::StencilOp::DECREMENT_AND_CLAMP,
+        StencilOperation::IncrementWrap => vk::StencilOp::INCREMENT_AND_WRAP,
+        StencilOperation::DecrementWrap => vk::StencilOp::DECREMENT_AND_WRAP,
+    }
+}
+
+/// The part of its image that a texture is.
+pub(super) fn aspect(texture: &TextureUse) -> vk::ImageAspectFlags {
+    match texture.partner {
+        Partner::Depth(_) => vk::ImageAspectFlags::STENCIL,
+        _ if is_depth(texture.image.format) => vk::ImageAspectFlags::DEPTH,
+        _ => vk::ImageAspectFlags::COLOR,
+    }
+}
+
+pub(super) fn all_aspects(texture: &TextureUse) -> vk::ImageAspectFlags {
+    match texture.partner {
+        Partner::None => aspect(texture),
+        _ => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,
+    }
+}
+
+pub(super) fn image_format(texture: &TextureUse) -> Result<vk::Format> {
+    match texture.partner {
+        Partner::None => format(texture.image.format),
+        _ => Ok(vk::Format::D32_SFLOAT_S8_UINT),
     }
 }
 

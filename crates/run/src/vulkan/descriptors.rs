@@ -6,7 +6,7 @@ use shadelift::reflection::{Binding, BindingKind, Dimension, Format, SamplerStat
 use super::convert;
 use super::objects::Objects;
 use super::resources::{Resource, whole_image};
-use crate::plan::{BoundShader, Plan, Span, TextureUse, View};
+use crate::plan::{BoundShader, Pass, Plan, Span, TextureUse, View};
 use crate::{Error, Result};
 
 pub(super) struct Layout {
@@ -14,15 +14,20 @@ pub(super) struct Layout {
     pub sets: Vec<vk::DescriptorSet>,
 }
 
-pub(super) fn create(objects: &mut Objects, plan: &Plan, resources: &[Resource]) -> Result<Layout> {
-    let (device, groups) = (objects.device, groups(objects, plan)?);
+pub(super) fn create(
+    objects: &mut Objects,
+    plan: &Plan,
+    pass: &Pass,
+    resources: &[Resource],
+) -> Result<Layout> {
+    let (device, groups) = (objects.device, groups(objects, pass)?);
     let mut layouts = Vec::new();
     for bindings in &groups {
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
         let layout = unsafe { device.create_descriptor_set_layout(&info, None) };
         layouts.push(objects.keep(layout, ash::Device::destroy_descriptor_set_layout)?);
     }
-    let ranges = plan.shaders.iter().filter_map(|shader| {
+    let ranges = pass.shaders.iter().filter_map(|shader| {
         Some(vk::PushConstantRange {
             stage_flags: convert::stage(shader.reflection.stage),
             offset: shader.push_constant_offset()?,
@@ -58,7 +63,7 @@ pub(super) fn create(objects: &mut Objects, plan: &Plan, resources: &[Resource])
     let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
     let sets = unsafe { device.allocate_descriptor_sets(&info) }?;
     let mut writer = Writer { objects, plan, resources, sets: &sets };
-    for shader in &plan.shaders {
+    for shader in &pass.shaders {
         for (binding, views) in shader.bindings() {
             for (element, view) in (0..).zip(views) {
                 writer.write(shader, binding, element, view)?;
@@ -70,10 +75,10 @@ pub(super) fn create(objects: &mut Objects, plan: &Plan, resources: &[Resource])
 
 fn groups(
     objects: &Objects,
-    plan: &Plan,
+    pass: &Pass,
 ) -> Result<Vec<Vec<vk::DescriptorSetLayoutBinding<'static>>>> {
     let mut groups: Vec<Vec<vk::DescriptorSetLayoutBinding>> = Vec::new();
-    for shader in &plan.shaders {
+    for shader in &pass.shaders {
         for (binding, views) in shader.bindings() {
             if binding.group >= objects.vulkan.profile.limits.max_bound_descriptor_sets {
                 return Err(Error::Unsupported(format!("descriptor set {}", binding.group)));
@@ -232,7 +237,7 @@ impl Writer<'_, '_> {
 }
 
 /// The view of `image` that a shader declares as `declared`.
-pub(super) fn image_view(
+fn image_view(
     objects: &mut Objects,
     image: vk::Image,
     texture: &TextureUse,
@@ -249,10 +254,20 @@ pub(super) fn image_view(
         (_, true) => vk::ImageViewType::TYPE_2D_ARRAY,
     };
     (range.level_count, range.layer_count) = texture.visible_to(declared);
+    create_view(objects, image, texture, view_type, range)
+}
+
+pub(super) fn create_view(
+    objects: &mut Objects,
+    image: vk::Image,
+    texture: &TextureUse,
+    view_type: vk::ImageViewType,
+    range: vk::ImageSubresourceRange,
+) -> Result<vk::ImageView> {
     let info = vk::ImageViewCreateInfo::default()
         .image(image)
         .view_type(view_type)
-        .format(convert::format(texture.image.format)?)
+        .format(convert::image_format(texture)?)
         .subresource_range(range);
     objects.keep(
         unsafe { objects.device.create_image_view(&info, None) },

@@ -1,44 +1,50 @@
 //! The render pass, the graphics pipeline and the commands of a draw.
 
+use std::ptr::null;
+
+use ash::ext::transform_feedback;
 use ash::vk;
-use shadelift::reflection::Texture;
+use shadelift::Stage;
+use shadelift::reflection::{BuiltIn, Slot};
 
 use super::convert;
-use super::descriptors::image_view;
+use super::descriptors::create_view;
 use super::objects::Objects;
 use super::resources::Resource;
 use crate::job::{BlendFactor, Face, IndexFormat, Topology};
-use crate::plan::{BoundDraw, Plan};
+use crate::plan::{BoundDraw, Pass, Plan, Shape, Span};
 use crate::{Error, Result};
 
-fn targets(draw: &BoundDraw) -> impl Iterator<Item = usize> {
-    draw.colors.iter().flatten().chain(&draw.depth).copied()
+fn area(draw: &BoundDraw) -> vk::Rect2D {
+    let [width, height] = draw.targets.shape.size;
+    vk::Extent2D { width, height }.into()
 }
 
-fn area(draw: &BoundDraw) -> vk::Rect2D {
-    vk::Extent2D { width: draw.size[0], height: draw.size[1] }.into()
+fn samples(draw: &BoundDraw) -> vk::SampleCountFlags {
+    vk::SampleCountFlags::from_raw(draw.targets.shape.samples)
 }
 
 /// The pipeline and the commands each make their own, which are compatible.
 fn render_pass(objects: &mut Objects, plan: &Plan, draw: &BoundDraw) -> Result<vk::RenderPass> {
     let layout = vk::ImageLayout::GENERAL;
     let describe = |block| {
-        let format = convert::format(plan.texture(block).image.format)?;
-        let description = vk::AttachmentDescription::default()
-            .format(format)
-            .samples(vk::SampleCountFlags::TYPE_1);
+        let format = convert::image_format(plan.texture(block))?;
+        let description =
+            vk::AttachmentDescription::default().format(format).samples(samples(draw));
         Ok(description.initial_layout(layout).final_layout(layout))
     };
-    let attachments = targets(draw).map(describe).collect::<Result<Vec<_>>>()?;
+    let attachments = draw.targets.attachments().map(describe).collect::<Result<Vec<_>>>()?;
     let reference = |block: &Option<usize>| {
-        let position = targets(draw).position(|target| Some(target) == *block);
+        let position = draw.targets.attachments().position(|target| Some(target) == *block);
         vk::AttachmentReference {
             attachment: position.map_or(vk::ATTACHMENT_UNUSED, |position| position as u32),
             layout,
         }
     };
-    let (colors, depth) =
-        (draw.colors.iter().map(reference).collect::<Vec<_>>(), reference(&draw.depth));
+    let (colors, depth) = (
+        draw.targets.colors.iter().map(reference).collect::<Vec<_>>(),
+        reference(&draw.targets.depth),
+    );
     let subpasses = [vk::SubpassDescription::default()
         .color_attachments(&colors)
         .depth_stencil_attachment(&depth)];
@@ -51,8 +57,11 @@ fn render_pass(objects: &mut Objects, plan: &Plan, draw: &BoundDraw) -> Result<v
 
 fn check(objects: &Objects, draw: &BoundDraw) -> Result<()> {
     let (vulkan, limits) = (objects.vulkan, &objects.vulkan.profile.limits);
-    if draw.colors.len() > limits.max_color_attachments as usize {
-        return Err(Error::Unsupported(format!("{} colour targets", draw.colors.len())));
+    if draw.targets.colors.len() > limits.max_color_attachments as usize {
+        return Err(Error::Unsupported(format!("{} colour targets", draw.targets.colors.len())));
+    }
+    if draw.streams.len() > vulkan.profile.stream_buffers as usize {
+        return Err(Error::Unsupported(format!("{} stream output buffers", draw.streams.len())));
     }
     for (attribute, _) in &draw.attributes {
         let format = convert::format(attribute.format)?;
@@ -76,6 +85,7 @@ fn check(objects: &Objects, draw: &BoundDraw) -> Result<()> {
 pub(super) fn pipeline(
     objects: &mut Objects,
     plan: &Plan,
+    pass: &Pass,
     draw: &BoundDraw,
     stages: &[vk::PipelineShaderStageCreateInfo],
     layout: vk::PipelineLayout,
@@ -109,7 +119,7 @@ pub(super) fn pipeline(
     let tessellation =
         vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_points);
     // A negative height puts +y up.
-    let [width, height] = draw.size.map(|size| size as f32);
+    let [width, height] = draw.targets.shape.size.map(|size| size as f32);
     let viewports = [vk::Viewport {
         x: 0.0,
         y: height,
@@ -121,19 +131,17 @@ pub(super) fn pipeline(
     let scissors = [area(draw)];
     let viewport =
         vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
-    let rasterization = rasterization(draw);
-    let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-        .rasterization_samples(vk::SampleCountFlags::TYPE_1);
-    let depth = draw.state.depth.iter().fold(
-        vk::PipelineDepthStencilStateCreateInfo::default(),
-        |info, depth| {
-            info.depth_test_enable(true)
-                .depth_write_enable(true)
-                .depth_compare_op(convert::comparison(depth.compare))
-        },
-    );
+    let mut rasterization = rasterization(draw);
+    let mut stream = vk::PipelineRasterizationStateStreamCreateInfoEXT::default()
+        .rasterization_stream(rasterized_stream(objects, pass)?);
+    if stream.rasterization_stream != 0 {
+        rasterization = rasterization.push_next(&mut stream);
+    }
+    let multisample =
+        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(samples(draw));
+    let depth = depth_and_stencil(draw);
     let blends: Vec<_> =
-        (0..draw.colors.len() as u32).map(|location| blend(plan, draw, location)).collect();
+        (0..draw.targets.colors.len() as u32).map(|location| blend(pass, draw, location)).collect();
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
     let info = vk::GraphicsPipelineCreateInfo::default()
         .stages(stages)
@@ -156,24 +164,57 @@ pub(super) fn pipeline(
     )
 }
 
+/// The stream that has the position.
+fn rasterized_stream(objects: &Objects, pass: &Pass) -> Result<u32> {
+    let mut outputs =
+        pass.shader(Stage::Geometry).into_iter().flat_map(|it| &it.reflection.outputs);
+    let position = outputs.find(|output| output.slot == Slot::BuiltIn(BuiltIn::Position));
+    let stream = position.map_or(0, |position| position.stream.into());
+    if stream != 0 && !objects.vulkan.profile.selects_stream {
+        return Err(Error::Unsupported(format!("rasterizing stream {stream}")));
+    }
+    Ok(stream)
+}
+
+fn depth_and_stencil(draw: &BoundDraw) -> vk::PipelineDepthStencilStateCreateInfo<'static> {
+    let mut info = vk::PipelineDepthStencilStateCreateInfo::default();
+    if let Some(depth) = &draw.state.depth {
+        let compare = convert::comparison(depth.compare);
+        info = info.depth_test_enable(true).depth_write_enable(true).depth_compare_op(compare);
+    }
+    let Some(stencil) = &draw.state.stencil else { return info };
+    let face = vk::StencilOpState {
+        fail_op: convert::stencil_operation(stencil.fail),
+        pass_op: convert::stencil_operation(stencil.pass),
+        depth_fail_op: convert::stencil_operation(stencil.depth_fail),
+        compare_op: convert::comparison(stencil.compare),
+        compare_mask: u8::MAX.into(),
+        write_mask: u8::MAX.into(),
+        reference: stencil.reference.into(),
+    };
+    info.stencil_test_enable(true).front(face).back(face)
+}
+
 fn rasterization(draw: &BoundDraw) -> vk::PipelineRasterizationStateCreateInfo<'static> {
     let front = if draw.state.counter_clockwise {
         vk::FrontFace::COUNTER_CLOCKWISE
     } else {
         vk::FrontFace::CLOCKWISE
     };
-    vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0).front_face(front).cull_mode(
-        match draw.state.cull {
+    vk::PipelineRasterizationStateCreateInfo::default()
+        .rasterizer_discard_enable(draw.targets.is_empty())
+        .line_width(1.0)
+        .front_face(front)
+        .cull_mode(match draw.state.cull {
             None => vk::CullModeFlags::NONE,
             Some(Face::Front) => vk::CullModeFlags::FRONT,
             Some(Face::Back) => vk::CullModeFlags::BACK,
-        },
-    )
+        })
 }
 
-fn blend(plan: &Plan, draw: &BoundDraw, location: u32) -> vk::PipelineColorBlendAttachmentState {
+fn blend(pass: &Pass, draw: &BoundDraw, location: u32) -> vk::PipelineColorBlendAttachmentState {
     let state = vk::PipelineColorBlendAttachmentState::default()
-        .color_write_mask(vk::ColorComponentFlags::from_raw(plan.written_channels(location)));
+        .color_write_mask(vk::ColorComponentFlags::from_raw(pass.written_channels(location)));
     let Some(factors) = draw.state.blend else { return state };
     let [source, destination] = factors.map(|factor| match factor {
         BlendFactor::Zero => vk::BlendFactor::ZERO,
@@ -214,18 +255,27 @@ pub(super) fn record(
     draw: &BoundDraw,
     resources: &[Resource],
 ) -> Result<()> {
-    let (device, pass, [width, height]) =
-        (objects.device, render_pass(objects, plan, draw)?, draw.size);
+    let (device, pass) = (objects.device, render_pass(objects, plan, draw)?);
+    let Shape { size: [width, height], level, ref layers, .. } = draw.targets.shape;
     let view = |block: usize| {
-        image_view(objects, resources[block].image, plan.texture(block), &Texture::default())
+        let texture = plan.texture(block);
+        let range = vk::ImageSubresourceRange {
+            aspect_mask: convert::all_aspects(texture),
+            base_mip_level: level,
+            level_count: 1,
+            base_array_layer: layers.start,
+            layer_count: layers.len() as u32,
+        };
+        let kind = vk::ImageViewType::TYPE_2D_ARRAY;
+        create_view(objects, resources[block].image, texture, kind, range)
     };
-    let views = targets(draw).map(view).collect::<Result<Vec<_>>>()?;
+    let views = draw.targets.attachments().map(view).collect::<Result<Vec<_>>>()?;
     let info = vk::FramebufferCreateInfo::default()
         .render_pass(pass)
         .attachments(&views)
         .width(width)
         .height(height)
-        .layers(1);
+        .layers(layers.len() as u32);
     let framebuffer = objects.keep(
         unsafe { device.create_framebuffer(&info, None) },
         ash::Device::destroy_framebuffer,
@@ -246,6 +296,8 @@ pub(super) fn record(
                 &[span.range.start as u64],
             );
         }
+        let feedback = (!draw.streams.is_empty())
+            .then(|| begin_stream_output(objects, commands, draw, resources));
         if let Some([x, y, z]) = draw.state.workgroups {
             let functions =
                 ash::ext::mesh_shader::Device::new(&objects.vulkan.instance.raw, device);
@@ -266,7 +318,29 @@ pub(super) fn record(
         } else {
             device.cmd_draw(commands, count, instances, first, draw.instances.start);
         }
+        if let Some(functions) = feedback {
+            (functions.cmd_end_transform_feedback_ext)(commands, 0, 0, null(), null());
+        }
         device.cmd_end_render_pass(commands);
     }
     Ok(())
+}
+
+fn begin_stream_output(
+    objects: &Objects,
+    commands: vk::CommandBuffer,
+    draw: &BoundDraw,
+    resources: &[Resource],
+) -> transform_feedback::DeviceFn {
+    let extension = transform_feedback::Device::new(&objects.vulkan.instance.raw, objects.device);
+    let functions = extension.fp().clone();
+    for (slot, span) in (0..).zip(&draw.streams) {
+        let Some(Span { block, range }) = span else { continue };
+        let (buffer, offset, size) =
+            (resources[*block].buffer, range.start as u64, range.len() as u64);
+        let bind = functions.cmd_bind_transform_feedback_buffers_ext;
+        unsafe { bind(commands, slot, 1, &buffer, &offset, &size) };
+    }
+    unsafe { (functions.cmd_begin_transform_feedback_ext)(commands, 0, 0, null(), null()) };
+    functions
 }

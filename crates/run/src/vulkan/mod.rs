@@ -57,12 +57,11 @@ impl Vulkan {
     }
 
     fn run(&self, plan: &mut Plan, time_limit: Duration) -> Result<()> {
-        plan.check_dispatch(self.profile.most_workgroups(plan.shaders[0].reflection.stage))?;
+        let stage = plan.main.shaders[0].reflection.stage;
+        plan.main.check_dispatch(self.profile.most_workgroups(stage))?;
         let objects = &mut Objects::new(self);
         let resources = resources::create(objects, plan)?;
-        let layout = descriptors::create(objects, plan, &resources)?;
-        let pipeline = pipeline::create(objects, plan, layout.raw)?;
-        let commands = commands::record(objects, plan, &resources, &layout, pipeline)?;
+        let commands = commands::record(objects, plan, &resources)?;
         // What the layer has refused could crash the driver.
         self.instance.check_messages()?;
         commands::submit(objects, commands, time_limit)?;

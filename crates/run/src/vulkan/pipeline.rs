@@ -9,7 +9,7 @@ use shadelift::options::Feature;
 use super::convert;
 use super::objects::Objects;
 use crate::job::to_bytes;
-use crate::plan::{BoundShader, Plan, Program, Work};
+use crate::plan::{BoundShader, Pass, Plan, Program, Work};
 use crate::{Error, Result};
 
 /// What a stage's description points to.
@@ -76,9 +76,10 @@ impl<'a> Module<'a> {
 pub(super) fn create(
     objects: &mut Objects,
     plan: &Plan,
+    pass: &Pass,
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline> {
-    let modules = plan
+    let modules = pass
         .shaders
         .iter()
         .map(|shader| Module::new(objects, shader))
@@ -87,8 +88,8 @@ pub(super) fn create(
     let mut parts: Vec<_> = modules.iter().map(Module::parts).collect();
     let stages: Vec<_> =
         modules.iter().zip(&mut parts).map(|(module, parts)| module.stage(parts)).collect();
-    if let Work::Draw(draw) = &plan.work {
-        return super::draw::pipeline(objects, plan, draw, &stages, layout);
+    if let Work::Draw(draw) = &pass.work {
+        return super::draw::pipeline(objects, plan, pass, draw, &stages, layout);
     }
     let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
     let made = unsafe {

@@ -18,6 +18,9 @@ pub(super) struct Profile {
     pub features: vk::PhysicalDeviceFeatures,
     /// The stages whose pipelines can ask for a subgroup size.
     pub sized_stages: vk::ShaderStageFlags,
+    pub stream_buffers: u32,
+    /// It can rasterize a geometry stream other than the first.
+    pub selects_stream: bool,
     subgroup_stages: vk::ShaderStageFlags,
     task: WorkgroupLimits,
     mesh: WorkgroupLimits,
@@ -96,6 +99,7 @@ struct Properties {
     version_1_2: vk::PhysicalDeviceVulkan12Properties<'static>,
     version_1_3: vk::PhysicalDeviceVulkan13Properties<'static>,
     mesh: vk::PhysicalDeviceMeshShaderPropertiesEXT<'static>,
+    feedback: vk::PhysicalDeviceTransformFeedbackPropertiesEXT<'static>,
     conservative: vk::PhysicalDeviceConservativeRasterizationPropertiesEXT<'static>,
 }
 
@@ -120,6 +124,9 @@ impl Properties {
         }
         if extensions.contains(&ext::mesh_shader::NAME) {
             chain = chain.push_next(&mut properties.mesh);
+        }
+        if extensions.contains(&ext::transform_feedback::NAME) {
+            chain = chain.push_next(&mut properties.feedback);
         }
         unsafe { instance.get_physical_device_properties2(device, &mut chain) };
         properties
@@ -177,6 +184,9 @@ impl Profile {
             limits: core.limits,
             features: features.core,
             sized_stages: properties.version_1_3.required_subgroup_size_stages,
+            stream_buffers: properties.feedback.max_transform_feedback_buffers,
+            selects_stream: properties.feedback.transform_feedback_rasterization_stream_select
+                == vk::TRUE,
             subgroup_stages: properties.subgroups.supported_stages,
             task: WorkgroupLimits {
                 count: properties.mesh.max_task_work_group_count,
@@ -203,6 +213,10 @@ impl Profile {
             .enabled_extension_names(&names)
             .push_next(&mut chain);
         Ok((profile, unsafe { instance.create_device(physical, &info, None) }?))
+    }
+
+    pub fn has_stream_output(&self) -> bool {
+        self.host.has(Feature::StreamOutput)
     }
 
     fn own_limits(&self, stage: Stage) -> Option<WorkgroupLimits> {

@@ -5,7 +5,7 @@ use shadelift::reflection::Dimension;
 
 use super::convert;
 use super::objects::Objects;
-use crate::plan::{Plan, TextureUse};
+use crate::plan::{Partner, Plan, TextureUse};
 use crate::{Error, Result};
 
 pub(super) struct Resource {
@@ -26,10 +26,15 @@ pub(super) fn create(objects: &mut Objects, plan: &mut Plan) -> Result<Vec<Resou
     let mut resources = Vec::new();
     for block in &plan.blocks {
         let mut resource = create_buffer(objects, block.bytes.len(), !plan.relocations.is_empty())?;
-        if let Some(texture) = &block.texture {
-            resource.image = create_image(objects, texture)?;
+        if let Some(texture) = block.texture.filter(|it| !matches!(it.partner, Partner::Depth(_))) {
+            resource.image = create_image(objects, &texture)?;
         }
         resources.push(resource);
+    }
+    for (number, block) in plan.blocks.iter().enumerate() {
+        if let Some(TextureUse { partner: Partner::Depth(owner), .. }) = block.texture {
+            resources[number].image = resources[owner].image;
+        }
     }
     plan.relocate(|block| {
         let info = vk::BufferDeviceAddressInfo::default().buffer(resources[block].buffer);
@@ -50,6 +55,9 @@ fn create_buffer(objects: &mut Objects, size: usize, has_address: bool) -> Resul
         | Usage::STORAGE_TEXEL_BUFFER
         | Usage::VERTEX_BUFFER
         | Usage::INDEX_BUFFER;
+    if objects.vulkan.profile.has_stream_output() {
+        usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
+    }
     if has_address {
         usage |= Usage::SHADER_DEVICE_ADDRESS;
         flags |= vk::MemoryAllocateFlags::DEVICE_ADDRESS;
@@ -96,7 +104,7 @@ fn create_image(objects: &mut Objects, texture: &TextureUse) -> Result<vk::Image
     let info = vk::ImageCreateInfo::default()
         .flags(flags)
         .image_type(image_type)
-        .format(convert::format(image.format)?)
+        .format(convert::image_format(texture)?)
         .extent(extent(image.size))
         .mip_levels(image.levels)
         .array_layers(image.layers)
@@ -150,7 +158,7 @@ pub(super) fn extent([width, height, depth]: [u32; 3]) -> vk::Extent3D {
 
 pub(super) fn whole_image(texture: &TextureUse) -> vk::ImageSubresourceRange {
     vk::ImageSubresourceRange::default()
-        .aspect_mask(convert::aspect(texture.image.format))
+        .aspect_mask(convert::aspect(texture))
         .level_count(texture.image.levels)
         .layer_count(texture.image.layers)
 }

@@ -4,7 +4,7 @@ use shadelift::reflection::{Binding, BindingAccess, BindingKind, Texture};
 
 use super::convert;
 use super::resources::{Resources, create_buffer};
-use crate::plan::{Plan, View};
+use crate::plan::{Pass, Plan, View};
 use crate::{Error, Result};
 
 /// What a bind group entry points to.
@@ -44,6 +44,7 @@ impl Bound {
                 let (levels, layers) = plan.texture(block).visible_to(&declared);
                 Self::Texture(resources.texture(block)?.create_view(&wgpu::TextureViewDescriptor {
                     dimension: Some(convert::declared_dimension(&declared)),
+                    aspect: convert::aspect(plan.texture(block)),
                     mip_level_count: Some(levels),
                     array_layer_count: Some(layers),
                     ..Default::default()
@@ -77,10 +78,11 @@ impl Bound {
 pub(super) fn create(
     device: &wgpu::Device,
     plan: &Plan,
+    pass: &Pass,
     resources: &Resources,
 ) -> Result<(wgpu::PipelineLayout, Vec<wgpu::BindGroup>)> {
     let mut groups: Vec<Vec<(wgpu::BindGroupLayoutEntry, Bound)>> = Vec::new();
-    for shader in &plan.shaders {
+    for shader in &pass.shaders {
         let entries = shader.reflection.webgpu.iter().flat_map(|webgpu| &webgpu.bindings);
         for ((binding, views), declared) in shader.bindings().zip(entries) {
             if binding.group >= device.limits().max_bind_groups {

@@ -7,7 +7,8 @@ use shadelift::reflection::{
 };
 use wgpu::{ShaderStages, TextureFormat, TextureViewDimension, VertexFormat};
 
-use crate::job::{BlendFactor, Topology};
+use crate::job::{BlendFactor, Stencil, StencilOperation, Topology};
+use crate::plan::{Partner, TextureUse};
 use crate::{Error, Result};
 
 /// Maps the variants that two enumerations spell alike. Any other is unsupported.
@@ -31,6 +32,39 @@ pub(super) fn format(format: Format) -> Result<TextureFormat> {
         Rgba8UnormSrgb Bgra8Unorm Bgra8UnormSrgb Rgb10a2Unorm Rgb10a2Uint Rg11b10Ufloat
         Depth16Unorm Depth32Float
     )
+}
+
+pub(super) fn texture_format(texture: &TextureUse) -> Result<TextureFormat> {
+    match texture.partner {
+        Partner::None => format(texture.image.format),
+        _ => Ok(TextureFormat::Depth32FloatStencil8),
+    }
+}
+
+pub(super) fn aspect(texture: &TextureUse) -> wgpu::TextureAspect {
+    match texture.partner {
+        Partner::None => wgpu::TextureAspect::All,
+        Partner::Stencil => wgpu::TextureAspect::DepthOnly,
+        Partner::Depth(_) => wgpu::TextureAspect::StencilOnly,
+    }
+}
+
+pub(super) fn stencil(stencil: &Stencil) -> wgpu::StencilState {
+    let [pass_op, fail_op, depth_fail_op] =
+        [stencil.pass, stencil.fail, stencil.depth_fail].map(|operation| match operation {
+            StencilOperation::Keep => wgpu::StencilOperation::Keep,
+            StencilOperation::Zero => wgpu::StencilOperation::Zero,
+            StencilOperation::Replace => wgpu::StencilOperation::Replace,
+            StencilOperation::Invert => wgpu::StencilOperation::Invert,
+            StencilOperation::IncrementClamp => wgpu::StencilOperation::IncrementClamp,
+            StencilOperation::DecrementClamp => wgpu::StencilOperation::DecrementClamp,
+            StencilOperation::IncrementWrap => wgpu::StencilOperation::IncrementWrap,
+            StencilOperation::DecrementWrap => wgpu::StencilOperation::DecrementWrap,
+        });
+    let compare = comparison(stencil.compare);
+    let face = wgpu::StencilFaceState { compare, fail_op, depth_fail_op, pass_op };
+    let mask = u8::MAX.into();
+    wgpu::StencilState { front: face, back: face, read_mask: mask, write_mask: mask }
 }
 
 pub(super) fn topology(topology: Topology) -> Result<wgpu::PrimitiveTopology> {

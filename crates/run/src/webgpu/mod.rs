@@ -27,7 +27,8 @@ const SHADER_FEATURES: [(Feature, wgpu::Features); 5] = [
 ];
 
 /// What jobs may use where the adapter has it.
-const RESOURCE_FEATURES: [wgpu::Features; 7] = [
+const RESOURCE_FEATURES: [wgpu::Features; 8] = [
+    wgpu::Features::DEPTH32FLOAT_STENCIL8,
     wgpu::Features::FLOAT32_FILTERABLE,
     wgpu::Features::FLOAT32_BLENDABLE,
     wgpu::Features::BGRA8UNORM_STORAGE,
@@ -137,7 +138,7 @@ impl Backend for WebGpu {
     }
 
     fn execute(&mut self, plan: &mut Plan, time_limit: Duration) -> Result<()> {
-        plan.check_dispatch([self.device.limits().max_compute_workgroups_per_dimension; 3])?;
+        plan.main.check_dispatch([self.device.limits().max_compute_workgroups_per_dimension; 3])?;
         // Nothing of the shaders is involved yet, so an error is a limit of the device.
         let resources =
             self.checked(|| Resources::new(self, plan)).map_err(|error| match error {
@@ -146,7 +147,9 @@ impl Backend for WebGpu {
             })?;
         let copies = self.checked(|| {
             let mut encoder = self.device.create_command_encoder(&Default::default());
-            pipeline::record(&self.device, &mut encoder, plan, &resources)?;
+            for pass in plan.passes() {
+                pipeline::record(&self.device, &mut encoder, plan, pass, &resources)?;
+            }
             let copies = resources.copy_out(&self.device, &mut encoder, plan);
             self.queue.submit([encoder.finish()]);
             Ok(copies)

@@ -6,7 +6,7 @@ use shadelift::reflection::ENTRY_POINT;
 use super::resources::Resources;
 use super::{bindings, convert};
 use crate::job::{Face, IndexFormat};
-use crate::plan::{BoundDraw, BoundShader, Plan, Program, Work};
+use crate::plan::{BoundDraw, BoundShader, Partner, Pass, Plan, Program, Shape, Work};
 use crate::{Error, Result};
 
 struct Module {
@@ -42,15 +42,16 @@ pub(super) fn record(
     device: &wgpu::Device,
     encoder: &mut wgpu::CommandEncoder,
     plan: &Plan,
+    pass: &Pass,
     resources: &Resources,
 ) -> Result<()> {
-    let modules = plan
+    let modules = pass
         .shaders
         .iter()
         .map(|shader| Module::new(device, shader))
         .collect::<Result<Vec<_>>>()?;
-    let (layout, groups) = bindings::create(device, plan, resources)?;
-    match &plan.work {
+    let (layout, groups) = bindings::create(device, plan, pass, resources)?;
+    match &pass.work {
         &Work::Dispatch([x, y, z]) => {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: None,
@@ -67,8 +68,8 @@ pub(super) fn record(
             Ok(())
         }
         Work::Draw(draw) => {
-            let pipeline = render_pipeline(device, plan, draw, &modules, &layout)?;
-            let mut pass = begin_pass(encoder, draw, resources)?;
+            let pipeline = render_pipeline(device, plan, pass, draw, &modules, &layout)?;
+            let mut pass = begin_pass(encoder, plan, draw, resources)?;
             pass.set_pipeline(&pipeline);
             (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             record_draw(&mut pass, draw, resources)
@@ -79,6 +80,7 @@ pub(super) fn record(
 fn render_pipeline(
     device: &wgpu::Device,
     plan: &Plan,
+    pass: &Pass,
     draw: &BoundDraw,
     modules: &[Module],
     layout: &wgpu::PipelineLayout,
@@ -104,9 +106,9 @@ fn render_pipeline(
                 attributes,
             })
         });
-    let format = |block| convert::format(plan.texture(block).image.format);
-    let targets = (0..).zip(&draw.colors).map(|(location, block)| {
-        let write_mask = wgpu::ColorWrites::from_bits_truncate(plan.written_channels(location));
+    let format = |block| convert::texture_format(plan.texture(block));
+    let targets = (0..).zip(&draw.targets.colors).map(|(location, block)| {
+        let write_mask = wgpu::ColorWrites::from_bits_truncate(pass.written_channels(location));
         let target = |format| wgpu::ColorTargetState {
             format,
             blend: draw.state.blend.map(convert::blend),
@@ -115,7 +117,7 @@ fn render_pipeline(
         Ok(block.map(format).transpose()?.map(target))
     });
     let targets = targets.collect::<Result<Vec<_>>>()?;
-    let depth = draw.depth.map(format).transpose()?.zip(draw.state.depth.as_ref());
+    let depth = draw.state.depth.as_ref().map(|depth| convert::comparison(depth.compare));
     let constants: Vec<_> = modules.iter().map(Module::constants).collect();
     Ok(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
@@ -127,14 +129,19 @@ fn render_pipeline(
             buffers: &buffers.collect::<Vec<_>>(),
         },
         primitive: primitive(draw)?,
-        depth_stencil: depth.map(|(format, depth)| wgpu::DepthStencilState {
-            format,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(convert::comparison(depth.compare)),
-            stencil: Default::default(),
-            bias: Default::default(),
+        depth_stencil: draw.targets.depth.map(format).transpose()?.map(|format| {
+            wgpu::DepthStencilState {
+                format,
+                depth_write_enabled: Some(depth.is_some()),
+                depth_compare: Some(depth.unwrap_or(wgpu::CompareFunction::Always)),
+                stencil: draw.state.stencil.as_ref().map(convert::stencil).unwrap_or_default(),
+                bias: Default::default(),
+            }
         }),
-        multisample: Default::default(),
+        multisample: wgpu::MultisampleState {
+            count: draw.targets.shape.samples,
+            ..Default::default()
+        },
         fragment: modules.get(1).map(|module| wgpu::FragmentState {
             module: &module.raw,
             entry_point: Some(ENTRY_POINT),
@@ -175,16 +182,29 @@ fn primitive(draw: &BoundDraw) -> Result<wgpu::PrimitiveState> {
 
 fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
+    plan: &Plan,
     draw: &BoundDraw,
     resources: &Resources,
 ) -> Result<wgpu::RenderPass<'a>> {
-    let view = |block: &Option<usize>| {
-        block
-            .map(|block| Ok(resources.texture(block)?.create_view(&Default::default())))
-            .transpose()
+    let Shape { level, ref layers, .. } = draw.targets.shape;
+    if layers.len() > 1 || !draw.streams.is_empty() {
+        return Err(Error::Unsupported("layered targets and stream output".to_owned()));
+    }
+    let slice = wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        base_mip_level: level,
+        mip_level_count: Some(1),
+        base_array_layer: layers.start,
+        array_layer_count: Some(1),
+        ..Default::default()
     };
-    let (colors, depth) =
-        (draw.colors.iter().map(view).collect::<Result<Vec<_>>>()?, view(&draw.depth)?);
+    let view = |block: &Option<usize>| {
+        block.map(|block| Ok(resources.texture(block)?.create_view(&slice))).transpose()
+    };
+    let (colors, depth) = (
+        draw.targets.colors.iter().map(view).collect::<Result<Vec<_>>>()?,
+        view(&draw.targets.depth)?,
+    );
     let store = wgpu::StoreOp::Store;
     let colors = colors.iter().map(|view| {
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store };
@@ -195,9 +215,13 @@ fn begin_pass<'a>(
             ops,
         })
     });
-    let depth = depth.as_ref().zip(draw.state.depth.as_ref()).map(|(view, depth)| {
-        let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(depth.clear), store });
-        wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
+    let depth = depth.as_ref().zip(draw.targets.depth).map(|(view, block)| {
+        let clear = draw.state.depth.as_ref().and_then(|depth| depth.clear);
+        let load = clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear);
+        let stencil_ops = (plan.texture(block).partner == Partner::Stencil)
+            .then_some(wgpu::Operations { load: wgpu::LoadOp::Load, store });
+        let depth_ops = Some(wgpu::Operations { load, store });
+        wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops }
     });
     Ok(encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &colors.collect::<Vec<_>>(),
@@ -212,6 +236,9 @@ fn record_draw(pass: &mut wgpu::RenderPass, draw: &BoundDraw, resources: &Resour
             slot,
             resources.buffer(span.block)?.slice(span.range.start as u64..),
         );
+    }
+    if let Some(stencil) = &draw.state.stencil {
+        pass.set_stencil_reference(stencil.reference.into());
     }
     let vertices = draw.state.first..draw.state.first.saturating_add(draw.state.vertices);
     if let Some((span, format, base)) = &draw.index_buffer {

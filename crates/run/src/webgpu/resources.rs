@@ -5,7 +5,7 @@ use shadelift_ir::interpret::Image;
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::{WebGpu, convert};
-use crate::plan::{Plan, TextureUse};
+use crate::plan::{Partner, Plan, TextureUse};
 use crate::{Error, Result};
 
 pub(super) enum Resource {
@@ -61,13 +61,13 @@ pub(super) fn create_buffer(device: &wgpu::Device, contents: &[u8]) -> wgpu::Buf
     device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
 }
 
-fn create_texture(gpu: &WebGpu, texture: &TextureUse, bytes: &[u8]) -> Result<wgpu::Texture> {
+fn create_texture(gpu: &WebGpu, texture: &TextureUse) -> Result<wgpu::Texture> {
     use wgpu::TextureUsages as Usage;
     let (image, mut usage) = (&texture.image, Usage::COPY_SRC | Usage::COPY_DST);
     usage.set(Usage::TEXTURE_BINDING, texture.is_sampled);
     usage.set(Usage::STORAGE_BINDING, texture.is_storage);
     usage.set(Usage::RENDER_ATTACHMENT, texture.is_target);
-    let made = gpu.device.create_texture(&wgpu::TextureDescriptor {
+    Ok(gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: Level::of(image, 0).extent,
         mip_level_count: image.levels,
@@ -77,23 +77,23 @@ fn create_texture(gpu: &WebGpu, texture: &TextureUse, bytes: &[u8]) -> Result<wg
             Dimension::Three => wgpu::TextureDimension::D3,
             _ => wgpu::TextureDimension::D2,
         },
-        format: convert::format(image.format)?,
+        format: convert::texture_format(texture)?,
         usage,
         view_formats: &[],
         texture_binding_view_dimension: None,
-    });
-    // WebGPU cannot write this format. As a target it is cleared.
-    if image.format == Format::Depth32Float {
-        return if texture.is_target {
-            Ok(made)
-        } else {
-            Err(Error::Unsupported("a depth32float texture with contents".to_owned()))
-        };
+    }))
+}
+
+fn write_texture(gpu: &WebGpu, made: &wgpu::Texture, texture: &TextureUse, bytes: &[u8]) {
+    let (image, aspect) = (&texture.image, convert::aspect(texture));
+    // The plan draws these, or clears them.
+    if image.format == Format::Depth32Float || image.samples > 1 {
+        return;
     }
     for mip_level in 0..image.levels {
         let (level, place) = (
             Level::of(image, mip_level),
-            wgpu::TexelCopyTextureInfo { mip_level, ..made.as_image_copy() },
+            wgpu::TexelCopyTextureInfo { mip_level, aspect, ..made.as_image_copy() },
         );
         gpu.queue.write_texture(
             place,
@@ -102,19 +102,26 @@ fn create_texture(gpu: &WebGpu, texture: &TextureUse, bytes: &[u8]) -> Result<wg
             level.extent,
         );
     }
-    Ok(made)
 }
 
 impl Resources {
     pub fn new(gpu: &WebGpu, plan: &Plan) -> Result<Self> {
         let resources = plan.blocks.iter().map(|block| match &block.texture {
-            Some(texture) => create_texture(gpu, texture, &block.bytes).map(Resource::Texture),
+            Some(texture) => create_texture(gpu, texture).map(Resource::Texture),
             None if block.bytes.len() as u64 > gpu.device.limits().max_buffer_size => {
                 Err(Error::Unsupported(format!("a buffer of {} bytes", block.bytes.len())))
             }
             None => Ok(Resource::Buffer(create_buffer(&gpu.device, &block.bytes))),
         });
-        resources.collect::<Result<_>>().map(Self)
+        let mut resources = Self(resources.collect::<Result<_>>()?);
+        for (number, block) in plan.blocks.iter().enumerate() {
+            let Some(texture) = &block.texture else { continue };
+            if let Partner::Depth(owner) = texture.partner {
+                resources.0[number] = Resource::Texture(resources.texture(owner)?.clone());
+            }
+            write_texture(gpu, resources.texture(number)?, texture, &block.bytes);
+        }
+        Ok(resources)
     }
 
     pub fn buffer(&self, block: usize) -> Result<&wgpu::Buffer> {
@@ -152,7 +159,7 @@ impl Resources {
         for (block, resource) in
             self.0.iter().enumerate().filter(|&(block, _)| plan.is_written(block))
         {
-            copies.push(match resource {
+            match resource {
                 Resource::Buffer(buffer) => {
                     let copy = copy(
                         block,
@@ -163,20 +170,24 @@ impl Resources {
                         },
                     );
                     encoder.copy_buffer_to_buffer(buffer, 0, &copy.staging, 0, buffer.size());
-                    copy
+                    copies.push(copy);
                 }
-                // Only the first level can be written.
+                Resource::Texture(texture) if texture.sample_count() > 1 => {}
                 Resource::Texture(texture) => {
-                    let level = Level::of(&plan.texture(block).image, 0);
-                    let copy = copy(block, level);
-                    let place = wgpu::TexelCopyBufferInfo {
-                        buffer: &copy.staging,
-                        layout: level.layout(level.padded_row_bytes()),
-                    };
-                    encoder.copy_texture_to_buffer(texture.as_image_copy(), place, level.extent);
-                    copy
+                    let (used, whole) = (plan.texture(block), texture.as_image_copy());
+                    for mip_level in 0..used.image.levels {
+                        let level = Level::of(&used.image, mip_level);
+                        let (copy, aspect) = (copy(block, level), convert::aspect(used));
+                        let place = wgpu::TexelCopyBufferInfo {
+                            buffer: &copy.staging,
+                            layout: level.layout(level.padded_row_bytes()),
+                        };
+                        let source = wgpu::TexelCopyTextureInfo { mip_level, aspect, ..whole };
+                        encoder.copy_texture_to_buffer(source, place, level.extent);
+                        copies.push(copy);
+                    }
                 }
-            });
+            }
         }
         copies
     }
