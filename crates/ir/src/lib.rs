@@ -16,6 +16,7 @@ pub mod options;
 pub mod reflection;
 pub mod rewrite;
 pub mod structure;
+pub mod term;
 pub mod texel;
 pub mod text;
 mod verify;

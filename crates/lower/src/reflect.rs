@@ -46,6 +46,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     reflection.tessellation = interface.modes.tessellation;
     reflection.geometry = interface.modes.geometry;
     reflection.mesh = interface.modes.mesh;
+    reflection.assembly = interface.modes.assembly;
     Ok(())
 }
 

@@ -16,18 +16,22 @@ mod lift;
 mod opcodes;
 mod resources;
 mod semantics;
+mod stages;
 mod state;
 
 use std::borrow::Cow;
 
 pub use analysis::Analysis;
-pub use container::{Kind, Program, Segment, entry_points, find_program, programs, recognizes};
+pub use container::{
+    Kind, Program, Segment, entry_points, find_program, join_halves, programs, recognizes,
+};
 pub use disassemble::{disassemble, disassemble_code, instruction_at};
 pub use opcodes::opcode_table;
 pub use resources::{BufferRange, GuestMemory, Key, Resolution};
 use shadelift_ir::options::Rdna2Options as Options;
 pub use shadelift_ir::options::{Axis, BindBuffers, Rdna2Options, Target, WaveSize};
 use shadelift_ir::{Builder, Host, Result, Shader};
+pub use stages::{FACTORS, INDICES, helper_stages, rectangle_stages};
 
 /// Lifts the program that the options name, on [`Analysis::default_key`].
 pub fn lift(

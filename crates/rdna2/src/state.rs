@@ -6,9 +6,12 @@ use shadelift_ir::options::ColorTarget;
 use shadelift_ir::{Error, Result, Type as Width};
 
 use crate::decode::Word;
+use crate::stages::Primitives;
 use crate::{Axis, Options, Target, WaveSize};
 
 pub(crate) const MAX_USER_SGPRS: u32 = 32;
+/// A merged stage has the address of more user data in s0 and s1. Among the inputs it follows the user SGPRs.
+pub(crate) const USER_DATA_ADDRESS: [u32; 2] = [MAX_USER_SGPRS, MAX_USER_SGPRS + 1];
 const MAX_LDS_BYTES: u32 = 64 << 10;
 const MAX_SCRATCH_BYTES: u32 = 256 << 10;
 const MAX_THREADS: u64 = 1024;
@@ -28,6 +31,14 @@ mod graphics_register {
     pub(super) const PIXEL_RESOURCES_2: u32 = 0x0b;
     pub(super) const GEOMETRY_RESOURCES_1: u32 = 0x8a;
     pub(super) const GEOMETRY_RESOURCES_2: u32 = 0x8b;
+    pub(super) const HULL_RESOURCES_1: u32 = 0x10a;
+    pub(super) const HULL_RESOURCES_2: u32 = 0x10b;
+    /// Of the vertex stage that came before NGG.
+    pub(super) const LEGACY_RESOURCES_1: u32 = 0x4a;
+    pub(super) const LEGACY_RESOURCES_2: u32 = 0x4b;
+    /// The low word. The high one follows it.
+    pub(super) const GEOMETRY_USER_DATA_ADDRESS: u32 = 0x82;
+    pub(super) const HULL_USER_DATA_ADDRESS: u32 = 0x102;
 }
 
 mod context_register {
@@ -38,8 +49,6 @@ mod context_register {
     pub(super) const PIXEL_CONTROL: u32 = 0x1b6;
     pub(super) const COLOR_FORMATS: u32 = 0x1c5;
     pub(super) const DEPTH_CONTROL: u32 = 0x203;
-    pub(super) const VERTEX_OUTPUTS: u32 = 0x207;
-    pub(super) const STAGES: u32 = 0x2d5;
 }
 
 /// The context registers that change a translation, and the caller's colour targets.
@@ -51,7 +60,6 @@ pub(crate) struct Graphics {
     pub(crate) color_formats: u32,
     pub(crate) color_targets: [Option<ColorTarget>; 8],
     pub(crate) tests_depth_early: bool,
-    pub(crate) vertex_outputs: u32,
 }
 
 impl Default for Graphics {
@@ -68,7 +76,6 @@ impl Default for Graphics {
                 Some(target)
             }),
             tests_depth_early: false,
-            vertex_outputs: 0,
         }
     }
 }
@@ -130,6 +137,7 @@ impl Mode {
 pub(crate) struct State {
     pub(crate) stage: Stage,
     pub(crate) graphics: Graphics,
+    pub(crate) primitives: Primitives,
     pub(crate) target: Target,
     pub(crate) wave_size: WaveSize,
     /// Zeros until something gives it.
@@ -149,6 +157,7 @@ impl Default for State {
         Self {
             stage: Stage::Compute,
             graphics: Graphics::default(),
+            primitives: Primitives::default(),
             target: Target::default(),
             wave_size: WaveSize::default(),
             workgroup_size: [0; 3],
@@ -180,22 +189,35 @@ impl State {
     pub(crate) fn set_register(&mut self, offset: u32, value: u32) {
         use compute_register::*;
         use graphics_register::*;
-        let word = Word(value);
+        let (word, is_primitive) = (Word(value), self.is_primitive_program());
+        let user_sgpr_count = word.field(1, 5) | word.field(27, 1) << 5;
+        let may_be_legacy = is_primitive && !self.primitives.is_ngg();
         match (self.stage, offset) {
             (Stage::Compute, THREADS_X..=THREADS_Z) => {
                 self.workgroup_size[(offset - THREADS_X) as usize] = word.field(0, 16);
             }
             (Stage::Compute, RESOURCES_1) => self.set_resources(word, 26),
             (Stage::Pixel, PIXEL_RESOURCES_1) => self.set_resources(word, 29),
-            (Stage::Vertex, GEOMETRY_RESOURCES_1) => self.set_resources(word, 31),
+            (_, GEOMETRY_RESOURCES_1) if is_primitive => self.set_resources(word, 31),
+            (_, LEGACY_RESOURCES_1) if may_be_legacy => self.set_resources(word, 31),
+            (Stage::Hull, HULL_RESOURCES_1) => self.set_resources(word, 30),
             (Stage::Compute, RESOURCES_2) => {
                 self.user_sgpr_count = word.field(1, 5);
                 self.workgroup_ids = [word.flag(7), word.flag(8), word.flag(9)];
                 self.wave_info = word.flag(10);
                 self.lds_bytes = word.field(15, 9) * LDS_GRANULE_BYTES;
             }
-            (Stage::Pixel, PIXEL_RESOURCES_2) | (Stage::Vertex, GEOMETRY_RESOURCES_2) => {
-                self.user_sgpr_count = word.field(1, 5) | word.field(27, 1) << 5;
+            (Stage::Pixel, PIXEL_RESOURCES_2) => self.user_sgpr_count = user_sgpr_count,
+            (_, GEOMETRY_RESOURCES_2) if is_primitive => {
+                self.user_sgpr_count = user_sgpr_count;
+                self.lds_bytes = word.field(19, 8) * LDS_GRANULE_BYTES;
+            }
+            (_, LEGACY_RESOURCES_2) if may_be_legacy => {
+                (self.user_sgpr_count, self.primitives.is_legacy) = (user_sgpr_count, true);
+            }
+            (Stage::Hull, HULL_RESOURCES_2) => {
+                self.user_sgpr_count = user_sgpr_count;
+                self.lds_bytes = word.field(18, 9) * LDS_GRANULE_BYTES;
             }
             _ => {}
         }
@@ -224,18 +246,40 @@ impl State {
             (Stage::Pixel, PIXEL_CONTROL) => self.wave_size = wave_size(15),
             (Stage::Pixel, COLOR_FORMATS) => graphics.color_formats = value,
             (Stage::Pixel, DEPTH_CONTROL) => graphics.tests_depth_early = word.flag(12),
-            (Stage::Vertex, VERTEX_OUTPUTS) => graphics.vertex_outputs = value,
-            // The same hardware stage runs these, with other inputs.
-            (Stage::Vertex, STAGES) if word.flag(5) => self.stage = Stage::Geometry,
-            (Stage::Vertex, STAGES) if word.flag(2) => self.stage = Stage::Domain,
-            (Stage::Vertex, STAGES) => self.wave_size = wave_size(22),
-            _ => {}
+            (Stage::Pixel | Stage::Compute, _) => {}
+            (stage, _) => {
+                let wave_size = self.primitives.set_register(stage, offset, value);
+                self.wave_size = wave_size.unwrap_or(self.wave_size);
+            }
         }
     }
 
+    /// Whether it is for the hardware stage that feeds the rasterizer.
+    fn is_primitive_program(&self) -> bool {
+        matches!(self.stage, Stage::Vertex | Stage::Domain | Stage::Geometry)
+    }
+
     /// A merged stage has eight SGPRs of the hardware's before its user data.
-    pub(crate) fn first_user_sgpr(&self) -> u8 {
-        if self.stage == Stage::Vertex { 8 } else { 0 }
+    fn is_merged(&self) -> bool {
+        self.stage == Stage::Hull || self.is_primitive_program() && !self.primitives.is_legacy
+    }
+
+    /// The SGPRs that the host gives with each dispatch or draw, each after its number among the inputs.
+    pub(crate) fn given_sgprs(&self) -> impl Iterator<Item = (u32, u8)> + use<> {
+        let is_merged = self.is_merged();
+        let address = USER_DATA_ADDRESS.into_iter().zip(0..).filter(move |_| is_merged);
+        (0..self.user_sgpr_count).zip(if is_merged { 8.. } else { 0.. }).chain(address)
+    }
+
+    /// The words of [`USER_DATA_ADDRESS`], if the options have their registers.
+    pub(crate) fn user_data_address(&self, options: &Options) -> Option<[u32; 2]> {
+        use graphics_register::*;
+        let low = match self.stage {
+            Stage::Hull => HULL_USER_DATA_ADDRESS,
+            _ => GEOMETRY_USER_DATA_ADDRESS,
+        };
+        let word = |offset| options.shader_registers.iter().rfind(|pair| pair.0 == offset);
+        Some([word(low)?.1, word(low + 1)?.1]).filter(|_| self.is_merged())
     }
 
     pub(crate) fn apply(&mut self, options: &Options) {
@@ -243,6 +287,8 @@ impl State {
         for &(offset, value) in &options.context_registers {
             self.set_context_register(offset, value);
         }
+        self.stage = self.primitives.refine(self.stage);
+        self.primitives.apply(options);
         if let Some(targets) = &options.color_targets {
             self.graphics.color_targets = std::array::from_fn(|slot| *targets.get(slot)?);
         }
@@ -279,11 +325,13 @@ impl State {
 
     /// Refuses what the hardware could not start.
     pub(crate) fn check(&self) -> Result<()> {
-        if !matches!(self.stage, Stage::Compute | Stage::Vertex | Stage::Pixel) {
-            return Err(Error::unsupported(format!(
-                "RDNA2 {} programs are not translated",
-                self.stage.name()
-            )));
+        match self.stage {
+            Stage::Compute | Stage::Pixel => {}
+            Stage::Task | Stage::Mesh => {
+                let stage = self.stage.name();
+                return Err(Error::malformed(format!("RDNA2 has no {stage} programs")));
+            }
+            stage => self.primitives.check(stage)?,
         }
         let targets = self.graphics.color_targets.iter().flatten();
         let locations = targets

@@ -31,17 +31,18 @@ pub use translator::{Code, Translation, Translator};
 
 /// The parts of a [`Host`] and of [`Options`].
 pub mod options {
-    pub use shadelift_ir::interface::Format;
+    pub use shadelift_ir::interface::{Format, Topology};
     pub use shadelift_ir::options::*;
 }
 
 /// The parts of a [`Reflection`].
 pub mod reflection {
     pub use shadelift_ir::interface::{
-        AddressMode, BorderColor, BuiltIn, Capture, Comparison, Dimension, Direction, Domain,
-        Filter, Format, Geometry, Interpolation, Mesh, Note, NoteKind, Override, OverrideSource,
-        Partitioning, Primitive, Rate, Register, RegisterClass, Role, RuntimeValue, SamplerState,
-        Sampling, Scalar, Slot, Tessellation, Texture, Varying, Winding,
+        AddressMode, Assembly, BorderColor, BuiltIn, Capture, Comparison, Dimension, Direction,
+        Domain, Filter, Format, Geometry, Interpolation, Launch, Mesh, Note, NoteKind, Override,
+        OverrideSource, Partitioning, Primitive, Rate, Register, RegisterClass, Rings, Role,
+        RuntimeValue, SamplerState, Sampling, Scalar, Slot, Tessellation, Texture, Varying,
+        Winding,
     };
     pub use shadelift_ir::reflection::*;
 }

@@ -2,6 +2,7 @@
 //!
 //! A front end declares it, passes change it along with the code, and reflection is made from it.
 
+mod assembly;
 mod format;
 mod modes;
 mod resource;
@@ -9,6 +10,7 @@ mod varying;
 
 use std::ops::{Index, IndexMut};
 
+pub use assembly::{Assembly, Launch, Rings, Topology};
 pub use format::{Format, Layout, Number};
 pub use modes::{
     DepthBound, Domain, Geometry, Mesh, Modes, Partitioning, Primitive, Stage, Tessellation,
@@ -132,6 +134,14 @@ pub enum RuntimeValue {
     BaseVertex,
     /// The draw's first instance.
     BaseInstance,
+    /// The vertices, or indices, of the guest's draw.
+    DrawVertices,
+    /// The instances of the guest's draw.
+    DrawInstances,
+    /// Where the guest's draw starts in the binding `indices`, in indices.
+    FirstIndex,
+    /// The primitive or patch at which this part of the guest's draw starts. Zero unless the draw is split.
+    FirstPrimitive,
     /// The threads of the whole dispatch along one axis, 0 to 2.
     GridThreads(u32),
     /// The samples in each pixel of the render targets.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Assembly;
+
 /// A stage of the pipeline.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -52,6 +54,7 @@ pub struct Modes {
     pub tessellation: Option<Tessellation>,
     pub geometry: Option<Geometry>,
     pub mesh: Option<Mesh>,
+    pub assembly: Option<Assembly>,
 }
 
 impl Modes {

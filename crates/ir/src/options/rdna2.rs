@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interface::{Scalar, Stage};
+use crate::interface::{Scalar, Stage, Topology};
 
 /// What machine code does not say about itself.
 ///
@@ -19,13 +19,33 @@ pub struct Rdna2Options {
     pub wave_size: Option<WaveSize>,
     /// Raw `(offset, value)` pairs, as in the command stream.
     pub shader_registers: Vec<(u32, u32)>,
-    /// The same for context registers, which pixel and vertex programs depend on.
+    /// The same for context registers, which graphics programs depend on.
     pub context_registers: Vec<(u32, u32)>,
-    /// The stage of raw code: compute, which is the default, vertex or pixel.
+    /// The stage of raw code: compute, which is the default, vertex, hull, domain, geometry or pixel.
     pub stage: Option<Stage>,
     /// For each of the guest's colour slots, the host's target. Exports to a slot with none are
     /// dropped. By default each slot is the location of its own number.
     pub color_targets: Option<Vec<Option<ColorTarget>>>,
+    /// The guest's draw, for the programs that assemble their own primitives. The default is a triangle list.
+    pub topology: Option<Topology>,
+    /// The size of an index in that draw: 1, 2 or 4, or 0 if it has none.
+    pub index_bytes: u32,
+    /// The index that restarts a strip or a fan in that draw.
+    pub restart_index: Option<u32>,
+    /// What each group of patches has in the ring of control points. The default is 32 KiB.
+    pub offchip_bytes: Option<u32>,
+    /// A bit for each parameter that is written even if the program does not export it.
+    pub required_parameters: u32,
+    /// A bit for each parameter that the helper stages of a rectangle list must not interpolate.
+    pub flat_parameters: u32,
+    /// Makes rectangles in the vertex stage even on a host that could run the helper stages.
+    pub rectangles_in_vertex_stage: bool,
+    /// Turns a plain vertex program's fetches into vertex attributes, where it can.
+    pub vertex_attributes: bool,
+    /// For the command line and jobs: the file with the program's second half, from the first's folder.
+    pub back_half: Option<String>,
+    /// The bytes from the code of the first half to that of the second, in guest memory.
+    pub back_offset: Option<i64>,
     /// LDS for each workgroup.
     pub lds_bytes: Option<u32>,
     /// Scratch memory for each thread.

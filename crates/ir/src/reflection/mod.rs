@@ -10,8 +10,8 @@ pub use webgpu::{
 
 use crate::ResourceId;
 use crate::interface::{
-    Format, Geometry, Mesh, Note, Override, Register, Role, RuntimeValue, Stage, Tessellation,
-    Texture, Varying,
+    Assembly, Format, Geometry, Mesh, Note, Override, Register, Role, RuntimeValue, Stage,
+    Tessellation, Texture, Varying,
 };
 use crate::options::{Features, Version};
 
@@ -52,6 +52,8 @@ pub struct Reflection {
     pub tessellation: Option<Tessellation>,
     pub geometry: Option<Geometry>,
     pub mesh: Option<Mesh>,
+    /// Present if the host must launch it in another way than the source's own draw.
+    pub assembly: Option<Assembly>,
     pub notes: Vec<Note>,
     /// Present if the output is WGSL.
     pub webgpu: Option<WebGpu>,

@@ -17,5 +17,6 @@ pub(crate) mod guards;
 pub(crate) mod narrow;
 mod pair;
 mod software;
-mod term;
 pub(crate) mod wide;
+
+use shadelift_ir::term;

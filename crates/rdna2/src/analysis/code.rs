@@ -142,18 +142,16 @@ pub(super) struct Origin<'a> {
 }
 
 impl Origin<'_> {
-    /// The offset in the program's own code, whose end counts too.
+    /// The offset in the input, if the position is in the program's own code or at its end.
     pub(super) fn offset_of(&self, position: u64) -> Option<usize> {
-        let offset = position.wrapping_sub(self.program.code_offset);
-        (offset <= self.program.code.len()).then_some(offset as usize)
+        self.program.code_from(position).map(|rest| rest.start)
     }
 
     /// The bytes at `position`, and the offset that errors should give.
     fn fetch<'a>(&'a self, position: u64, buffer: &'a mut [u8]) -> Result<(&'a [u8], usize)> {
         let code = self.program.code;
-        if let Some(offset) = self.offset_of(position) {
-            let rest = &code.data[offset..];
-            return Ok((if rest.is_empty() { &END } else { rest }, code.start + offset));
+        if let Some(rest) = self.program.code_from(position) {
+            return Ok((if rest.data.is_empty() { &END } else { rest.data }, rest.start));
         }
         let mut size = 0;
         for bytes in buffer.chunks_exact_mut(4) {

@@ -12,6 +12,7 @@ use shadelift_ir::{Error, Op, Result, Value};
 
 use super::Block;
 use super::code::{Code, Line};
+use super::graph::depends;
 use super::wave::{Registers, Wave};
 use crate::decode::Alu;
 use crate::opcodes::{Control, Type};
@@ -202,6 +203,13 @@ impl<'a> Explorer<'a> {
     ) -> Result<Vec<u64>> {
         let words = self.wave.words(alu.sources[0], Type::U64);
         let target = joined(self.wave.builder(), words);
+        let program = self.wave.origin.program;
+        let may_end_half = control == Control::JumpIndirect
+            && frame == 0
+            && self.wave.graph.dependencies(target) & depends::CODE == 0;
+        if let Some(back) = program.back_after(line.position).filter(|_| may_end_half) {
+            return Ok(vec![back]);
+        }
         if let Some(targets) = self.wave.targets(target, self.user_data) {
             return Ok(targets);
         }
@@ -219,7 +227,9 @@ impl<'a> Explorer<'a> {
             }
             return Ok(vec![self.frames[frame as usize].return_position]);
         }
-        Err(Error::unsupported(if is_traced {
+        Err(Error::unsupported(if may_end_half && program.is_lone_front() {
+            "this is the first half of a program, and the second was not given"
+        } else if is_traced {
             "the target is outside the program: analyse it with the user SGPRs and guest memory that lead there"
         } else {
             "the target cannot be traced to the code's address, a table in the code, or the user SGPRs"

@@ -123,9 +123,7 @@ impl Analysis {
         memory: Option<&dyn GuestMemory>,
         builder: &mut Builder,
     ) -> Result<Self> {
-        if program.code.start + program.code.data.len() > u32::MAX as usize {
-            return Err(Error::limit("the code ends past 4 GiB"));
-        }
+        program.check()?;
         let options = &*crate::own_options(common);
         let mut state = program.state_with(options);
         let workgroup_size = common.workgroup_size.or(state.stated_workgroup_size());
@@ -159,6 +157,9 @@ impl Analysis {
             .values()
             .map(|table| table.words.iter().fold(0, |sum: u32, word| sum.rotate_left(5) ^ word));
         code.add_to_hash(table_words.fold(0, u32::wrapping_add));
+        if let Some(back) = program.back {
+            [0, 32].into_iter().for_each(|shift| code.add_to_hash((back.offset >> shift) as u32));
+        }
         findings.constants.iter().for_each(|&word| code.add_to_hash(word));
         let mut sources =
             Sources::collect(&code, &blocks, &findings, |tuple| graph.is_traced(tuple));
@@ -199,9 +200,9 @@ fn first_wave<'a>(origin: &'a Origin, builder: &'a mut Builder) -> Wave<'a> {
         next_position: 0,
         work: 0,
     };
-    for number in 0..origin.state.user_sgpr_count {
-        let value = wave.graph.input(number);
-        wave.set(origin.state.first_user_sgpr() + number as u8, value);
+    for (input, number) in origin.state.given_sgprs() {
+        let value = wave.graph.input(input);
+        wave.set(number, value);
     }
     let fixed =
         origin.program.kernel.iter().flat_map(|kernel| kernel.fixed_registers(origin.state));

@@ -1,5 +1,6 @@
 //! The console's AGC shader header, and the two kinds of `.sb` file that hold one.
 
+use shadelift_ir::interface::Stage;
 use shadelift_ir::{Error, Result};
 
 use super::bytes::Bytes;
@@ -10,6 +11,11 @@ pub(super) const MAGIC: &[u8] = b"1234";
 const VERSION: u32 = 0x18;
 const HEADER_BYTES: u64 = 0x60;
 const REGISTER_BYTES: u64 = 8;
+
+/// OpenAGC's older compiler gives a vertex program that is not NGG the number of a hull program. It
+/// has these registers, of a stage that the console lacks, in place of the vertex stage's own.
+const EXPORT_RESOURCES: [u32; 2] = [0xca, 0xcb];
+const EXPORT_TO_LEGACY_VERTEX: u32 = 0x80;
 
 /// Offsets in the header.
 mod field {
@@ -105,28 +111,38 @@ impl<'a> Header<'a> {
         Ok((size.unwrap_or(0) / REGISTER_BYTES).min(u8::MAX.into()))
     }
 
+    /// The context registers among them: the stages, which have the wave size, and the output primitive.
+    fn special_registers(&self) -> Result<Vec<(u32, u32)>> {
+        if self.bytes.number(field::SPECIAL_REGISTERS, 8)? == 0 {
+            return Ok(Vec::new());
+        }
+        let list = self.follow(field::SPECIAL_REGISTERS, "the special registers")?;
+        let pairs = list.records(REGISTER_BYTES as usize).enumerate().take(5);
+        let wanted = pairs.filter(|(index, _)| matches!(index, 1 | 4));
+        wanted.map(|(_, pair)| Ok((pair.word(0)?, pair.word(4)?))).collect()
+    }
+
     fn program(&self, code: Bytes<'a>) -> Result<Program<'a>> {
         let number = self.bytes.number(field::KIND, 1)?;
         let kind = *KINDS.get(number as usize).ok_or_else(|| {
             Error::malformed(format!("there is no AGC shader type {number}"))
                 .at(self.bytes.start + field::KIND as usize)
         })?;
+        let count = self.bytes.number(field::SHADER_REGISTER_COUNT, 1)?;
+        let mut registers = self.registers(field::SHADER_REGISTERS, count)?;
         let scratch_bytes = 4 * self.bytes.number(field::SCRATCH_WORDS, 2)? as u32;
         let mut state = State { stage: kind.stage(), scratch_bytes, ..State::default() };
-        let count = self.bytes.number(field::SHADER_REGISTER_COUNT, 1)?;
-        for (offset, value) in self.registers(field::SHADER_REGISTERS, count)? {
-            state.set_register(offset, value);
+        if kind == Kind::Hull && registers.iter().any(|pair| EXPORT_RESOURCES.contains(&pair.0)) {
+            state.stage = Stage::Vertex;
+            registers.retain(|pair| EXPORT_RESOURCES.contains(&pair.0));
+            registers.iter_mut().for_each(|pair| pair.0 -= EXPORT_TO_LEGACY_VERTEX);
         }
-        // The special registers start with two context registers, of which one has the wave size.
-        let special_count =
-            if self.bytes.number(field::SPECIAL_REGISTERS, 8)? == 0 { 0 } else { 2 };
-        let special = self.registers(field::SPECIAL_REGISTERS, special_count)?;
-        for (offset, value) in self
-            .registers(field::CONTEXT_REGISTERS, self.context_register_count()?)?
-            .into_iter()
-            .chain(special)
-        {
+        let context = self.registers(field::CONTEXT_REGISTERS, self.context_register_count()?)?;
+        for (offset, value) in context.into_iter().chain(self.special_registers()?) {
             state.set_context_register(offset, value);
+        }
+        for (offset, value) in registers {
+            state.set_register(offset, value);
         }
         Ok(Program { kind, state, ..Program::from_code(code) })
     }

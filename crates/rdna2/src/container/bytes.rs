@@ -34,6 +34,12 @@ impl<'a> Bytes<'a> {
         self.part(offset, self.len().saturating_sub(offset), what)
     }
 
+    /// What follows `offset`, unless that is past the end.
+    pub(crate) fn after(self, offset: u64) -> Option<Self> {
+        let offset = usize::try_from(offset).ok()?;
+        Some(Self { data: self.data.get(offset..)?, start: self.start + offset })
+    }
+
     /// Records of one size. A shorter remainder is left out.
     pub(crate) fn records(self, size: usize) -> impl Iterator<Item = Self> {
         let records = self.data.chunks_exact(size).enumerate();

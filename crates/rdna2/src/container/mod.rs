@@ -4,6 +4,7 @@ mod agc;
 mod bytes;
 mod code_object;
 mod elf;
+mod halves;
 mod metadata;
 
 use std::borrow::Cow;
@@ -17,20 +18,29 @@ use crate::state::State;
 use bytes::Bytes;
 pub(crate) use code_object::KernelInputs;
 use elf::Elf;
+use halves::Back;
+pub use halves::join_halves;
 
 /// Whether `file` starts like one of the containers. Raw code cannot be recognised.
 pub fn recognizes(file: &[u8]) -> bool {
-    file.starts_with(agc::MAGIC) || file.starts_with(elf::MAGIC)
+    file.starts_with(agc::MAGIC) || file.starts_with(elf::MAGIC) || file.ends_with(halves::MAGIC)
 }
 
-/// The programs in a `.sb` file of either kind or a code object. Anything else is raw code.
+/// The programs in a `.sb` file of either kind, a code object, or two joined halves. Anything else is raw code.
 pub fn programs(file: &[u8]) -> Result<Vec<Program<'_>>> {
-    let bytes = Bytes::new(file);
+    if file.ends_with(halves::MAGIC) {
+        return Ok(vec![halves::read(Bytes::new(file))?]);
+    }
+    read_container(Bytes::new(file))
+}
+
+fn read_container(bytes: Bytes<'_>) -> Result<Vec<Program<'_>>> {
+    let file = bytes.data;
     if file.starts_with(agc::MAGIC) {
         return Ok(vec![agc::read_flat_file(bytes)?]);
     }
     if !file.starts_with(elf::MAGIC) {
-        return Ok(vec![Program::raw(file)]);
+        return Ok(vec![Program::from_code(bytes)]);
     }
     let elf = Elf::read(bytes)?;
     match (elf.named(".shader_header"), elf.named(".shader_text")) {
@@ -63,7 +73,9 @@ pub fn find_program<'a>(file: &'a [u8], options: &shadelift_ir::Options) -> Resu
         programs.retain(|program| program.name().unwrap_or_default() == entry);
     }
     match (programs.pop(), &options.entry) {
-        (Some(program), entry) if entry.is_some() || count == 1 => Ok(program),
+        (Some(program), entry) if entry.is_some() || count == 1 => {
+            program.with_back_from(&crate::own_options(options))
+        }
         (_, Some(entry)) => Err(Error::malformed(format!("the file has no entry point `{entry}`"))),
         _ => Err(Error::malformed(format!(
             "the file has {count} entry points, and `entry` names none"
@@ -126,6 +138,7 @@ pub struct Program<'a> {
     pub(crate) entry: usize,
     /// Of `code`, from the address at which the program is loaded.
     pub(crate) code_offset: u64,
+    pub(crate) back: Option<Back<'a>>,
     image: Option<Arc<[Segment<'a>]>>,
     pub(crate) state: State,
     /// In a workgroup, if nothing gives its size.
@@ -155,6 +168,7 @@ impl<'a> Program<'a> {
             code,
             entry: 0,
             code_offset: 0,
+            back: None,
             image: None,
             state: State::default(),
             default_threads: 64,
@@ -176,15 +190,41 @@ impl<'a> Program<'a> {
     pub fn segments(&self) -> Vec<Segment<'a>> {
         match &self.image {
             Some(image) => image.to_vec(),
-            None => vec![Segment { offset: 0, bytes: self.code.data }],
+            None => self.code_segments().collect(),
         }
+    }
+
+    /// The second half comes first, since it may start where the first ends.
+    fn parts(&self) -> impl DoubleEndedIterator<Item = (u64, Bytes<'a>)> + use<'a> {
+        let back = self.back.map(|back| (back.offset, back.code));
+        back.into_iter().chain([(self.code_offset, self.code)])
+    }
+
+    fn code_segments(&self) -> impl Iterator<Item = Segment<'a>> + use<'a> {
+        self.parts().rev().map(|(offset, code)| Segment { offset, bytes: code.data })
+    }
+
+    /// The code from a position to the end of its half.
+    pub(crate) fn code_from(&self, position: u64) -> Option<Bytes<'a>> {
+        self.parts().find_map(|(offset, code)| code.after(position.wrapping_sub(offset)))
+    }
+
+    /// Refuses what cannot be analysed.
+    pub(crate) fn check(&self) -> Result<()> {
+        if matches!(self.kind, Kind::GeometryBack | Kind::HullBack) {
+            return Err(Error::malformed("this is the second half of a program: give its first"));
+        }
+        if self.parts().any(|(_, code)| code.start + code.data.len() > u32::MAX as usize) {
+            return Err(Error::limit("the code ends past 4 GiB"));
+        }
+        Ok(())
     }
 
     /// `size` bytes of a segment, from an offset from the address at which the program is loaded.
     pub(crate) fn bytes_at(&self, position: u64, size: u64) -> Option<&'a [u8]> {
-        let own = [Segment { offset: self.code_offset, bytes: self.code.data }];
-        own.iter().chain(self.image.as_deref().unwrap_or_default()).find_map(|segment| {
-            let start = usize::try_from(position.checked_sub(segment.offset)?).ok()?;
+        let others = self.image.as_deref().unwrap_or_default().iter().copied();
+        self.code_segments().chain(others).find_map(|segment| {
+            let start = usize::try_from(position.wrapping_sub(segment.offset)).ok()?;
             segment.bytes.get(start..)?.get(..usize::try_from(size).ok()?)
         })
     }

@@ -25,6 +25,10 @@ pub fn disassemble(file: &[u8], options: &Options) -> Result<String> {
             _ = writeln!(listing, "{}:", Printable(name));
         }
         listing += &disassemble_code(&code[..size.min(code.len())], state.target, state.wave_size);
+        if let Some(back) = program.back {
+            listing += "back:\n";
+            listing += &disassemble_code(back.code.data, state.target, state.wave_size);
+        }
     }
     Ok(listing)
 }

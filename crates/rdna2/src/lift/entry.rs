@@ -7,20 +7,23 @@ use super::Wave;
 use crate::Analysis;
 use crate::decode::{Operand, register};
 use crate::semantics::scalar::{MODE, ScalarUnit};
+use crate::stages::Form;
 
 /// In the SGPR that describes the wave.
 const WAVE_INDEX_SHIFT: u64 = 20;
 const IS_FIRST_WAVE: u64 = 1 << 31;
 
-pub(super) fn interface(analysis: &Analysis) -> Interface {
+pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
     let state = &analysis.state;
-    let mut interface = Interface::new(state.stage);
+    let mut interface = Interface::new(form.stage());
     interface.name.clone_from(&analysis.name);
     interface.notes.clone_from(&analysis.findings.notes);
-    interface.modes.wave_size = (state.stage != Stage::Vertex).then(|| state.wave_size.lanes());
-    interface.modes.lockstep = state.stage != Stage::Vertex;
+    let has_waves = form == Form::Pixel || form.stage().has_workgroups();
+    interface.modes.wave_size = has_waves.then(|| state.wave_size.lanes());
+    interface.modes.lockstep = has_waves;
     interface.modes.early_depth_test = state.graphics.tests_depth_early;
-    if state.stage != Stage::Compute {
+    form.describe(state, &mut interface);
+    if form != Form::Compute {
         return interface;
     }
     interface.modes.workgroup_size =
@@ -46,34 +49,19 @@ fn padded_threads(analysis: &Analysis) -> Option<u32> {
 impl Wave<'_, '_> {
     pub(super) fn enter(&mut self) {
         let state = &self.program.analysis.state;
-        for number in 0..state.user_sgpr_count {
-            let value = self.slot(number);
-            self.set(state.first_user_sgpr() + number as u8, value);
+        for (input, number) in state.given_sgprs() {
+            let value = self.slot(input);
+            self.set(number, value);
         }
         let mode = self.builder.u32(state.mode.0);
         self.set(MODE, mode);
         let is_active = match state.stage {
             Stage::Pixel => self.enter_pixel(),
-            Stage::Vertex => self.enter_vertex(),
-            _ => self.enter_compute(),
+            Stage::Compute => self.enter_compute(),
+            _ => self.enter_before_rasterizer(),
         };
         let lanes = self.ballot(is_active);
         self.set_words(Operand::Scalar(register::EXEC), lanes);
-    }
-
-    /// The wave has one vertex and one primitive, and is the only one of its group.
-    fn enter_vertex(&mut self) -> Value {
-        const GROUP_COUNTS: (u8, u32) = (2, 1 << 12 | 1 << 22);
-        const WAVE_COUNTS: (u8, u32) = (3, 1 | 1 << 8 | 1 << 28);
-        for (number, bits) in [GROUP_COUNTS, WAVE_COUNTS] {
-            let value = self.builder.u32(bits);
-            self.set(number, value);
-        }
-        for (number, built_in) in [(5, BuiltIn::VertexIndex), (8, BuiltIn::InstanceIndex)] {
-            let value = self.builder.built_in(built_in, 0);
-            self.builder.set(self.program.vectors[number], value);
-        }
-        self.builder.bool(true)
     }
 
     /// Gives whether this lane has a thread.

@@ -5,28 +5,17 @@ use shadelift_ir::{Error, Op, Result, Type as Width, Value, Variable, texel};
 
 use super::Wave;
 use super::access::Data;
-use crate::decode::{Alu, Export, Word};
-use crate::semantics::scalar::immediate;
+use super::stages::NULL_PRIMITIVE;
+use crate::decode::{Export, Word};
 
-mod target {
-    pub(super) const LAST_COLOR: u8 = 7;
-    pub(super) const DEPTH: u8 = 8;
-    pub(super) const NULL: u8 = 9;
-    pub(super) const POSITION: u8 = 12;
-    pub(super) const LAST_POSITION: u8 = 15;
-    pub(super) const PRIMITIVE: u8 = 20;
-    pub(super) const FIRST_PARAMETER: u8 = 32;
-}
-
-/// Bits of the register that says what the later position exports hold.
-mod vertex_output {
-    pub(super) const CLIP_DISTANCES: u32 = 0;
-    pub(super) const CULL_DISTANCES: u32 = 8;
-    pub(super) const POINT_SIZE: u32 = 16;
-    pub(super) const LAYER: u32 = 18;
-    pub(super) const VIEWPORT: u32 = 19;
-    /// This export and the two for distances follow the position, if they are there.
-    pub(super) const HAS_MISCELLANY: u32 = 21;
+pub(super) mod target {
+    pub(in crate::lift) const LAST_COLOR: u8 = 7;
+    pub(in crate::lift) const DEPTH: u8 = 8;
+    pub(in crate::lift) const NULL: u8 = 9;
+    pub(in crate::lift) const POSITION: u8 = 12;
+    pub(in crate::lift) const LAST_POSITION: u8 = 15;
+    pub(in crate::lift) const PRIMITIVE: u8 = 20;
+    pub(in crate::lift) const FIRST_PARAMETER: u8 = 32;
 }
 
 /// The colour format whose second register is alpha.
@@ -35,6 +24,12 @@ const RED_AND_ALPHA: u32 = 3;
 /// By target, the channels that something exports.
 #[derive(Default)]
 pub(super) struct Outputs(std::collections::BTreeMap<u8, [Option<Variable>; 4]>);
+
+impl Outputs {
+    pub(super) fn has(&self, target: u8) -> bool {
+        self.0.contains_key(&target)
+    }
+}
 
 /// What the halves of a compressed export are, by the colour format.
 fn half_number(format: u32) -> Number {
@@ -48,31 +43,17 @@ fn half_number(format: u32) -> Number {
 }
 
 impl Wave<'_, '_> {
-    pub(super) fn send_message(&mut self, alu: &Alu) -> Result<()> {
-        const ALLOCATE: u32 = 9;
-        match (self.stage(), immediate(alu).field(0, 4)) {
-            (Stage::Vertex, ALLOCATE) => Ok(()),
-            (_, message) => Err(Error::unsupported(format!(
-                "message {message} is not translated in this stage"
-            ))),
-        }
-    }
-
     fn color_format(&self, slot: u8) -> u32 {
         Word(self.program.analysis.state.graphics.color_formats).field(4 * u32::from(slot), 4)
     }
 
     pub(super) fn export(&mut self, export: &Export) -> Result<()> {
-        match (self.stage(), export.target) {
-            (Stage::Vertex, target::PRIMITIVE) if self.program.analysis.code.usage.uses_lds => {
-                return Err(Error::unsupported(
-                    "the program makes its primitives through LDS, and geometry and culling programs are not translated",
-                ));
-            }
-            (Stage::Vertex, target::PRIMITIVE) => return Ok(()),
+        match (self.program.analysis.state.stage, export.target) {
             (
-                Stage::Vertex,
-                target::POSITION..=target::LAST_POSITION | target::FIRST_PARAMETER..,
+                Stage::Vertex | Stage::Domain | Stage::Geometry,
+                target::POSITION..=target::LAST_POSITION
+                | target::PRIMITIVE
+                | target::FIRST_PARAMETER..,
             )
             | (Stage::Pixel, ..=target::NULL) => {}
             (stage, _) => {
@@ -130,12 +111,25 @@ impl Wave<'_, '_> {
 
     /// A vertex's channels are (0, 0, 0, 1) until they are exported, and a pixel's are zero.
     fn unwritten(&mut self, target: u8, channel: usize) -> Value {
+        if target == target::PRIMITIVE {
+            return self.builder.u32(NULL_PRIMITIVE);
+        }
         let is_one =
             channel == 3 && (target == target::POSITION || target >= target::FIRST_PARAMETER);
         self.builder.f32(if is_one { 1.0 } else { 0.0 })
     }
 
-    fn final_channels(&mut self, target: u8) -> Data {
+    /// Takes back every export, for another run of the program.
+    pub(super) fn reset_outputs(&mut self) {
+        for (target, variables) in self.program.outputs.0.clone() {
+            for (channel, variable) in variables.into_iter().enumerate() {
+                let initial = self.unwritten(target, channel);
+                variable.into_iter().for_each(|variable| self.builder.set(variable, initial));
+            }
+        }
+    }
+
+    pub(super) fn final_channels(&mut self, target: u8) -> Data {
         let variables = self.program.outputs.0.get(&target).copied().unwrap_or_default();
         [0, 1, 2, 3].map(|channel| match variables[channel] {
             Some(variable) => self.builder.get(variable),
@@ -145,7 +139,6 @@ impl Wave<'_, '_> {
 
     fn write(&mut self, mut varying: Varying, values: &[Value]) {
         varying.components = values.len() as u8;
-        varying.invariant = varying.slot == Slot::BuiltIn(BuiltIn::Position);
         let varying = self.builder.add_varying(varying);
         self.builder.output(varying, Value::NONE, values);
     }
@@ -154,10 +147,8 @@ impl Wave<'_, '_> {
         self.write(Varying::built_in(Direction::Output, built_in), values);
     }
 
+    /// Those of a pixel.
     pub(super) fn write_outputs(&mut self) {
-        if self.stage() == Stage::Vertex {
-            self.write_positions();
-        }
         let colors = self.program.analysis.state.graphics.color_targets;
         for (target, variables) in self.program.outputs.0.clone() {
             let values = self.final_channels(target);
@@ -172,7 +163,6 @@ impl Wave<'_, '_> {
                     }
                     continue;
                 }
-                target::FIRST_PARAMETER.. => (target - target::FIRST_PARAMETER, Scalar::Float),
                 _ => match colors.get(usize::from(target)).copied().flatten() {
                     Some(color) => match half_number(self.color_format(target)) {
                         Number::Uint => (color.location, Scalar::Uint),
@@ -184,44 +174,6 @@ impl Wave<'_, '_> {
             };
             let slot = Slot::Location { location: location.into(), component: 0 };
             self.write(Varying::new(Direction::Output, slot, scalar, 4), &values);
-        }
-    }
-
-    fn write_positions(&mut self) {
-        use vertex_output::*;
-        let position = self.final_channels(target::POSITION);
-        self.write_built_in(BuiltIn::Position, &position);
-        let (control, zero) =
-            (Word(self.program.analysis.state.graphics.vertex_outputs), self.builder.u32(0));
-        let mut last = target::POSITION;
-        let [[size, _, indices, _], low, high] = [0, 1, 2].map(|index| {
-            let is_there = control.flag(HAS_MISCELLANY + index);
-            last += u8::from(is_there);
-            if is_there { self.final_channels(last) } else { [zero; 4] }
-        });
-        let (layer, viewport) =
-            (self.builder.bits(indices, 0, 11), self.builder.bits(indices, 16, 4));
-        for (bit, built_in, value) in [
-            (POINT_SIZE, BuiltIn::PointSize, size),
-            (LAYER, BuiltIn::Layer, layer),
-            (VIEWPORT, BuiltIn::Viewport, viewport),
-        ] {
-            if control.flag(bit) {
-                self.write_built_in(built_in, &[value]);
-            }
-        }
-        // Drivers mark a clip distance for culling too, which adds nothing.
-        let clipping = control.field(CLIP_DISTANCES, 8);
-        for (mask, built_in) in [
-            (clipping, BuiltIn::ClipDistance),
-            (control.field(CULL_DISTANCES, 8) & !clipping, BuiltIn::CullDistance),
-        ] {
-            let distances =
-                (0..).zip([low, high].concat()).filter(|(index, _)| mask >> index & 1 == 1);
-            let distances: Vec<_> = distances.map(|(_, distance)| distance).collect();
-            if !distances.is_empty() {
-                self.write_built_in(built_in, &distances);
-            }
         }
     }
 }

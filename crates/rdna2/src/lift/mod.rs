@@ -18,6 +18,7 @@ mod pixel;
 mod registers;
 mod resources;
 mod scalar_memory;
+mod stages;
 mod vector;
 
 use rustc_hash::FxHashMap;
@@ -25,7 +26,8 @@ use shadelift_ir::interface::{NoteKind, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::structure::{self, Structure};
 use shadelift_ir::{
-    BarrierScope, Builder, Flags, Host, Op, Result, Shader, Type as Width, Value, Variable,
+    BarrierScope, Builder, ErrorKind, Flags, Host, Op, Result, Shader, Type as Width, Value,
+    Variable,
 };
 
 use crate::Analysis;
@@ -34,6 +36,7 @@ use crate::decode::Fields;
 use crate::opcodes::{CacheLevel, Control, Family, Meaning, Operation, Type};
 use crate::resources::{Binding, Key};
 use crate::semantics::scalar::{REGISTER_COUNT, ScalarUnit};
+use crate::stages::Form;
 use crate::state::Mode;
 
 pub(crate) use format::plainest_format;
@@ -54,13 +57,31 @@ impl Analysis {
         let successors = |block: u32| self.blocks[block as usize].successors.iter().copied();
         let structure =
             Structure::new(self.blocks.len() as u32, successors, options.limits.nesting)?;
-        builder.begin(entry::interface(self));
+        let mut emit = |form| self.emit_as(form, &structure, key, options, host, builder);
+        let form = Form::cheapest(self, host)?;
+        emit(form).or_else(|error| match form.fallback(&self.state, host) {
+            Some(other) if error.kind() == ErrorKind::Unsupported => emit(other),
+            _ => Err(error),
+        })
+    }
+
+    fn emit_as(
+        &self,
+        form: Form,
+        structure: &Structure,
+        key: &Key,
+        options: &shadelift_ir::Options,
+        host: &Host,
+        builder: &mut Builder,
+    ) -> Result<Shader> {
+        builder.begin(entry::interface(self, form));
         builder.instruction_limit = options.limits.ir_instructions as usize;
         let uses_pointers = self.sources.uses_pointers
             || !key.refused_reads.is_empty()
             || key.buffers.contains(&Binding::None);
         let mut program = Emission {
             analysis: self,
+            form,
             key,
             // Without device addresses, pointers reach a copy of memory that a binding would not see.
             binds_buffers: !uses_pointers || host.has(Feature::DeviceAddresses),
@@ -70,10 +91,9 @@ impl Analysis {
             resources: resources::Resources::new(key),
             inputs: pixel::Inputs::default(),
             outputs: export::Outputs::default(),
+            allocation: stages::Allocation::default(),
         };
-        Wave::new(builder, &mut program).enter();
-        structure.emit(builder, &mut program)?;
-        Wave::new(builder, &mut program).write_outputs();
+        program.run(builder, structure)?;
         let mut shader = builder.finish()?;
         pixel::check_inputs(&shader)?;
         shader.drop_unused_runtime_data();
@@ -85,6 +105,7 @@ impl Analysis {
 /// What lasts while a program is lifted.
 struct Emission<'a> {
     analysis: &'a Analysis,
+    form: Form,
     key: &'a Key,
     binds_buffers: bool,
     scalars: [Variable; REGISTER_COUNT],
@@ -94,6 +115,7 @@ struct Emission<'a> {
     resources: resources::Resources,
     inputs: pixel::Inputs,
     outputs: export::Outputs,
+    allocation: stages::Allocation,
 }
 
 impl structure::Lifter for Emission<'_> {
@@ -132,13 +154,14 @@ impl<'a, 'b> Wave<'a, 'b> {
         Self { builder, program, mode: None, active: Value::NONE, next_position: 0 }
     }
 
+    /// The host's, which the program becomes.
     fn stage(&self) -> Stage {
-        self.program.analysis.state.stage
+        self.program.form.stage()
     }
 
     /// A vertex is the only lane of a wave of its own.
     fn is_alone(&self) -> bool {
-        self.stage() == Stage::Vertex
+        matches!(self.stage(), Stage::Vertex | Stage::Domain)
     }
 
     fn set_mode(&mut self, mode: Option<Mode>) {
@@ -217,7 +240,7 @@ impl<'a, 'b> Wave<'a, 'b> {
     }
 
     fn barrier(&mut self) {
-        if self.stage() != Stage::Compute {
+        if !self.stage().has_workgroups() {
             return;
         }
         let scope = BarrierScope::WORKGROUP | BarrierScope::SHARED_MEMORY;

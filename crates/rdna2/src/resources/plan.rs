@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 use shadelift_ir::{Flags, Function, Op, Type, Value, evaluate};
 
 use super::GuestMemory;
+use crate::state::MAX_USER_SGPRS;
 
-/// The numbers of a plan's inputs, which are also their slots. User SGPRs come first.
+/// The numbers of a plan's inputs, which are also their slots. Those that the host gives come first.
 pub(crate) mod input {
-    pub(crate) const CODE_LOW: u32 = crate::state::MAX_USER_SGPRS;
+    pub(crate) const CODE_LOW: u32 = crate::state::USER_DATA_ADDRESS[1] + 1;
     pub(crate) const CODE_HIGH: u32 = CODE_LOW + 1;
     /// The value that a jump table is being tried with.
     pub(crate) const INDEX: u32 = CODE_HIGH + 1;
@@ -237,7 +238,9 @@ impl Plan {
     fn describe_within(&self, slot: u32, depth: u32) -> String {
         match (slot, self.constant(slot)) {
             (_, Some(bits)) => return format!("{bits:#x}"),
-            (..input::CODE_LOW, _) => return format!("s{slot}"),
+            (..MAX_USER_SGPRS, _) => return format!("s{slot}"),
+            (MAX_USER_SGPRS, _) => return "user_data_address_low".to_owned(),
+            (..input::CODE_LOW, _) => return "user_data_address_high".to_owned(),
             (input::CODE_LOW, _) => return "code_address_low".to_owned(),
             (input::CODE_HIGH, _) => return "code_address_high".to_owned(),
             _ => {}

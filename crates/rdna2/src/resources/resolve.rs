@@ -8,6 +8,7 @@ use shadelift_ir::{Error, Result};
 use super::image::Descriptors;
 use super::plan::Slots;
 use super::{Binding, BufferSource, GuestMemory, Key, descriptor};
+use crate::state::MAX_USER_SGPRS;
 use crate::{Analysis, BindBuffers};
 
 /// The guest memory that a buffer descriptor covers.
@@ -147,6 +148,8 @@ impl Resolution {
 
 impl Analysis {
     /// Reads the descriptors and constants of one dispatch, and makes its key.
+    ///
+    /// A hull or primitive program may also use s0 and s1, which are words 32 and 33 of `user_sgprs`.
     pub fn resolve(
         &self,
         user_sgprs: &[u32],
@@ -196,6 +199,10 @@ impl Analysis {
     pub fn user_sgprs(&self) -> Vec<u32> {
         let options = &self.options;
         let mut words = options.user_sgprs.clone();
+        if let Some(address) = self.state.user_data_address(options) {
+            words.resize(MAX_USER_SGPRS as usize, 0);
+            words.extend(address);
+        }
         let Some(kernel) = self.kernel.filter(|_| words.is_empty()) else { return words };
         words.resize(self.state.user_sgpr_count as usize, 0);
         let pointers = [

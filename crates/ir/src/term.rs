@@ -6,21 +6,21 @@
 use std::cell::RefCell;
 use std::ops;
 
-use shadelift_ir::{Builder, Flags, Instruction, Op, Routine, Signature, Type, Value};
+use crate::{Builder, Flags, Instruction, Op, Routine, Signature, Type, Value};
 
 /// The builder, shared by the terms of a formula.
 #[derive(Clone, Copy)]
-pub(super) struct Code<'a>(&'a RefCell<&'a mut Builder>);
+pub struct Code<'a>(&'a RefCell<&'a mut Builder>);
 
 /// A value, with the builder that it is in.
 #[derive(Clone, Copy)]
-pub(super) struct Term<'a> {
+pub struct Term<'a> {
     pub code: Code<'a>,
     pub value: Value,
 }
 
 /// Evaluates `formula` on up to four operands. Those that are missing are absent.
-pub(super) fn compute(
+pub fn compute(
     builder: &mut Builder,
     operands: &[Value],
     formula: impl for<'a> FnOnce([Term<'a>; 4]) -> Option<Term<'a>>,
@@ -29,8 +29,13 @@ pub(super) fn compute(
     formula(Code(&shared).terms(operands)).map(|term| term.value)
 }
 
+/// Runs `formula` with a builder that its terms share.
+pub fn with_code<T>(builder: &mut Builder, formula: impl for<'a> FnOnce(Code<'a>) -> T) -> T {
+    formula(Code(&RefCell::new(builder)))
+}
+
 /// Builds the body of a routine that returns what `formula` gives.
-pub(super) fn define<const PARAMETERS: usize, const RESULTS: usize>(
+pub fn define<const PARAMETERS: usize, const RESULTS: usize>(
     builder: &mut Builder,
     parameters: &[Value],
     formula: impl for<'a> FnOnce([Term<'a>; PARAMETERS]) -> [Term<'a>; RESULTS],
@@ -41,7 +46,7 @@ pub(super) fn define<const PARAMETERS: usize, const RESULTS: usize>(
 }
 
 /// Calls a routine.
-pub(super) fn call<'a, const PARAMETERS: usize, const RESULTS: usize>(
+pub fn call<'a, const PARAMETERS: usize, const RESULTS: usize>(
     routine: &'static Routine,
     arguments: [Term<'a>; PARAMETERS],
 ) -> [Term<'a>; RESULTS] {
@@ -51,7 +56,7 @@ pub(super) fn call<'a, const PARAMETERS: usize, const RESULTS: usize>(
 }
 
 /// Calls a routine that has one result.
-pub(super) fn apply<'a, const PARAMETERS: usize>(
+pub fn apply<'a, const PARAMETERS: usize>(
     routine: &'static Routine,
     arguments: [Term<'a>; PARAMETERS],
 ) -> Term<'a> {
@@ -60,7 +65,7 @@ pub(super) fn apply<'a, const PARAMETERS: usize>(
 }
 
 /// Applies `step` to `state` as often as `rounds` says, which is at least once.
-pub(super) fn repeat<'a, const N: usize>(
+pub fn repeat<'a, const N: usize>(
     rounds: Term<'a>,
     state: [Term<'a>; N],
     step: impl FnOnce([Term<'a>; N]) -> [Term<'a>; N],
@@ -97,7 +102,7 @@ impl<'a> Code<'a> {
         self.term(|builder| builder.constant(ty, bits))
     }
 
-    fn terms<const N: usize>(self, values: &[Value]) -> [Term<'a>; N] {
+    pub fn terms<const N: usize>(self, values: &[Value]) -> [Term<'a>; N] {
         std::array::from_fn(|position| Term {
             code: self,
             value: values.get(position).copied().unwrap_or_default(),
@@ -106,7 +111,7 @@ impl<'a> Code<'a> {
 }
 
 /// A term, or a constant that takes its width from its use.
-pub(super) trait Operand: Copy {
+pub trait Operand: Copy {
     fn value(self, builder: &mut Builder, ty: Type) -> Value;
 }
 
@@ -134,7 +139,8 @@ macro_rules! operators {
     )*};
 }
 
-operators!(Add add Add, Sub sub Sub, Mul mul Mul, Shl shl Shl, Shr shr UShr);
+operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div UDiv, Rem rem URem);
+operators!(Shl shl Shl, Shr shr UShr);
 operators!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
 
 impl ops::Not for Term<'_> {
@@ -182,7 +188,7 @@ impl Term<'_> {
 
     /// A float constant of the same width.
     pub fn float(self, number: f64) -> Self {
-        self.like(shadelift_ir::float::encode(self.ty(), number))
+        self.like(crate::float::encode(self.ty(), number))
     }
 
     pub fn unary(self, op: Op) -> Self {
@@ -273,6 +279,10 @@ impl Term<'_> {
 
     pub fn min(self, right: impl Operand) -> Self {
         self.binary(Op::UMin, right)
+    }
+
+    pub fn max(self, right: impl Operand) -> Self {
+        self.binary(Op::UMax, right)
     }
 
     fn operand(self, operand: impl Operand) -> Self {

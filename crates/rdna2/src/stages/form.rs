@@ -1,0 +1,207 @@
+//! Chooses the host stage that a program becomes, and the shape of its workgroups.
+
+use shadelift_ir::interface::{
+    Assembly, Domain, Launch, Mesh, Note, NoteKind, Primitive, Stage, Topology,
+};
+use shadelift_ir::options::Feature;
+use shadelift_ir::{Error, Host, Interface, Result};
+
+use super::assembler::Assembler;
+use crate::Analysis;
+use crate::state::State;
+
+/// What every host with mesh shaders allows in a workgroup.
+const PORTABLE_THREADS: u32 = 128;
+
+/// What a program becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Compute,
+    Pixel,
+    /// Each vertex is the only lane of its wave, here and in the next three.
+    Vertex,
+    /// A vertex shader, with helper stages after it that make each rectangle.
+    RectanglePatches,
+    /// A vertex shader that runs the program for the three corners of its rectangle.
+    RectangleTriangles,
+    Domain,
+    /// A compute shader, in which a workgroup is one of the guest's groups.
+    Hull,
+    /// A mesh shader, likewise.
+    Mesh(Group),
+}
+
+/// The primitives of one mesh workgroup. None shares a vertex with another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Group {
+    pub(crate) is_tessellated: bool,
+    pub(crate) primitives: u32,
+    /// The vertices of each.
+    pub(crate) corners: u32,
+    /// The threads that run the geometry shader for each.
+    pub(crate) invocations: u32,
+    /// The workgroups that run it for each. Either this or `invocations` is 1.
+    pub(crate) copies: u32,
+    /// The vertices and the primitives that the program may export for each.
+    pub(crate) exports: [u32; 2],
+    pub(crate) mesh: Mesh,
+    pub(crate) threads: u32,
+}
+
+impl Group {
+    /// One wave if a primitive fits in one, since waves would only wait for one another.
+    fn new(state: &State) -> Result<Self> {
+        let registers = &state.primitives;
+        let is_tessellated = state.stage == Stage::Domain || registers.is_tessellated();
+        if registers.topology == Some(Topology::RectangleList) {
+            return Err(Error::unsupported(
+                "a rectangle list needs a plain vertex program, and this one shares data between vertices",
+            ));
+        }
+        let input = input_primitive(state, is_tessellated);
+        let (corners, is_geometry) = (input.vertices(), state.stage == Stage::Geometry);
+        let (mut invocations, mut copies, mut exports) = (1, 1, [corners, 1]);
+        let mut mesh = Mesh::default();
+        mesh.output = input;
+        if is_geometry {
+            let emitted = [registers.emitted_vertices, registers.emitted_primitives()];
+            invocations = registers.invocations();
+            if registers.has_group_for_each_invocation()
+                || invocations * emitted[0].max(emitted[1]) > PORTABLE_THREADS
+            {
+                std::mem::swap(&mut invocations, &mut copies);
+            }
+            exports = emitted.map(|count| count * invocations);
+            mesh.output = registers.emitted_primitive()?;
+        }
+        let (lanes, each) = (state.wave_size.lanes(), corners.max(exports[0]).max(exports[1]));
+        let [most_vertices, most_primitives] = registers.group_limits();
+        // Copies of one primitive follow one another, to keep the order of what they emit.
+        let room = if copies > 1 { 1 } else { lanes / each };
+        let primitives = room.min(most_vertices / corners).min(most_primitives).max(1);
+        [mesh.max_vertices, mesh.max_primitives] = exports.map(|count| count * primitives);
+        let threads = (primitives * each).next_multiple_of(lanes);
+        Ok(Self {
+            is_tessellated,
+            primitives,
+            corners,
+            invocations,
+            copies,
+            exports,
+            mesh,
+            threads,
+        })
+    }
+}
+
+/// What the program is given.
+pub(crate) fn input_primitive(state: &State, is_tessellated: bool) -> Primitive {
+    let modes = state.primitives.tessellation();
+    match modes.domain {
+        _ if !is_tessellated => Assembler::new(state).primitive(),
+        _ if modes.points => Primitive::Points,
+        Some(Domain::Isolines) => Primitive::Lines,
+        _ => Primitive::Triangles,
+    }
+}
+
+impl Form {
+    /// The cheapest form that the program may fit. Lifting tells whether it does.
+    pub(crate) fn cheapest(analysis: &Analysis, host: &Host) -> Result<Self> {
+        let (state, registers) = (&analysis.state, &analysis.state.primitives);
+        let shares_data =
+            analysis.code.usage.uses_lds && !registers.is_pass_through() && !registers.is_legacy;
+        Ok(match state.stage {
+            Stage::Compute => Self::Compute,
+            Stage::Pixel => Self::Pixel,
+            Stage::Hull => Self::Hull,
+            stage if stage == Stage::Geometry || shares_data => Self::Mesh(Group::new(state)?),
+            Stage::Domain => Self::Domain,
+            _ if registers.topology != Some(Topology::RectangleList) => Self::Vertex,
+            _ => {
+                // A hull shader cannot read the layer or the viewport of a vertex.
+                const LAYER_AND_VIEWPORT: u32 = 3 << 18;
+                let has_helpers = host.has(Feature::TessellationShaders)
+                    && registers.vertex_outputs & LAYER_AND_VIEWPORT == 0
+                    && !registers.rectangles_in_vertex_stage;
+                if has_helpers { Self::RectanglePatches } else { Self::RectangleTriangles }
+            }
+        })
+    }
+
+    /// What to try if the program turns out to need the other lanes of its wave.
+    pub(crate) fn fallback(self, state: &State, host: &Host) -> Option<Self> {
+        let registers = &state.primitives;
+        let is_possible = matches!(self, Self::Vertex | Self::Domain)
+            && host.has(Feature::MeshShaders)
+            && !registers.is_legacy
+            && !registers.vertex_attributes;
+        is_possible.then(|| Group::new(state).ok().map(Self::Mesh)).flatten()
+    }
+
+    pub(crate) fn stage(self) -> Stage {
+        match self {
+            Self::Compute | Self::Hull => Stage::Compute,
+            Self::Pixel => Stage::Pixel,
+            Self::Vertex | Self::RectanglePatches | Self::RectangleTriangles => Stage::Vertex,
+            Self::Domain => Stage::Domain,
+            Self::Mesh(_) => Stage::Mesh,
+        }
+    }
+
+    /// Whether the rasterizer gets points from it.
+    pub(crate) fn draws_points(self, state: &State) -> bool {
+        match self {
+            Self::Mesh(group) => group.mesh.output == Primitive::Points,
+            _ => input_primitive(state, self == Self::Domain) == Primitive::Points,
+        }
+    }
+
+    fn launch(self) -> Option<Launch> {
+        Some(match self {
+            Self::Compute | Self::Pixel | Self::Vertex => return None,
+            Self::RectanglePatches => Launch::RectanglePatches,
+            Self::RectangleTriangles => Launch::RectangleTriangles,
+            Self::Domain => Launch::Domain,
+            Self::Hull => Launch::Hull,
+            Self::Mesh(group) if group.is_tessellated => Launch::DomainMesh,
+            Self::Mesh(_) => Launch::Mesh,
+        })
+    }
+
+    /// Declares the stage's fixed state, and how the host launches it.
+    pub(crate) fn describe(self, state: &State, interface: &mut Interface) {
+        let Some(launch) = self.launch() else { return };
+        let (registers, modes) = (&state.primitives, &mut interface.modes);
+        let mut assumed = Vec::new();
+        let mut assembly = Assembly::default();
+        (assembly.launch, assembly.primitives_per_workgroup) = (launch, 1);
+        assembly.workgroups_per_primitive = 1;
+        if matches!(launch, Launch::Hull | Launch::Domain | Launch::DomainMesh) {
+            let patches = registers.patches();
+            [assembly.primitive_vertices, assembly.vertex_step] = [patches.input_points; 2];
+            assembly.rings = Some(registers.rings());
+            assumed.extend(registers.tessellation_defaults(state.stage));
+            if self == Self::Hull {
+                let threads = patches.threads().next_multiple_of(state.wave_size.lanes());
+                modes.workgroup_size = Some([threads, 1, 1]);
+                assembly.primitives_per_workgroup = patches.count;
+            } else {
+                modes.tessellation = Some(registers.tessellation());
+            }
+        } else {
+            [assembly.primitive_vertices, assembly.vertex_step] = Assembler::new(state).places();
+            if registers.topology.is_none() {
+                assumed.push("`topology` is not given, and a triangle list is assumed");
+            }
+        }
+        if let Self::Mesh(group) = self {
+            (modes.workgroup_size, modes.mesh) = (Some([group.threads, 1, 1]), Some(group.mesh));
+            assembly.primitives_per_workgroup = group.primitives;
+            assembly.workgroups_per_primitive = group.copies;
+        }
+        modes.assembly = Some(assembly);
+        let note = |message| Note::new(NoteKind::AssumedDefault, message, None);
+        interface.notes.extend(assumed.into_iter().map(note));
+    }
+}
