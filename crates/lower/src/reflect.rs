@@ -2,9 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::analysis::{Usage, Uses};
-use shadelift_ir::interface::{
-    BuiltIn, Direction, Resource, ResourceKind, Role, Sampling, Slot, Space, Stage, Varying,
-};
+use shadelift_ir::interface::{Direction, Resource, ResourceKind, Role, Space, Stage, Varying};
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::{
     Binding, BindingAccess, BindingKind, RuntimeData, WorkgroupVariable,
@@ -42,17 +40,12 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     reflection.early_depth_test = interface.modes.early_depth_test;
     reflection.discards = shader.census().has(Op::Demote);
     reflection.sample_rate =
-        interface.stage == Stage::Pixel && reflection.inputs.iter().any(is_per_sample);
+        interface.stage == Stage::Pixel && reflection.inputs.iter().any(Varying::is_per_sample);
     reflection.tessellation = interface.modes.tessellation;
     reflection.geometry = interface.modes.geometry;
     reflection.mesh = interface.modes.mesh;
     reflection.assembly = interface.modes.assembly;
     Ok(())
-}
-
-fn is_per_sample(input: &Varying) -> bool {
-    input.sampling == Sampling::Sample
-        || matches!(input.slot, Slot::BuiltIn(BuiltIn::SampleIndex | BuiltIn::SamplePosition))
 }
 
 fn binding_kind(resource: &Resource) -> Option<BindingKind> {

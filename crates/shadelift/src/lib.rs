@@ -39,9 +39,9 @@ pub mod options {
 pub mod reflection {
     pub use shadelift_ir::interface::{
         AddressMode, Assembly, BorderColor, BuiltIn, Capture, Comparison, Dimension, Direction,
-        Domain, Filter, Format, Geometry, Interpolation, Launch, Mesh, Note, NoteKind, Override,
-        OverrideSource, Partitioning, Primitive, Rate, Register, RegisterClass, Rings, Role,
-        RuntimeValue, SamplerState, Sampling, Scalar, Slot, Tessellation, Texture, Varying,
+        Domain, Filter, Format, Geometry, Interpolation, Launch, Mesh, Normalized, Note, NoteKind,
+        Override, OverrideSource, Partitioning, Primitive, Rate, Register, RegisterClass, Rings,
+        Role, RuntimeValue, SamplerState, Sampling, Scalar, Slot, Tessellation, Texture, Varying,
         Winding,
     };
     pub use shadelift_ir::reflection::*;

@@ -17,8 +17,8 @@ pub use modes::{
     Winding,
 };
 pub use resource::{
-    AddressMode, BorderColor, Comparison, Dimension, Filter, Register, RegisterClass, Resource,
-    ResourceKind, Role, SamplerState, Space, Texture,
+    AddressMode, BorderColor, Comparison, Dimension, Filter, Normalized, Register, RegisterClass,
+    Resource, ResourceKind, Role, SamplerState, Space, Texture,
 };
 use serde::{Deserialize, Serialize};
 pub use varying::{
@@ -71,6 +71,18 @@ impl Interface {
     pub fn find_built_in(&self, direction: Direction, built_in: BuiltIn) -> Option<VaryingId> {
         self.varying_ids()
             .find(|&id| self[id].direction == direction && self[id].slot == Slot::BuiltIn(built_in))
+    }
+
+    /// What the option `dual_source_blending` does.
+    pub fn take_second_color_as_blend_source(&mut self) {
+        let is_second = |varying: &&mut Varying| {
+            varying.direction == Direction::Output
+                && matches!(varying.slot, Slot::Location { location: 1, .. })
+        };
+        if self.stage == Stage::Pixel {
+            let outputs = self.varyings.iter_mut().filter(is_second);
+            outputs.for_each(|output| output.slot = Slot::SecondBlendSource);
+        }
     }
 
     /// The components of the tuple that any instruction but a call gives.

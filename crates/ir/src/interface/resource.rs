@@ -133,6 +133,8 @@ pub struct Texture {
     pub depth: bool,
     /// The kind of number in its channels.
     pub scalar: Scalar,
+    /// The source says that its format holds fractions, and of which kind.
+    pub normalized: Option<Normalized>,
     /// Its format, where the shader depends on one.
     pub format: Option<Format>,
 }
@@ -145,6 +147,16 @@ impl Texture {
             && !self.multisampled
             && !matches!(self.dimension, Dimension::Buffer | Dimension::Attachment(_))
     }
+}
+
+/// The range of a format that holds fractions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Normalized {
+    /// From 0 to 1.
+    Unorm,
+    /// From -1 to 1.
+    Snorm,
 }
 
 /// The shape of a texture.

@@ -59,6 +59,9 @@ pub struct Options {
     pub debug: bool,
     /// Negates the y of the position that this stage writes.
     pub flip_y: bool,
+    /// This is the last stage before the rasterizer, and may give it points. Vulkan then needs their size,
+    /// which is 1 unless the shader says.
+    pub draws_points: bool,
     /// The threads in a workgroup, where the shader does not say.
     pub workgroup_size: Option<[u32; 3]>,
     /// What is known of each resource, by its name in reflection.

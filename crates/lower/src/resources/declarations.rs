@@ -2,7 +2,7 @@
 
 use shadelift_ir::analysis::{Usage, Uses};
 use shadelift_ir::interface::{
-    Dimension, Format, Note, NoteKind, Number, ResourceKind, Role, Scalar, Texture,
+    Dimension, Format, Normalized, Note, NoteKind, Number, ResourceKind, Role, Scalar, Texture,
 };
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Error, Interface, ResourceId, Result, Shader, TextureOperands};
@@ -111,7 +111,11 @@ fn needed_format(
         || (uses.is_read && uses.is_written && texture.dimension != Dimension::Buffer);
     let assumed = match (texture.scalar, is_one_word) {
         (Scalar::Float, true) => Format::R32Float,
-        (Scalar::Float, false) => Format::Rgba32Float,
+        (Scalar::Float, false) => match texture.normalized {
+            Some(Normalized::Unorm) => Format::Rgba8Unorm,
+            Some(Normalized::Snorm) => Format::Rgba8Snorm,
+            None => Format::Rgba32Float,
+        },
         (Scalar::Sint, true) => Format::R32Sint,
         (Scalar::Sint, false) => Format::Rgba32Sint,
         (_, true) => Format::R32Uint,

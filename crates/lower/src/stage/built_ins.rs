@@ -1,8 +1,13 @@
 //! Built-in values and interpolation that the host lacks, and the flip of the position.
 
-use shadelift_ir::interface::{BuiltIn, NoteKind, OverrideSource, RuntimeValue, Slot};
-use shadelift_ir::options::Feature;
-use shadelift_ir::{Builder, Flags, Host, Instruction, Op, Result, Shader, Type, Value, rewrite};
+use shadelift_ir::interface::{
+    BuiltIn, Direction, NoteKind, OverrideSource, Primitive, RuntimeValue, Slot, Varying,
+};
+use shadelift_ir::options::{Api, Feature};
+use shadelift_ir::{
+    Builder, Flags, Host, Instruction, Interface, Op, Result, Shader, Type, Value, VaryingId,
+    rewrite,
+};
 
 use crate::Context;
 
@@ -10,11 +15,15 @@ const INTERPOLATIONS: [Op; 3] = [Op::InputAtCentroid, Op::InputAtSample, Op::Inp
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let (host, flips) = (context.host, context.options.flip_y);
-    let changes =
-        |slot: Slot| is_missing(slot, host) || (flips && slot == Slot::BuiltIn(BuiltIn::Position));
+    let point_size = add_point_size(&mut shader.interface, context);
+    let changes = |varying: &Varying| match varying.slot {
+        Slot::BuiltIn(BuiltIn::Position) => flips || point_size.is_some(),
+        Slot::BuiltIn(BuiltIn::PixelPosition) => varying.is_per_sample(),
+        slot => is_missing(slot, host),
+    };
     let estimates =
         !host.has(Feature::InterpolationFunctions) && shader.census().has_any(&INTERPOLATIONS);
-    if !estimates && !shader.interface.varyings.iter().any(|varying| changes(varying.slot)) {
+    if !estimates && !shader.interface.varyings.iter().any(changes) {
         return Ok(());
     }
     rewrite::apply(
@@ -29,8 +38,17 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
                 {
                     Some(supply(builder, built_in))
                 }
-                (Op::Output, Some(Slot::BuiltIn(BuiltIn::Position))) if flips => {
-                    Some(flip(builder, instruction, operands))
+                (Op::Input, Some(Slot::BuiltIn(BuiltIn::PixelPosition)))
+                    if builder.interface[instruction.varying()].is_per_sample() =>
+                {
+                    Some(position_of_sample(builder, instruction.varying()))
+                }
+                (Op::Output, Some(Slot::BuiltIn(BuiltIn::Position))) => {
+                    if let Some(size) = point_size {
+                        let one = builder.f32(1.0);
+                        builder.output(size, operands[0], &[one]);
+                    }
+                    flips.then(|| flip(builder, instruction, operands))
                 }
                 (op, _) if estimates && INTERPOLATIONS.contains(&op) => {
                     Some(estimate(builder, instruction, operands))
@@ -39,6 +57,32 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
             })
         },
     )
+}
+
+/// Declares the size of points beside the position, if the host needs one and the shader has none.
+fn add_point_size(interface: &mut Interface, context: &Context<'_>) -> Option<VaryingId> {
+    let is_needed = context.options.draws_points
+        && context.host.api != Api::WebGpu
+        && interface.modes.geometry.is_none_or(|geometry| geometry.output == Primitive::Points)
+        && interface.find_built_in(Direction::Output, BuiltIn::PointSize).is_none();
+    let position =
+        interface.find_built_in(Direction::Output, BuiltIn::Position).filter(|_| is_needed)?;
+    let mut size = Varying::built_in(Direction::Output, BuiltIn::PointSize);
+    (size.array, size.stream) = (interface[position].array, interface[position].stream);
+    let id = VaryingId(interface.varyings.len().try_into().ok()?);
+    interface.varyings.push(size);
+    Some(id)
+}
+
+/// Hosts run a shader for each sample if it reads the sample's number, and not for its position alone.
+fn position_of_sample(builder: &mut Builder, position: VaryingId) -> Value {
+    let sample = builder.built_in(BuiltIn::SampleIndex, 0);
+    let is_sample = builder.binary_with(Op::NotEqual, sample, u32::MAX.into());
+    let components = [0, 1, 2, 3].map(|component| {
+        let value = builder.input(position, Value::NONE, component);
+        builder.keep_if(is_sample, value)
+    });
+    builder.bundle(&components)
 }
 
 fn is_missing(slot: Slot, host: &Host) -> bool {

@@ -5,7 +5,7 @@ pub(crate) mod discard;
 pub(crate) mod loop_budget;
 pub(crate) mod loop_exits;
 
-use shadelift_ir::interface::{Direction, Override, OverrideSource, Slot, Stage};
+use shadelift_ir::interface::{Override, OverrideSource, Slot, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Error, Result, Shader};
 
@@ -64,17 +64,10 @@ fn settle_workgroup_size(shader: &mut Shader, context: &Context<'_>) -> Result<(
 }
 
 fn settle_blend_sources(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    for output in shader
-        .interface
-        .varyings
-        .iter_mut()
-        .filter(|varying| varying.direction == Direction::Output)
-    {
-        if context.options.dual_source_blending
-            && matches!(output.slot, Slot::Location { location: 1, .. })
-        {
-            output.slot = Slot::SecondBlendSource;
-        }
+    if context.options.dual_source_blending {
+        shader.interface.take_second_color_as_blend_source();
+    }
+    for output in &shader.interface.varyings {
         if output.slot == Slot::SecondBlendSource {
             context.require(Feature::DualSourceBlending, "a second blend source")?;
         }

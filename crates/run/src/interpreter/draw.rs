@@ -191,12 +191,13 @@ fn set_up<'a>(
             vertices.at(corner, Slot::BuiltIn(BuiltIn::Position)).and_then(<[u32]>::first_chunk);
         position.copied().unwrap_or_default().map(f32::from_bits)
     });
-    let surfaces = Primitive::pieces(kind, positions, shape.size).into_iter().map(|primitive| {
-        let is_front = primitive
-            .is_clockwise()
-            .is_none_or(|is_clockwise| is_clockwise != draw.state.counter_clockwise);
-        Surface { primitive, vertices, corners, number, is_front, layer }
-    });
+    let surfaces =
+        Primitive::pieces(kind, positions, draw.viewport()).into_iter().map(|primitive| {
+            let is_front = primitive
+                .is_clockwise()
+                .is_none_or(|is_clockwise| is_clockwise != draw.state.counter_clockwise);
+            Surface { primitive, vertices, corners, number, is_front, layer }
+        });
     let is_drawn = |surface: &Surface| {
         let face = if surface.is_front { Face::Front } else { Face::Back };
         let is_culled = kind == Kind::Triangle && draw.state.cull == Some(face);
@@ -212,7 +213,12 @@ fn set_up<'a>(
 fn is_covered(draw: &BoundDraw, surface: &Surface, sample: Sample) -> bool {
     let (primitive, place) = (&surface.primitive, place_of(draw, sample));
     let is_inside = |plane| weigh(primitive.perspective_weights(place), plane) >= 0.0;
-    (0..2).all(|axis| sample.position[axis] < draw.targets.shape.size[axis])
+    let viewport = draw.viewport().map(f64::from);
+    let is_in_view = |axis: usize| {
+        sample.position[axis] < draw.targets.shape.size[axis]
+            && (0.0..viewport[axis + 2]).contains(&(place[axis] - viewport[axis]))
+    };
+    (0..2).all(is_in_view)
         && primitive.covers(place)
         && (0.0..=1.0).contains(&(primitive.depth(place) as f32))
         && surface.distances(BuiltIn::ClipDistance).all(is_inside)

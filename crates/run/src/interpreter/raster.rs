@@ -63,7 +63,7 @@ fn clip(polygon: &[Vertex], distance: fn([f64; 4]) -> f64) -> Vec<Vertex> {
 impl Primitive {
     /// The pieces that can be seen. Only what passes behind the eye is cut: the rest of clipping is
     /// done for each sample.
-    pub fn pieces(kind: Kind, positions: [[f32; 4]; 3], size: [u32; 2]) -> Vec<Self> {
+    pub fn pieces(kind: Kind, positions: [[f32; 4]; 3], viewport: [f32; 4]) -> Vec<Self> {
         if !positions.as_flattened().iter().all(|number| number.is_finite()) {
             return Vec::new();
         }
@@ -84,7 +84,8 @@ impl Primitive {
             });
             polygon.retain(|vertex| vertex.position[3] > 0.0);
         }
-        let corner = |index: usize| Corner::new(polygon[index], positions.map(|it| it[3]), size);
+        let corner =
+            |index: usize| Corner::new(polygon[index], positions.map(|it| it[3]), viewport);
         let pieces = match kind {
             _ if polygon.len() < count => Vec::new(),
             Kind::Triangle => (2..polygon.len()).map(|last| [0, last - 1, last]).collect(),
@@ -207,10 +208,11 @@ impl Corner {
     fn new(
         Vertex { position: [x, y, z, w], shares }: Vertex,
         all_w: [f32; 3],
-        size: [u32; 2],
+        viewport: [f32; 4],
     ) -> Self {
-        let window = [(1.0 + x / w) * f64::from(size[0]), (1.0 - y / w) * f64::from(size[1])];
-        let window = window.map(|twice| (twice / 2.0 * SUBPIXELS).round_ties_even() / SUBPIXELS);
+        let [left, top, width, height] = viewport.map(f64::from);
+        let window = [left + (1.0 + x / w) * width / 2.0, top + (1.0 - y / w) * height / 2.0];
+        let window = window.map(|pixels| (pixels * SUBPIXELS).round_ties_even() / SUBPIXELS);
         let in_window = [0, 1, 2].map(|vertex| shares[vertex] * f64::from(all_w[vertex]) / w);
         Self { window, depth: z / w, inverse_w: 1.0 / w, shares: [shares, in_window] }
     }

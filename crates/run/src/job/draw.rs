@@ -6,7 +6,7 @@ use shadelift::{Options, Stage};
 
 use super::{Places, Source, is_default};
 
-/// One draw into the job's textures. Clip space has +y up, and the viewport is the whole target.
+/// One draw into the job's textures. Clip space has +y up.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -50,6 +50,9 @@ pub struct Draw {
     pub depth: Option<Depth>,
     #[serde(skip_serializing_if = "is_default")]
     pub stencil: Option<Stencil>,
+    /// Left, top, width and height in pixels. The default is the whole target.
+    #[serde(skip_serializing_if = "is_default")]
+    pub viewport: Option<[f32; 4]>,
     /// The level of the targets that is drawn to.
     #[serde(skip_serializing_if = "is_default")]
     pub level: u32,

@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// Of one draw, over all instances.
 const MOST_VERTICES: u64 = 1 << 24;
+/// Every device has this much.
+const LARGEST_VIEWPORT: f32 = 4096.0;
 const MOST_PATCH_POINTS: u32 = 32;
 
 pub(crate) struct BoundDraw {
@@ -68,6 +70,12 @@ impl BoundDraw {
             RuntimeValue::RasterizerSamples => Some(self.targets.shape.samples),
             _ => None,
         }
+    }
+
+    /// Left, top, width and height.
+    pub fn viewport(&self) -> [f32; 4] {
+        let [width, height] = self.targets.shape.size.map(|size| size as f32);
+        self.state.viewport.unwrap_or([0.0, 0.0, width, height])
     }
 
     pub fn base_vertex(&self) -> u32 {
@@ -147,6 +155,15 @@ impl BoundDraw {
             != [state.topology == Topology::PatchList; 2]
         {
             return wrong("`patch-list`, a hull shader and a domain shader go together");
+        }
+        let is_sound = |[left, top, width, height]: [f32; 4]| {
+            left.abs().max(top.abs()) <= LARGEST_VIEWPORT
+                && [width, height].iter().all(|size| (1.0..=LARGEST_VIEWPORT).contains(size))
+        };
+        if !state.viewport.is_none_or(is_sound) {
+            return wrong(format!(
+                "`viewport` needs sizes from 1, and no number past {LARGEST_VIEWPORT}"
+            ));
         }
         if state.mesh.is_some() != state.workgroups.is_some() {
             return wrong("a mesh shader and the draw's `workgroups` go together");

@@ -12,7 +12,7 @@ use shadelift_rdna2::{Analysis, Resolution};
 
 use super::memory::{Memory, counter_name, split_element};
 use super::{Form, Program, ready};
-use crate::job::{Draw, Places, Sampler, to_bytes};
+use crate::job::{Draw, Places, Sampler, Topology, to_bytes};
 use crate::{Error, Job, Result};
 
 pub(super) struct Translated {
@@ -78,6 +78,13 @@ fn translate_draw(
             shader.entry.as_ref(),
         );
         describe_resources(job, memory, stage, &mut options);
+        options.dual_source_blending |= draw.reads_second_source();
+        options.draws_points |= match stage {
+            Stage::Geometry => true,
+            _ if draw.geometry.is_some() => false,
+            Stage::Domain => true,
+            _ => stage == Stage::Vertex && draw.topology == Topology::PointList,
+        };
         requests.push(Request {
             job,
             bytes: shader.shader.load(&job.folder)?,
@@ -167,8 +174,8 @@ fn describe_resources(job: &Job, memory: &Memory, stage: Stage, options: &mut Op
             continue;
         }
         resource.depth.get_or_insert(item.format.is_some_and(super::is_depth));
-        if !job.samplers.is_empty() && !job.samplers.values().any(Sampler::is_filtering) {
-            resource.filterable.get_or_insert(false);
+        if !job.samplers.is_empty() {
+            resource.filterable.get_or_insert(job.samplers.values().any(Sampler::is_filtering));
         }
     }
     let mut samplers: Vec<_> = job.samplers.iter().collect();
@@ -232,6 +239,9 @@ impl Request<'_> {
             shader.interface.modes.workgroup_size.or(options.workgroup_size);
         let (reflection, program) = match self.form {
             Form::LiftedIr => {
+                if options.dual_source_blending {
+                    shader.interface.take_second_color_as_blend_source();
+                }
                 (reflect_lifted(&shader, source_workgroup_size), Program::Ir(shader.into()))
             }
             Form::LoweredIr => {

@@ -119,10 +119,10 @@ pub(super) fn pipeline(
     let tessellation =
         vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_points);
     // A negative height puts +y up.
-    let [width, height] = draw.targets.shape.size.map(|size| size as f32);
+    let [left, top, width, height] = draw.viewport();
     let viewports = [vk::Viewport {
-        x: 0.0,
-        y: height,
+        x: left,
+        y: top + height,
         width,
         height: -height,
         min_depth: 0.0,

@@ -178,7 +178,10 @@ impl Profile {
         }
         set_limits(&mut host, &core.limits, &properties);
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
-        host.features.set(Feature::FragileLoopExits, name.starts_with("llvmpipe"));
+        let is_lavapipe = name.starts_with("llvmpipe");
+        host.features.set(Feature::FragileLoopExits, is_lavapipe);
+        // It crashes when asked for the residency of a texture that is not sparse, and no job's is.
+        host.features.set(Feature::Residency, host.has(Feature::Residency) && !is_lavapipe);
         let profile = Self {
             name,
             limits: core.limits,

@@ -237,6 +237,8 @@ fn record_draw(pass: &mut wgpu::RenderPass, draw: &BoundDraw, resources: &Resour
             resources.buffer(span.block)?.slice(span.range.start as u64..),
         );
     }
+    let [left, top, width, height] = draw.viewport();
+    pass.set_viewport(left, top, width, height, 0.0, 1.0);
     if let Some(stencil) = &draw.state.stencil {
         pass.set_stencil_reference(stencil.reference.into());
     }

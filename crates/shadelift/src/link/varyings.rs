@@ -3,7 +3,7 @@
 //! IR values have no type, so giving a varying another kind of number or more components changes no code.
 
 use shadelift_ir::analysis::Usage;
-use shadelift_ir::interface::{Direction, Interpolation, Slot, Stage, Varying};
+use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, Rate, Slot, Stage, Varying};
 use shadelift_ir::{Shader, VaryingId};
 
 use crate::{Error, Result};
@@ -18,26 +18,32 @@ fn location(varying: &Varying) -> Option<u32> {
     }
 }
 
-/// Names link, whatever their case. Without one, a varying links by its place.
+/// Names link, whatever their case. Without one, a varying links by its place. A patch constant and a
+/// control point may have the same name.
 fn feeds(output: &Varying, input: &Varying) -> bool {
     let is_same = if output.name.is_empty() || input.name.is_empty() {
         output.slot == input.slot
     } else {
         output.name.eq_ignore_ascii_case(&input.name)
     };
-    is_same && output.direction == Direction::Output && location(output).is_some()
+    let is_same_rate = (output.rate == Rate::Patch) == (input.rate == Rate::Patch);
+    is_same && is_same_rate && output.direction == Direction::Output && location(output).is_some()
 }
 
 pub(super) fn connect(producer: &mut Shader, consumer: &mut Shader) -> Result<()> {
     let usage = Usage::of(consumer);
     let (from, to) = (producer.interface.stage, consumer.interface.stage);
+    // Of a geometry shader's streams, only the one with the position goes on.
+    let position = producer.interface.find_built_in(Direction::Output, BuiltIn::Position);
+    let stream = position.map_or(0, |position| producer.interface[position].stream);
     let (outputs, inputs) = (&mut producer.interface.varyings, &mut consumer.interface.varyings);
     let mut connected: Vec<(usize, usize)> = Vec::new();
     for (position, input) in inputs.iter_mut().enumerate() {
         if input.direction != Direction::Input || location(input).is_none() {
             continue;
         }
-        let source = outputs.iter().position(|output| feeds(output, input));
+        let source =
+            outputs.iter().position(|output| output.stream == stream && feeds(output, input));
         let is_used = usage.has_varying(VaryingId(position as u16));
         match source.filter(|_| is_used) {
             Some(source) if outputs[source].components >= input.components => {

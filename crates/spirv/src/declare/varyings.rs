@@ -150,7 +150,11 @@ impl Emitter<'_> {
         }
         let (name, capability) = match built_in {
             BuiltIn::Position => (B::Position, C::Shader),
-            BuiltIn::PointSize => (B::PointSize, C::Shader),
+            BuiltIn::PointSize => match stage {
+                Stage::Geometry => (B::PointSize, C::GeometryPointSize),
+                Stage::Hull | Stage::Domain => (B::PointSize, C::TessellationPointSize),
+                _ => (B::PointSize, C::Shader),
+            },
             BuiltIn::ClipDistance => (B::ClipDistance, C::ClipDistance),
             BuiltIn::CullDistance => (B::CullDistance, C::CullDistance),
             BuiltIn::Layer => (B::Layer, by_stage(C::Geometry, C::ShaderViewportIndexLayerEXT)),

@@ -71,7 +71,8 @@ pub(in crate::lift) fn texture_shape(name: &str) -> Option<Texture> {
 
 /// How the numbers of a Metal type such as `ushort4` are read.
 pub(super) fn number_kind(type_name: &str) -> Number {
-    let name = type_name.trim_start().trim_start_matches("packed_");
+    let name =
+        type_name.trim_start().trim_start_matches("interpolant<").trim_start_matches("packed_");
     if ["int", "short", "char", "long"].iter().any(|signed| name.starts_with(signed)) {
         Number::Sint
     } else if name.starts_with('u') || name.starts_with("bool") {

@@ -1,8 +1,8 @@
 //! Turns the declarations of bindings and of shared memory into resources of the interface.
 
 use shadelift_ir::interface::{
-    Dimension, NoteKind, Register, RegisterClass, Resource, ResourceKind, Scalar, Space, Stage,
-    Texture,
+    Dimension, Normalized, NoteKind, Register, RegisterClass, Resource, ResourceKind, Scalar,
+    Space, Stage, Texture,
 };
 use shadelift_ir::{Error, Result};
 
@@ -246,6 +246,13 @@ pub(super) fn texture(dimension: &str, return_types: u32, storage: bool) -> Resu
         // These two are bound as unsigned words.
         "uint" | "mixed" | "double" => Scalar::Uint,
         other => return Err(Error::malformed(format!("this cannot return `{other}`"))),
+    };
+    texture.normalized = match fields::RETURN_TYPE.name(return_types) {
+        // Sampling works alike on every format.
+        _ if !storage && texture.dimension != Dimension::Buffer => None,
+        "unorm" => Some(Normalized::Unorm),
+        "snorm" => Some(Normalized::Snorm),
+        _ => None,
     };
     Ok(ResourceKind::Texture(texture))
 }

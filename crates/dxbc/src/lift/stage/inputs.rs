@@ -1,6 +1,6 @@
 //! Reads inputs, and turns the targets' built-in values into Direct3D's.
 
-use shadelift_ir::interface::{BuiltIn, Direction, Slot, Stage};
+use shadelift_ir::interface::{BuiltIn, Direction, NoteKind, Slot, Stage};
 use shadelift_ir::{Error, Instruction, Op, Result, Type, Value, VaryingId};
 
 use super::register_dimension;
@@ -125,6 +125,9 @@ impl Lifting<'_> {
         let builder = &mut *self.builder;
         let value = builder.extract(tuple, component);
         let base = match (builder.interface[id].slot, component) {
+            (Slot::BuiltIn(BuiltIn::PixelPosition), 0..3) => {
+                return self.position_as_declared(id, value, component);
+            }
             (Slot::BuiltIn(BuiltIn::PixelPosition), 3) => {
                 let flags = std::mem::take(&mut builder.float_flags);
                 let w = reciprocal(builder, value);
@@ -165,6 +168,10 @@ impl Lifting<'_> {
             }
             _ => return Err(self.unreadable(file)),
         };
+        if built_in == BuiltIn::SampleMask && self.runs_for_each_sample() {
+            let message = "`vCoverage` has only the bit of the sample that the shader runs for";
+            self.builder.note(NoteKind::Approximation, message);
+        }
         let varying = self.builder.built_in_varying(Direction::Input, built_in);
         let count = usize::from(self.builder.interface[varying].components);
         let mut lanes = Lanes::default();

@@ -1,9 +1,9 @@
 //! The pixel stage: interpolation, depth and coverage outputs, and discarding.
 
 use shadelift_ir::interface::{
-    BuiltIn, DepthBound, Direction, Interpolation, Sampling, Scalar, Slot, Stage, Varying,
+    BuiltIn, DepthBound, Direction, Interpolation, NoteKind, Sampling, Scalar, Slot, Stage, Varying,
 };
-use shadelift_ir::{Error, Op, Result, Type, Value};
+use shadelift_ir::{Error, Op, Result, Type, Value, VaryingId};
 
 use super::inputs::Fetch;
 use crate::container::signature::Side;
@@ -78,6 +78,31 @@ impl Lifting<'_> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn runs_for_each_sample(&self) -> bool {
+        self.builder.interface.varyings.iter().any(Varying::is_per_sample)
+    }
+
+    /// The targets give the sample's position whenever the shader runs for each, and else the centre's.
+    pub(super) fn position_as_declared(&mut self, id: VaryingId, value: Value, axis: u32) -> Value {
+        const DEPTH_AXIS: u32 = 2;
+        let message = match (self.builder.interface[id].sampling, self.runs_for_each_sample()) {
+            (Sampling::Centroid, false) => {
+                "`SV_Position` is at the pixel's centre, not its centroid"
+            }
+            (Sampling::Centroid, true) => "`SV_Position` is at the sample, not the centroid",
+            (Sampling::Center, true) if axis == DEPTH_AXIS => {
+                "the z and w of `SV_Position` are at the sample, not the pixel's centre"
+            }
+            (Sampling::Center, true) => {
+                let (corner, half) = (self.builder.unary(Op::FFloor, value), self.builder.f32(0.5));
+                return self.builder.binary(Op::FAdd, corner, half);
+            }
+            _ => return value,
+        };
+        self.builder.note(NoteKind::Approximation, message);
+        value
     }
 
     pub(in crate::lift) fn lift_discard(&mut self, instruction: &Instruction<'_>) -> Result<()> {
