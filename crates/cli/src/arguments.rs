@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use serde::de::DeserializeOwned;
-use shadelift::options::{Api, Target as InstructionSet, WaveSize};
+use shadelift::options::{Api, Target as InstructionSet, Topology, WaveSize};
 use shadelift::{Host, Options};
 use shadelift_run::{Device, DeviceOptions};
 
@@ -32,6 +32,12 @@ pub struct OptionArguments {
     /// RDNA2: the LDS of each workgroup
     #[arg(long, value_name = "BYTES")]
     lds_bytes: Option<u32>,
+    /// RDNA2: the draw that the program is for, such as triangle-strip or rectangle-list
+    #[arg(long, value_name = "NAME", value_parser = parse_name::<Topology>)]
+    topology: Option<Topology>,
+    /// RDNA2: the second half of the program, where it is not the X_back.sb beside an X_front.sb
+    #[arg(long, value_name = "FILE", value_parser = parse_absolute_path)]
+    back_half: Option<String>,
 }
 
 impl OptionArguments {
@@ -41,6 +47,8 @@ impl OptionArguments {
         options.workgroup_size = self.workgroup_size.or(options.workgroup_size);
         if self.rdna2.is_some()
             || self.wave_size.is_some()
+            || self.topology.is_some()
+            || self.back_half.is_some()
             || self.user_sgprs.or(self.lds_bytes).is_some()
         {
             let state = options.rdna2.get_or_insert_default();
@@ -48,6 +56,8 @@ impl OptionArguments {
             state.wave_size = self.wave_size.or(state.wave_size);
             state.user_sgpr_count = self.user_sgprs.or(state.user_sgpr_count);
             state.lds_bytes = self.lds_bytes.or(state.lds_bytes);
+            state.topology = self.topology.or(state.topology);
+            state.back_half = self.back_half.clone().or(state.back_half.take());
         }
         Ok(options)
     }
@@ -76,6 +86,10 @@ fn parse_name<T: DeserializeOwned>(text: &str) -> Parsed<T> {
 
 fn parse_wave_size(text: &str) -> Parsed<WaveSize> {
     Ok(text.parse::<u32>()?.try_into()?)
+}
+
+fn parse_absolute_path(text: &str) -> Parsed<String> {
+    Ok(std::path::absolute(text)?.to_str().ok_or("the path is not UTF-8")?.to_owned())
 }
 
 fn parse_seconds(text: &str) -> Parsed<Duration> {

@@ -8,7 +8,7 @@ mod report;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{extract, inspect, listing, run, translate, verify};
+use commands::{extract, inspect, listing, rectangles, run, translate, verify};
 
 /// Recompiles DXBC, RDNA2 machine code and Metal AIR to SPIR-V and WGSL.
 #[derive(Parser)]
@@ -34,6 +34,8 @@ enum Command {
     Ir(listing::IrArguments),
     /// Save one function of a Metal library as a module of its own
     Extract(extract::Arguments),
+    /// Write the hull and domain stages that draw a rectangle list
+    Rectangles(rectangles::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -45,5 +47,6 @@ fn main() -> ExitCode {
         Command::Disasm(arguments) => listing::disassemble(&arguments),
         Command::Ir(arguments) => listing::print_ir(&arguments),
         Command::Extract(arguments) => extract::run(&arguments),
+        Command::Rectangles(arguments) => rectangles::run(&arguments),
     })
 }

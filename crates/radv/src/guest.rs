@@ -5,7 +5,7 @@ use shadelift::options::{ColorTarget, Rdna2Options, Target};
 use shadelift::reflection::{Binding, BindingKind, Dimension};
 use shadelift::{Options, Stage};
 use shadelift_run::job::{Draw, DrawShader, Face, Source};
-use shadelift_run::{Buffer, Job};
+use shadelift_run::{Buffer, Contents, Job};
 
 use crate::fixture::{Pipeline, Shader, UserData};
 use crate::program::shader_of;
@@ -17,6 +17,8 @@ const DESCRIPTOR_SET: u32 = 0x1_0000;
 const VERTEX_BUFFERS: u32 = 0x2_0000;
 const PUSH_CONSTANTS: u32 = 0x3_0000;
 const GRID_SIZE: u32 = 0x4_0000;
+const RING_TABLE: u32 = 0x5_0000;
+const RINGS: u64 = 0x10_0000_0000;
 const FIRST_RESOURCE: u64 = 0x12_3400_0000;
 const FIRST_CODE: u64 = 0x7f00_0000_0000;
 /// Between resources, and between programs.
@@ -37,7 +39,10 @@ pub(crate) fn job(program: &Program, variant: Variant, pipeline: &Pipeline) -> R
         job.buffers.insert("grid_size".into(), table(&workgroups, GRID_SIZE));
     }
     job.samplers.clear();
-    job.draw.iter_mut().for_each(|draw| draw.vertex = None);
+    if job.draw.as_ref().is_some_and(|draw| draw.hull.is_some()) {
+        add_rings(&mut job);
+    }
+    job.draw.iter_mut().for_each(|draw| (draw.vertex, draw.domain) = (None, None));
     for (number, shader) in (0..).zip(&pipeline.shaders) {
         let mut options = options(&job, variant, pipeline, shader)?;
         options.rdna2.get_or_insert_default().code_address = Some(FIRST_CODE + number * SPACING);
@@ -56,6 +61,19 @@ pub(crate) fn job(program: &Program, variant: Variant, pipeline: &Pipeline) -> R
     Ok(job)
 }
 
+/// Room for eight groups of patches, behind the two descriptors that RADV has at bytes 80 and 96.
+fn add_rings(job: &mut Job) {
+    let mut words = vec![0; 20];
+    for (number, (name, bytes)) in
+        (0..).zip([("tessellation_factors", 16 << 10), ("offchip", 256 << 10)])
+    {
+        let address = RINGS + number * SPACING;
+        words.extend(descriptors::raw_buffer(address, bytes));
+        job.buffers.insert(name.into(), Buffer::new(Contents::zeros(bytes as usize)).at(address));
+    }
+    job.buffers.insert("rings".into(), table(&words, RING_TABLE));
+}
+
 fn table(words: &[u32], pointer: u32) -> Buffer {
     Buffer::words(words).at(POINTER_BASE | u64::from(pointer))
 }
@@ -67,6 +85,9 @@ fn options(job: &Job, variant: Variant, pipeline: &Pipeline, shader: &Shader) ->
     (state.target, state.stage) = (Some(variant.target), Some(shader.stage));
     (state.wave_size, state.scratch_bytes) = (Some(shader.wave_size), Some(shader.scratch_bytes));
     state.shader_registers.clone_from(&pipeline.shader_registers);
+    for low in [0x82, 0x102] {
+        state.shader_registers.extend([(low, RING_TABLE), (low + 1, (POINTER_BASE >> 32) as u32)]);
+    }
     state.context_registers.clone_from(&pipeline.context_registers);
     state.user_sgprs = user_sgprs(job, variant.target, shader)?;
     if let Some(draw) = job.draw.as_ref().filter(|_| shader.stage == Stage::Pixel) {

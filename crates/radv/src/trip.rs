@@ -40,8 +40,8 @@ impl Trip {
             translated.insert(variant.name.to_owned(), guest::job(&program, variant, pipeline)?);
         }
         let mut terms = Terms { tolerance: program.tolerance, may_refuse: program.may_refuse };
-        // Culling programs are not translated.
-        terms.may_refuse.extend(["lanes of other vertices", "through LDS"].map(String::from));
+        // Any draw of triangles may have become a culling program.
+        terms.may_refuse.push("`mesh_shaders`".to_owned());
         Ok(Self { terms, direct: program.job, translated })
     }
 

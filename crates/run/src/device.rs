@@ -6,7 +6,7 @@ use shadelift::{Host, Stage, Translator};
 use shadelift_ir::interpret::Variation;
 
 use crate::interpreter::Interpreter;
-use crate::plan::{Form, Plan};
+use crate::plan::{Form, HostWork, Plan};
 use crate::vulkan::Vulkan;
 use crate::{Error, Job, Outcome, Result};
 
@@ -136,6 +136,16 @@ impl Device {
 
     /// Runs `job`. [`Outcome::mismatches`] tells whether it has passed.
     pub fn run(&mut self, job: &Job) -> Result<Outcome> {
+        let Some(mut work) = HostWork::new(job, &|stage| self.host(stage))? else {
+            return self.run_as_given(job);
+        };
+        if let Some(hull) = work.hull.take() {
+            work.follow(self.run_as_given(&hull)?);
+        }
+        self.run_as_given(&work.draw)
+    }
+
+    fn run_as_given(&mut self, job: &Job) -> Result<Outcome> {
         if self.is_lost {
             self.backend = open_backend(self.via, &self.options)?;
             self.is_lost = false;

@@ -33,10 +33,10 @@
 
 pub use shadelift_rdna2::{
     Analysis, BufferRange, GuestMemory, Key, Kind, Program, Resolution, Segment, find_program,
-    programs,
+    join_halves, programs,
 };
 
-use crate::{Error, Host, Options, Result, Translation, Translator};
+use crate::{Error, Host, Options, Reflection, Result, Translation, Translator};
 
 impl Translator {
     /// Decodes and traces an RDNA2 program.
@@ -65,5 +65,65 @@ impl Translator {
             let instruction = error.offset().and_then(|offset| analysis.instruction_at(offset));
             instruction.into_iter().fold(error, Error::in_instruction)
         })
+    }
+
+    /// The stages that must stand beside a translated RDNA2 program, in the order of the pipeline.
+    ///
+    /// There are some if its [`Reflection::assembly`] says so. Their bindings and push constants
+    /// follow the program's. `options` give the flat parameters and the provoking vertex of a rectangle list.
+    pub fn helper_stages(
+        &mut self,
+        reflection: &Reflection,
+        host: &Host,
+        options: &Options,
+    ) -> Result<Vec<Translation>> {
+        let stages = shadelift_rdna2::helper_stages(&mut self.builder, reflection, options)?;
+        let mut options = options.clone();
+        place_after(reflection, &mut options);
+        self.emit_helpers(stages, host, options)
+    }
+
+    /// The hull and domain stages that draw patches of three points as a rectangle list.
+    ///
+    /// They follow any vertex shader that writes a position, and four floats at each location whose
+    /// bit is in `parameters`.
+    pub fn rectangle_stages(
+        &mut self,
+        parameters: u32,
+        host: &Host,
+        options: &Options,
+    ) -> Result<Vec<Translation>> {
+        let stages = shadelift_rdna2::rectangle_stages(&mut self.builder, parameters, options)?;
+        self.emit_helpers(stages, host, options.clone())
+    }
+
+    fn emit_helpers(
+        &mut self,
+        stages: Vec<shadelift_ir::Shader>,
+        host: &Host,
+        mut options: Options,
+    ) -> Result<Vec<Translation>> {
+        // The guest's own program has flipped the position already.
+        options.flip_y = false;
+        let emit = |stage| {
+            let translation = self.emit(stage, host, &options)?;
+            place_after(&translation.reflection, &mut options);
+            Ok(translation)
+        };
+        stages.into_iter().map(emit).collect()
+    }
+}
+
+/// Makes the next stage's bindings and push constants follow those of `stage`.
+fn place_after(stage: &Reflection, options: &mut Options) {
+    let in_group = stage.bindings.iter().filter(|binding| binding.group == options.group);
+    let ends = in_group.map(|binding| binding.binding.saturating_add(1));
+    options.first_binding = ends.fold(options.first_binding, u32::max);
+    options.resources.remove("runtime_data");
+    if let Some(data) = &stage.runtime_data
+        && let Some(start) = data.push_constant_offset
+    {
+        let end = start.saturating_add((4 * data.words.len() as u32).next_multiple_of(16));
+        options.push_constant_offset = options.push_constant_offset.max(end);
     }
 }

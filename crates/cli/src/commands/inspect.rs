@@ -9,7 +9,7 @@ use shadelift::{Reflection, SourceFormat, Stage, Translator};
 use shadelift_ir::Printable;
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
-use crate::files::read;
+use crate::files::read_shader;
 use crate::report::{Failure, Result, print, print_text};
 
 /// A larger library is only listed, unless `--entry` picks from it.
@@ -66,7 +66,8 @@ pub fn run(arguments: &Arguments) -> Result {
 
 fn summarize(arguments: &Arguments) -> Result<Summary> {
     let (host, mut options) = (arguments.host.load(arguments.to)?, arguments.options.load()?);
-    let (bytes, failed) = (read(&arguments.input)?, |error| Failure::at(&arguments.input, error));
+    let (bytes, failed) =
+        (read_shader(&arguments.input, &options)?, |error| Failure::at(&arguments.input, error));
     let format = SourceFormat::detect(&bytes, &options).map_err(failed)?.to_string();
     let mut entries = shadelift::entry_points(&bytes, &options).map_err(failed)?;
     let wanted =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use shadelift::Translator;
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
-use crate::files::read;
+use crate::files::read_shader;
 use crate::report::{Failure, Result, print_text};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub struct IrArguments {
 pub fn disassemble(DisasmArguments { input, entry, options }: &DisasmArguments) -> Result {
     let options = options.load_for(entry.as_ref())?;
     print_text(
-        &shadelift::disassemble(&read(input)?, &options)
+        &shadelift::disassemble(&read_shader(input, &options)?, &options)
             .map_err(|error| Failure::at(input, error))?,
     )
 }
@@ -45,7 +45,8 @@ pub fn print_ir(arguments: &IrArguments) -> Result {
     let DisasmArguments { input, entry, options } = &arguments.shader;
     let (host, options) = (arguments.host.load(arguments.to)?, options.load_for(entry.as_ref())?);
     let (mut translator, failed) = (Translator::new(), |error| Failure::at(input, error));
-    let mut shader = translator.lift(&read(input)?, &host, &options).map_err(failed)?;
+    let mut shader =
+        translator.lift(&read_shader(input, &options)?, &host, &options).map_err(failed)?;
     if arguments.lowered || arguments.to.is_some() || arguments.host.profile.is_some() {
         translator.lower(&mut shader, &host, &options).map_err(failed)?;
     }

@@ -3,6 +3,7 @@
 pub mod extract;
 pub mod inspect;
 pub mod listing;
+pub mod rectangles;
 pub mod run;
 pub mod translate;
 pub mod verify;

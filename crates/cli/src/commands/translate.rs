@@ -5,13 +5,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use shadelift::{Host, Options, Translator};
+use shadelift::{Error, Host, Options, Translation, Translator};
+use shadelift_run::job::back_half;
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
 use crate::files::inputs::{Input, Search, Unit};
 use crate::files::names::with_suffix;
 use crate::files::outputs::{Outputs, STANDARD_OUTPUT};
-use crate::files::read;
+use crate::files::read_shader;
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -33,6 +34,9 @@ pub struct Arguments {
     /// Write reflection as JSON beside each output
     #[arg(long)]
     reflect: bool,
+    /// Write the helper stages that an RDNA2 program needs beside its output, as NAME.STAGE.spv
+    #[arg(long)]
+    helpers: bool,
     /// Find DXBC containers and Metal libraries inside other files
     #[arg(long)]
     scan: bool,
@@ -76,6 +80,9 @@ impl Destination {
                 path.display()
             )));
         }
+        if arguments.helpers && is_stream {
+            return Err(Failure::Usage("`--helpers` needs a file or a folder".to_owned()));
+        }
         Ok(Self::File(path))
     }
 
@@ -108,7 +115,8 @@ pub fn run(arguments: &Arguments) -> Result {
     let (inputs, failures) = search.run(&arguments.inputs);
     let count = inputs.iter().map(|input| input.units.len()).sum();
     let destination = Destination::choose(arguments, count)?;
-    let spared = inputs.iter().map(|input| &input.path).chain(&arguments.inputs);
+    let halves: Vec<_> = inputs.iter().filter_map(|it| back_half(&it.path, &options)).collect();
+    let spared = inputs.iter().map(|input| &input.path).chain(&halves).chain(&arguments.inputs);
     let outputs =
         Outputs::sparing(spared.chain(&arguments.options.file).chain(&arguments.host.profile));
     let batch = Batch::new(count + failures.len());
@@ -124,7 +132,7 @@ pub fn run(arguments: &Arguments) -> Result {
 
 impl Work<'_> {
     fn translate_file(&self, input: &Input) {
-        match read(&input.path) {
+        match read_shader(&input.path, &self.options) {
             Ok(file) => input
                 .units
                 .par_iter()
@@ -136,19 +144,39 @@ impl Work<'_> {
     fn translate(&self, path: &Path, file: &[u8], unit: &Unit) -> Result {
         thread_local!(static TRANSLATOR: RefCell<Translator> = RefCell::default());
         let options = unit.options(&self.options);
-        let translation = TRANSLATOR
+        let (translation, helpers) = TRANSLATOR
             .with_borrow_mut(|translator| {
-                translator.translate(unit.bytes(file), &self.host, &options)
+                let translation = translator.translate(unit.bytes(file), &self.host, &options)?;
+                let helpers = match self.arguments.helpers {
+                    true => {
+                        translator.helper_stages(&translation.reflection, &self.host, &options)?
+                    }
+                    false => Vec::new(),
+                };
+                Ok((translation, helpers))
             })
-            .map_err(|error| Failure::Failed(format!("{}: {error}", unit.label(path))))?;
+            .map_err(|error: Error| Failure::Failed(format!("{}: {error}", unit.label(path))))?;
         let output = self.destination.path(unit, self.arguments.to);
-        let mut files = vec![(output.clone(), translation.code.to_bytes())];
-        if self.arguments.reflect {
-            files.push((
-                output.with_extension("json"),
-                super::to_json(&translation.reflection)?.into_bytes(),
-            ));
+        let mut files = files_of(&translation, output.clone(), self.arguments.reflect)?;
+        for helper in helpers {
+            let ending =
+                format!("{}.{}", helper.reflection.stage.name(), self.arguments.to.extension());
+            files.extend(files_of(&helper, output.with_extension(ending), self.arguments.reflect)?);
         }
         self.outputs.write(&files)
     }
+}
+
+/// The code at `path`, and if it is wanted the reflection beside it.
+pub fn files_of(
+    translation: &Translation,
+    path: PathBuf,
+    reflect: bool,
+) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let mut files = vec![(path.clone(), translation.code.to_bytes())];
+    if reflect {
+        let json = super::to_json(&translation.reflection)?;
+        files.push((path.with_extension("json"), json.into_bytes()));
+    }
+    Ok(files)
 }

@@ -9,7 +9,7 @@ use crate::arguments::{DeviceArguments, OptionArguments, Via};
 use crate::files::inputs::Search;
 use crate::files::names::with_suffix;
 use crate::files::outputs::Outputs;
-use crate::files::read;
+use crate::files::read_shader;
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -53,7 +53,9 @@ pub fn run(arguments: &Arguments) -> Result {
 
     let (mut trivial, mut inconclusive) = (0, 0);
     for input in &inputs {
-        let Ok(file) = read(&input.path).map_err(|failure| batch.record(&Err(failure))) else {
+        let Ok(file) =
+            read_shader(&input.path, &options).map_err(|failure| batch.record(&Err(failure)))
+        else {
             continue;
         };
         for unit in &input.units {

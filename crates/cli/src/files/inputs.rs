@@ -1,13 +1,15 @@
 //! From the paths on the command line to the entry points that they hold.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use shadelift::{Options, SourceFormat};
+use shadelift_run::job::{back_half, front_half};
 use walkdir::WalkDir;
 
-use super::{names, read, scan};
+use super::{names, read_shader, scan};
 use crate::report::{Failure, Result};
 
 /// A file with entry points to work on.
@@ -65,8 +67,9 @@ struct Candidate {
 impl Search<'_> {
     /// The inputs, in a stable order, and what could not be read or found.
     pub fn run(&self, paths: &[PathBuf]) -> (Vec<Input>, Vec<Failure>) {
-        let candidates: Vec<_> =
+        let mut candidates: Vec<_> =
             paths.iter().flat_map(|path| list(path, paths.len() > 1)).collect();
+        self.pair_halves(&mut candidates);
         let opened: Vec<_> =
             candidates.into_par_iter().map(|candidate| self.open(candidate?)).collect();
         let (mut inputs, mut failures) = (Vec::new(), Vec::new());
@@ -92,13 +95,29 @@ impl Search<'_> {
         (inputs, failures)
     }
 
+    /// The first half of an RDNA2 program stands for both, whichever of them were named.
+    fn pair_halves(&self, candidates: &mut Vec<Result<Candidate>>) {
+        let resolved = |path: &Path| path.canonicalize().ok();
+        let backs = candidates.iter().flatten().filter_map(|it| back_half(&it.path, self.options));
+        let backs: HashSet<_> = backs.filter_map(|path| resolved(&path)).collect();
+        let is_back = |path: &Path| resolved(path).is_some_and(|path| backs.contains(&path));
+        if !backs.is_empty() && candidates.len() > 1 {
+            candidates.retain(|it| !it.as_ref().is_ok_and(|candidate| is_back(&candidate.path)));
+        }
+        for candidate in candidates.iter_mut().flatten() {
+            if let Some(front) = front_half(&candidate.path) {
+                candidate.path = front;
+            }
+        }
+    }
+
     fn wanted(&self) -> &[String] {
         if self.entries.is_empty() { self.options.entry.as_slice() } else { self.entries }
     }
 
     fn open(&self, candidate: Candidate) -> Result<Option<Input>> {
         let Candidate { path, relative, is_in_folder } = candidate;
-        let bytes = read(&path)?;
+        let bytes = read_shader(&path, self.options)?;
         let is_container = SourceFormat::detect(&bytes, &Options::default()).is_ok();
         let mut ranges =
             if self.scan { scan::embedded_shaders(&bytes, self.options) } else { Vec::new() };

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use shadelift::Options;
+use shadelift_rdna2::join_halves;
 
 use super::is_default;
 use crate::{Error, Result};
@@ -28,6 +30,34 @@ impl Source {
             Self::Bytes(bytes) => Ok(bytes.clone()),
         }
     }
+
+    /// As [`Self::load`], but the first half of an RDNA2 program is joined with its second.
+    pub fn load_shader(&self, folder: &Path, options: &Options) -> Result<Vec<u8>> {
+        let bytes = self.load(folder)?;
+        let Self::Path(path) = self else { return Ok(bytes) };
+        Ok(match back_half(&folder.join(path), options) {
+            Some(back) => join_halves(&bytes, &read(&back)?),
+            None => bytes,
+        })
+    }
+}
+
+/// The file that the options name as the second half of `front`, or the `X_back.sb` beside an `X_front.sb`.
+pub fn back_half(front: &Path, options: &Options) -> Option<PathBuf> {
+    match options.rdna2.as_ref().and_then(|state| state.back_half.as_ref()) {
+        Some(name) => Some(front.parent()?.join(name)),
+        None => sibling(front, "_front.sb", "_back.sb"),
+    }
+}
+
+/// The `X_front.sb` beside an `X_back.sb`.
+pub fn front_half(back: &Path) -> Option<PathBuf> {
+    sibling(back, "_back.sb", "_front.sb")
+}
+
+fn sibling(path: &Path, own_ending: &str, ending: &str) -> Option<PathBuf> {
+    let stem = path.file_name()?.to_str()?.strip_suffix(own_ending)?;
+    Some(path.with_file_name(format!("{stem}{ending}"))).filter(|other| other.is_file())
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {

@@ -92,6 +92,19 @@ impl Draw {
         stages.into_iter().filter_map(|(stage, shader)| Some((stage, shader.as_ref()?)))
     }
 
+    /// The place for the shader of a stage.
+    pub fn stage_mut(&mut self, stage: Stage) -> &mut Option<DrawShader> {
+        match stage {
+            Stage::Hull => &mut self.hull,
+            Stage::Domain => &mut self.domain,
+            Stage::Geometry => &mut self.geometry,
+            Stage::Task => &mut self.task,
+            Stage::Mesh => &mut self.mesh,
+            Stage::Pixel => &mut self.pixel,
+            _ => &mut self.vertex,
+        }
+    }
+
     pub(crate) fn shaders_mut(&mut self) -> impl Iterator<Item = &mut DrawShader> {
         let Self { vertex, hull, domain, geometry, task, mesh, pixel, .. } = self;
         [vertex, hull, domain, geometry, task, mesh, pixel].into_iter().flatten()

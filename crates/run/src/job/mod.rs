@@ -7,7 +7,7 @@ mod resources;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use contents::{Contents, Source};
+pub use contents::{Contents, Source, back_half, front_half};
 pub(crate) use contents::{to_bytes, to_words, zeros};
 pub use draw::{
     Attribute, BlendFactor, Depth, Draw, DrawShader, Face, IndexFormat, Indices, Stencil,

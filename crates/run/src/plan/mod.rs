@@ -5,6 +5,7 @@
 
 mod bind;
 mod draw;
+mod emulator;
 mod guest;
 mod memory;
 pub(crate) mod ready;
@@ -16,6 +17,7 @@ use std::ffi::CString;
 use std::ops::Range;
 
 pub(crate) use draw::BoundDraw;
+pub(crate) use emulator::HostWork;
 use memory::Memory;
 use shadelift::options::Api;
 use shadelift::reflection::{Binding, Dimension, Format, SamplerState, Slot, Texture};

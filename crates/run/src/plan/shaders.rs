@@ -43,8 +43,8 @@ pub(super) fn translate_all(
     }
     let source =
         job.shader.as_ref().ok_or_else(|| Error::Job("the job has no `shader`".to_owned()))?;
-    let bytes = source.load(&job.folder)?;
     let mut options = merged_options(job, &job.options, job.entry.as_ref());
+    let bytes = source.load_shader(&job.folder, &options)?;
     describe_resources(job, memory, Stage::Compute, &mut options);
     let request =
         Request { job, bytes, stage: Stage::Compute, options, places: &job.bindings, form };
@@ -87,7 +87,7 @@ fn translate_draw(
         };
         requests.push(Request {
             job,
-            bytes: shader.shader.load(&job.folder)?,
+            bytes: shader.shader.load_shader(&job.folder, &options)?,
             stage,
             options,
             places: &shader.bindings,
@@ -140,7 +140,7 @@ fn translate_apart(
     Ok(stages)
 }
 
-fn merged_options(job: &Job, options: &Options, entry: Option<&String>) -> Options {
+pub(super) fn merged_options(job: &Job, options: &Options, entry: Option<&String>) -> Options {
     let mut options = options.clone();
     options.entry = entry.cloned().or(options.entry);
     options.workgroup_size = job.workgroup_size.or(options.workgroup_size);
@@ -230,7 +230,7 @@ impl Request<'_> {
         }
         let is_machine_code = SourceFormat::detect(&self.bytes, options)? == SourceFormat::Rdna2;
         let (mut shader, resolution) = if is_machine_code {
-            self.lift_machine_code(&host, memory)?
+            lift_machine_code(self.job, &self.bytes, options, self.stage, &host, memory)?
         } else {
             (translator.lift(&self.bytes, &host, options)?, None)
         };
@@ -254,38 +254,37 @@ impl Request<'_> {
         };
         Ok(Translated { program, host, reflection, source_workgroup_size, resolution })
     }
+}
 
-    /// Takes the three steps that an emulator takes, and loads what the program expects in memory.
-    fn lift_machine_code(
-        &self,
-        host: &Host,
-        memory: &mut Memory,
-    ) -> Result<(Shader, Option<Resolution>)> {
-        let (options, builder) = (&self.options, &mut Builder::default());
-        let state = options.rdna2.clone().unwrap_or_default();
-        let program = shadelift_rdna2::find_program(&self.bytes, options)?;
-        for (number, segment) in program.segments().into_iter().enumerate() {
-            let name = format!("{}_code_segment{number}", self.stage.name());
-            let item = memory.add_item(&name, segment.bytes.to_vec())?;
-            item.address = Some(state.code_address().wrapping_add(segment.offset));
-        }
-        let analysis = Analysis::new(&program, options, Some(&*memory), builder)?;
-        if let Some(packet) = self.job.workgroups.and_then(|count| analysis.dispatch_packet(count))
-        {
-            memory.add_item("dispatch_packet", to_bytes(&packet))?.address =
-                Some(state.dispatch_packet_address());
-        }
-        let mut resolution = Resolution::default();
-        analysis.resolve(
-            &analysis.user_sgprs(),
-            state.code_address(),
-            &*memory,
-            &mut resolution,
-        )?;
-        let shader = analysis.emit(resolution.key(), options, host, builder)?;
-        shadelift_ir::verify(&shader)?;
-        Ok((shader, Some(resolution)))
+pub(super) type Lifted = (Shader, Option<Resolution>);
+
+/// Takes the three steps that an emulator takes, and loads what the program expects in memory.
+pub(super) fn lift_machine_code(
+    job: &Job,
+    bytes: &[u8],
+    options: &Options,
+    stage: Stage,
+    host: &Host,
+    memory: &mut Memory,
+) -> Result<Lifted> {
+    let builder = &mut Builder::default();
+    let state = options.rdna2.clone().unwrap_or_default();
+    let program = shadelift_rdna2::find_program(bytes, options)?;
+    for (number, segment) in program.segments().into_iter().enumerate() {
+        let name = format!("{}_code_segment{number}", stage.name());
+        let item = memory.add_item(&name, segment.bytes.to_vec())?;
+        item.address = Some(state.code_address().wrapping_add(segment.offset));
     }
+    let analysis = Analysis::new(&program, options, Some(&*memory), builder)?;
+    if let Some(packet) = job.workgroups.and_then(|count| analysis.dispatch_packet(count)) {
+        memory.add_item("dispatch_packet", to_bytes(&packet))?.address =
+            Some(state.dispatch_packet_address());
+    }
+    let mut resolution = Resolution::default();
+    analysis.resolve(&analysis.user_sgprs(), state.code_address(), &*memory, &mut resolution)?;
+    let shader = analysis.emit(resolution.key(), options, host, builder)?;
+    shadelift_ir::verify(&shader)?;
+    Ok((shader, Some(resolution)))
 }
 
 /// What a shader needs before lowering, in the terms of reflection.

@@ -1,0 +1,5 @@
+#ifdef PIXEL
+layout(location = 0) in vec4 shade;
+layout(location = 0) out vec4 color;
+void main() { color = shade; }
+#endif

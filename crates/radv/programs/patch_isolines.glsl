@@ -1,0 +1,12 @@
+/* {
+  "about": "Isolines with fractional factors.",
+  "draw": {"topology": "patch-list", "patch_points": 1, "vertices": 16, "colors": ["picture"]},
+  "buffers": {"seeds": {"fill": "floats", "words": 96}},
+  "textures": {"picture": {"format": "rgba32float", "size": [64, 64], "fill": "zeros"}},
+  "tolerance": {"picture": 0.001},
+  "may_refuse": ["tessellation_shaders"]
+} */
+#define SHAPE isolines, fractional_odd_spacing
+#define LARGEST 16
+#include "patch_grid.glsl"
+#include "shade_pixels.glsl"
