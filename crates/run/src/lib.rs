@@ -33,7 +33,7 @@ pub use device::{Device, DeviceOptions, Via};
 pub use error::{Error, Result};
 pub use job::{Buffer, Contents, Expected, Job, Sampler, Texture};
 pub use outcome::{Mismatch, Outcome};
-pub use verify::{Verdict, verify};
+pub use verify::{Inputs, Verdict, verify};
 
 /// For a tool that builds a job's Vulkan pipeline itself.
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use shadelift_ir::Printable;
-use shadelift_run::{Job, Verdict, verify};
+use shadelift_run::{Inputs, Job, Verdict, verify};
 
 use crate::arguments::{DeviceArguments, OptionArguments, Via};
 use crate::files::inputs::Search;
@@ -26,6 +26,12 @@ pub struct Arguments {
     /// Picks the inputs
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Give floats both signs, and let integers be zero
+    #[arg(long)]
+    signed: bool,
+    /// Write the job of every shader, and not only of a failure
+    #[arg(long)]
+    keep: bool,
     /// Where a failure's job is written
     #[arg(long, value_name = "DIR", default_value = "verify-failures")]
     out: PathBuf,
@@ -51,6 +57,8 @@ pub fn run(arguments: &Arguments) -> Result {
         Batch::new(inputs.iter().map(|input| input.units.len()).sum::<usize>() + failures.len());
     failures.into_iter().for_each(|failure| batch.record(&Err(failure)));
 
+    let mut chosen = Inputs::default();
+    (chosen.seed, chosen.is_signed) = (arguments.seed, arguments.signed);
     let (mut trivial, mut inconclusive) = (0, 0);
     for input in &inputs {
         let Ok(file) =
@@ -60,12 +68,19 @@ pub fn run(arguments: &Arguments) -> Result {
         };
         for unit in &input.units {
             let label = unit.label(&input.path);
-            match verify(unit.bytes(&file), &unit.options(&options), arguments.seed, &mut devices) {
-                Verdict::Passed { is_trivial } => {
+            let (verdict, job) =
+                verify(unit.bytes(&file), &unit.options(&options), chosen, &mut devices);
+            let job = job.filter(|_| arguments.keep || matches!(verdict, Verdict::Failed { .. }));
+            let saved = job.map(|job| save(job, &arguments.out.join(&unit.stem), &outputs));
+            match (verdict, saved) {
+                (Verdict::Passed { .. } | Verdict::Inconclusive(_), Some(Err(failure))) => {
+                    batch.record(&Err(failure))
+                }
+                (Verdict::Passed { is_trivial }, _) => {
                     trivial += usize::from(is_trivial);
                     batch.record(&Ok(()));
                 }
-                Verdict::Inconclusive(cause) => {
+                (Verdict::Inconclusive(cause), _) => {
                     inconclusive += 1;
                     batch.skip(format_args!(
                         "inconclusive: {}: {}",
@@ -73,9 +88,7 @@ pub fn run(arguments: &Arguments) -> Result {
                         Printable(&cause)
                     ));
                 }
-                Verdict::Failed { cause, mismatch, job } => {
-                    let saved =
-                        job.map(|job| save(*job, &arguments.out.join(&unit.stem), &outputs));
+                (Verdict::Failed { cause, mismatch }, saved) => {
                     let sequel = match saved {
                         Some(Ok(path)) => format!("; the job is {}", path.display()),
                         Some(Err(Failure::Failed(cause))) => {

@@ -8,7 +8,8 @@ use shadelift_ir::interface::{ResourceKind, Texture as Declared};
 use shadelift_ir::interpret::codec;
 use shadelift_ir::{Class, Function, Op, ResourceId, Shader, TextureOperands, Type, float};
 
-use crate::plan::CUBE_FACES;
+use super::Inputs;
+use crate::plan::{COMMON_SAMPLES, CUBE_FACES};
 use crate::{Buffer, Contents, Job, Result, Sampler, Texture};
 
 const BUFFER_BYTES: usize = 16 << 10;
@@ -19,23 +20,37 @@ const LAYERS: u32 = 2;
 const FIRST_COUNTER: u32 = 64;
 
 /// SplitMix64.
-pub(super) struct Random(pub u64);
+pub(super) struct Random {
+    state: u64,
+    pub is_signed: bool,
+}
 
 impl Random {
+    pub fn new(inputs: Inputs) -> Self {
+        Self { state: inputs.seed, is_signed: inputs.is_signed }
+    }
+
     pub fn below(&mut self, bound: u32) -> u32 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((mixed ^ mixed >> 31) % u64::from(bound)) as u32
     }
 
-    /// Above 0 and below 1, so that roots, logarithms and divisions stay finite.
+    /// Never 0. Unless it is signed, it lies between 0 and 1, so that roots and logarithms stay finite.
     pub fn float(&mut self) -> f32 {
-        (self.below(240) + 15) as f32 / 256.0
+        let scale = if self.is_signed { [1.0, 2.0, -1.0][self.below(3) as usize] } else { 1.0 };
+        scale * (self.below(240) + 15) as f32 / 256.0
     }
 
     pub fn word(&mut self, scalar: Scalar) -> u32 {
-        if scalar == Scalar::Float { self.float().to_bits() } else { self.below(8) + 1 }
+        if scalar == Scalar::Float {
+            self.float().to_bits()
+        } else if self.is_signed && self.below(3) == 0 {
+            0
+        } else {
+            self.below(8) + 1
+        }
     }
 
     fn word_of(&mut self, meaning: Meaning) -> u32 {
@@ -196,6 +211,8 @@ pub(super) fn add_resources(shader: &Shader, job: &mut Job, random: &mut Random)
 fn format_for(declared: &Declared, uses: Uses) -> Format {
     declared.format.unwrap_or(match (declared.scalar, uses.is_read && uses.is_written) {
         _ if declared.depth => Format::Depth16Unorm,
+        (Scalar::Sint, _) if declared.multisampled => Format::Rgba16Sint,
+        (Scalar::Uint, _) if declared.multisampled => Format::Rgba16Uint,
         (Scalar::Float, true) => Format::R32Float,
         (Scalar::Sint, true) => Format::R32Sint,
         (_, true) => Format::R32Uint,
@@ -240,7 +257,8 @@ fn add_texture(
     );
     let faces = if declared.dimension == Dimension::Cube { CUBE_FACES } else { 1 };
     texture.layers = faces * if declared.arrayed { LAYERS } else { 1 };
-    texture.levels = if declared.storage { 1 } else { SAMPLED_LEVELS };
+    texture.levels = if declared.has_levels() { SAMPLED_LEVELS } else { 1 };
+    texture.samples = if declared.multisampled { COMMON_SAMPLES } else { 1 };
     texture.contents = texels(format, texture.image(&name)?.bytes(), random);
     job.textures.insert(name, texture);
     Ok(())

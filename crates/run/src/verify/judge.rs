@@ -1,22 +1,52 @@
 //! Tells a fault from what a host is allowed.
 //!
 //! The interpreter runs the job again in another order, and several times with its rounding disturbed. A
-//! word that no run changes must be the same on the device. A float that some run changes must be near.
+//! word that no run changes must be the same on the device. One that some run changes may be off by an
+//! amount of that order, and agrees only if that is also small.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shadelift::reflection::{Format, Scalar};
+use shadelift::options::Feature;
+use shadelift::reflection::{BuiltIn, Format, Scalar, Slot};
 use shadelift_ir::interpret::Variation;
 
-use super::partners::CAPTURE;
+use super::partners::{CAPTURE, DEPTH};
 use crate::job::to_words;
 use crate::outcome::agree;
 use crate::{Contents, Device, Expected, Job, Mismatch, Outcome, Result};
 
 const ROUNDING_RUNS: u32 = 6;
-const STEP_LIMIT: u64 = 1 << 22;
-/// In the sense of a job's `tolerance`, for a float that depends on rounding.
+/// Before a word is called wrong. A threshold may be crossed in few runs.
+const MOST_ROUNDING_RUNS: u32 = 64;
+const STEP_LIMIT: u64 = 1 << 24;
+/// In the sense of a job's `tolerance`: the most by which a float that agrees may be off.
 const TOLERANCE: f64 = 1e-3;
+/// How many times further than every disturbed run a device may be.
+const MARGIN: f64 = 16.0;
+
+pub(super) fn interpret(job: &Job, variation: Variation) -> Result<Outcome> {
+    Device::varied_interpreter(variation, STEP_LIMIT).run(job)
+}
+
+/// Whether the job changed nothing, or wrote one value everywhere.
+pub(super) fn is_trivial(job: &Job, outcome: &Outcome) -> bool {
+    let buffers = job.buffers.iter().map(|(name, buffer)| (name, &buffer.contents));
+    let textures = job.textures.iter().map(|(name, texture)| (name, &texture.contents));
+    let writes_depth = outcome
+        .reflections
+        .iter()
+        .flat_map(|it| &it.outputs)
+        .any(|output| output.slot == Slot::BuiltIn(BuiltIn::Depth));
+    let mut written = BTreeSet::new();
+    for (name, contents) in
+        buffers.chain(textures).filter(|(name, _)| writes_depth || *name != DEPTH)
+    {
+        let before = to_words(&contents.load(name, &job.folder).unwrap_or_default());
+        let words = outcome.words(name).into_iter().zip(before);
+        written.extend(words.filter(|(after, before)| after != before).map(|(after, _)| after));
+    }
+    written.len() <= 1
+}
 
 pub(super) struct Reference {
     plain: Outcome,
@@ -24,84 +54,104 @@ pub(super) struct Reference {
     disturbed: Vec<Outcome>,
 }
 
-pub(super) enum Judgement {
+/// Why a difference proves nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Doubt {
+    Order,
+    Rounding,
+    NotFinite,
+}
+
+impl Doubt {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Order => {
+                "the result depends on the order of invocations, or on an undefined value"
+            }
+            Self::Rounding => "a difference may be allowed rounding",
+            Self::NotFinite => "a NaN or an infinity arises, which this host need not keep",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Judgement<T = Mismatch> {
     Agrees,
-    Undecided,
-    Differs(Mismatch),
+    Undecided(Doubt),
+    Differs(T),
 }
 
 impl Reference {
-    pub fn new(job: &Job) -> Result<Self> {
-        let run = |variation| Device::varied_interpreter(variation, STEP_LIMIT).run(job);
-        let (plain, reordered) = (run(Variation::None)?, run(Variation::Order)?);
-        let disturbed =
-            (0..ROUNDING_RUNS).map(Variation::Rounding).map(run).collect::<Result<_>>()?;
-        Ok(Self { plain, reordered, disturbed })
+    pub fn new(job: &Job, plain: Outcome) -> Result<Self> {
+        let reordered = interpret(job, Variation::Order)?;
+        let mut reference = Self { plain, reordered, disturbed: Vec::new() };
+        reference.disturb(job, ROUNDING_RUNS)?;
+        Ok(reference)
     }
 
-    pub fn has_race(&self) -> bool {
-        self.plain.contents != self.reordered.contents
-    }
-
-    pub fn is_trivial(&self, job: &Job) -> bool {
-        let buffers = job.buffers.iter().map(|(name, buffer)| (name, &buffer.contents));
-        let textures = job.textures.iter().map(|(name, texture)| (name, &texture.contents));
-        let mut written = BTreeSet::new();
-        for (name, contents) in buffers.chain(textures).filter(|(name, _)| *name != "depth") {
-            let before = to_words(&contents.load(name, &job.folder).unwrap_or_default());
-            let words = self.plain.words(name).into_iter().zip(before);
-            written.extend(words.filter(|(after, before)| after != before).map(|(after, _)| after));
+    fn disturb(&mut self, job: &Job, runs: u32) -> Result<()> {
+        for seed in self.disturbed.len() as u32..runs {
+            self.disturbed.push(interpret(job, Variation::Rounding(seed))?);
         }
-        written.len() <= 1
+        Ok(())
     }
 
-    pub fn expectations(&self) -> BTreeMap<String, Expected> {
+    fn is_racy(&self, name: &str) -> bool {
+        self.plain.contents[name] != self.reordered.contents[name]
+    }
+
+    /// What the interpreter gives, with a tolerance that still shows `mismatch`.
+    pub fn expectations(&self, mismatch: Option<&Mismatch>) -> BTreeMap<String, Expected> {
         let expected = |(name, bytes): (&String, &Vec<u8>)| {
             let is_rounded = self.disturbed.iter().any(|run| run.contents[name] != *bytes);
-            let mut expected = Expected::default();
-            (expected.contents, expected.tolerance) =
-                (Contents::bytes(&bytes[..]), is_rounded.then_some(TOLERANCE));
-            (name.clone(), expected)
+            let mut differences =
+                mismatch.iter().filter(|it| it.name == *name).flat_map(|it| &it.differences);
+            let would_hide =
+                differences.any(|&(_, actual, expected)| agree(actual, expected, Some(TOLERANCE)));
+            let tolerance = (is_rounded && !would_hide).then_some(TOLERANCE);
+            (name.clone(), Expected { contents: Contents::bytes(&bytes[..]), tolerance })
         };
-        self.plain.contents.iter().map(expected).collect()
+        self.plain.contents.iter().filter(|(name, _)| !self.is_racy(name)).map(expected).collect()
     }
 
-    pub fn judge(&self, job: &Job, outcome: &Outcome) -> Judgement {
+    pub fn judge(&mut self, job: &Job, outcome: &Outcome) -> Result<Judgement> {
+        if matches!(self.compare(job, outcome), Judgement::Differs(_)) {
+            self.disturb(job, MOST_ROUNDING_RUNS)?;
+        }
+        Ok(self.compare(job, outcome))
+    }
+
+    /// A doubt about one word never excuses another.
+    fn compare(&self, job: &Job, outcome: &Outcome) -> Judgement {
+        let keeps_nan =
+            outcome.reflections.iter().any(|it| it.features.contains(Feature::PreserveNan));
         let mut judgement = Judgement::Agrees;
         for (name, expected) in &self.plain.contents {
+            if self.is_racy(name) {
+                judgement = Judgement::Undecided(Doubt::Order);
+                continue;
+            }
             let Some(mut mismatch) =
                 Mismatch::between(name, &outcome.contents[name], expected, None)
             else {
                 continue;
             };
-            let format = job.textures.get(name).map(|texture| texture.format);
             let is_float = |format: Format| {
                 format.layout().scalar() == Scalar::Float && format.layout().bits[0] == 32
             };
-            let holds_floats = name == CAPTURE || format.is_some_and(is_float);
+            let holds_floats =
+                name == CAPTURE || job.textures.get(name).is_some_and(|it| is_float(it.format));
             let runs: Vec<_> = self.disturbed.iter().map(|run| run.words(name)).collect();
             mismatch.differences.retain(|&(index, actual, expected)| {
-                let is_rounded = runs.iter().any(|run| run[index] != expected);
-                let [actual_float, expected_float] = [actual, expected].map(f32::from_bits);
-                // Hosts keep neither the sign of zero nor the bits of a NaN.
-                let is_same = actual_float == expected_float
-                    || (actual_float.is_nan() && expected_float.is_nan());
-                // Small integers are denormals, which are all near one another.
-                let is_near = !expected_float.is_subnormal()
-                    && !actual_float.is_subnormal()
-                    && agree(actual, expected, Some(TOLERANCE));
-                if (is_same && (holds_floats || is_rounded)) || (is_rounded && is_near) {
-                    return false;
+                let disturbed = runs.iter().map(|run| run[index]).collect();
+                match (Word { expected, disturbed, holds_floats, keeps_nan }).judge(actual) {
+                    Judgement::Agrees => false,
+                    Judgement::Undecided(doubt) => {
+                        judgement = Judgement::Undecided(doubt);
+                        false
+                    }
+                    Judgement::Differs(()) => true,
                 }
-                // A host may assume that no NaN or infinity arises.
-                let is_assumed_away = holds_floats && !expected_float.is_finite();
-                if is_assumed_away
-                    || (is_rounded && !is_far_outside(&runs, index, actual, expected))
-                {
-                    judgement = Judgement::Undecided;
-                    return false;
-                }
-                true
             });
             if !mismatch.differences.is_empty() {
                 return Judgement::Differs(mismatch);
@@ -111,48 +161,104 @@ impl Reference {
     }
 }
 
-/// Whether the device is much further from the plain run than any disturbed run is.
-fn is_far_outside(runs: &[Vec<u32>], index: usize, actual: u32, expected: u32) -> bool {
-    const MARGIN: f32 = 64.0;
-    let distance = |bits: u32| (f32::from_bits(bits) - f32::from_bits(expected)).abs();
-    f32::from_bits(expected).is_normal()
-        && runs.iter().all(|run| distance(run[index]) * MARGIN < distance(actual))
+/// What the interpreter's runs left in one word.
+struct Word {
+    expected: u32,
+    disturbed: Vec<u32>,
+    /// It is known to be a float. Any other word may be one.
+    holds_floats: bool,
+    /// The host has promised to compute with NaNs and infinities.
+    keeps_nan: bool,
+}
+
+impl Word {
+    fn judge(&self, actual: u32) -> Judgement<()> {
+        let [actual_float, expected] = [actual, self.expected].map(f32::from_bits);
+        let is_rounded = self.disturbed.iter().any(|&bits| bits != self.expected);
+        // Hosts keep neither the sign of zero nor the bits of a NaN.
+        let is_same = actual_float == expected || (actual_float.is_nan() && expected.is_nan());
+        if actual == self.expected || (is_same && (self.holds_floats || is_rounded)) {
+            return Judgement::Agrees;
+        }
+        if self.holds_floats && !expected.is_finite() && !self.keeps_nan {
+            return Judgement::Undecided(Doubt::NotFinite);
+        }
+        // Positive integers are ordered as their bits are as floats, so this serves them too.
+        let distance =
+            |bits: u32| match (f64::from(f32::from_bits(bits)) - f64::from(expected)).abs() {
+                _ if bits == self.expected => 0.0,
+                distance if distance.is_nan() => f64::INFINITY,
+                distance => distance,
+            };
+        let spread = self.disturbed.iter().copied().map(distance).fold(0.0, f64::max);
+        // Small integers are denormals, which are all near one another.
+        let is_near = !expected.is_subnormal()
+            && !actual_float.is_subnormal()
+            && agree(actual, self.expected, Some(TOLERANCE));
+        if !is_rounded || distance(actual) > MARGIN * spread {
+            Judgement::Differs(())
+        } else if is_near {
+            Judgement::Agrees
+        } else {
+            Judgement::Undecided(Doubt::Rounding)
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn outcome(word: u32) -> Outcome {
-        let contents = [("u0".to_owned(), word.to_le_bytes().to_vec())].into();
-        Outcome { contents, reflections: Vec::new() }
+    const DIFFERS: Judgement<()> = Judgement::Differs(());
+    const ROUNDING: Judgement<()> = Judgement::Undecided(Doubt::Rounding);
+
+    fn bits(expected: u32, disturbed: u32, device: u32) -> Judgement<()> {
+        Word { expected, disturbed: vec![disturbed], holds_floats: false, keeps_nan: false }
+            .judge(device)
     }
 
-    fn judge(plain: u32, disturbed: u32, device: u32) -> Judgement {
-        let reference = Reference {
-            plain: outcome(plain),
-            reordered: outcome(plain),
-            disturbed: vec![outcome(disturbed)],
-        };
-        reference.judge(&Job::default(), &outcome(device))
+    fn floats(expected: f32, disturbed: f32, device: f32) -> Judgement<()> {
+        bits(expected.to_bits(), disturbed.to_bits(), device.to_bits())
     }
 
     #[test]
     fn a_word_that_rounding_leaves_alone_must_be_exact() {
-        let one = 1.0_f32.to_bits();
-        assert!(matches!(judge(one, one, one), Judgement::Agrees));
-        assert!(matches!(judge(one, one, one + 1), Judgement::Differs(_)));
-        assert!(matches!(judge(0, 0, 1 << 31), Judgement::Differs(_)));
+        assert_eq!(floats(1.0, 1.0, 1.0), Judgement::Agrees);
+        assert_eq!(floats(1.0, 1.0, 1.0_f32.next_up()), DIFFERS);
+        assert_eq!(bits(0, 0, 1 << 31), DIFFERS);
     }
 
     #[test]
     fn rounding_excuses_only_differences_of_its_own_size() {
-        let floats = |plain: f32, disturbed: f32, device: f32| {
-            judge(plain.to_bits(), disturbed.to_bits(), device.to_bits())
+        assert_eq!(floats(1.0, 1.000_001, 1.000_01), Judgement::Agrees);
+        assert_eq!(floats(1.0, 1.000_001, 1.000_5), DIFFERS);
+        assert_eq!(floats(1e-5, 1.000_001e-5, 2e-5), DIFFERS);
+        assert_eq!(floats(0.0, 1e-7, 0.5), DIFFERS);
+        assert_eq!(floats(1.0, 1.000_001, f32::NAN), DIFFERS);
+        assert_eq!(floats(1.0, 2.0, 2.0), ROUNDING);
+        assert_eq!(bits(3, 4, 4), ROUNDING);
+        assert_eq!(bits(3, 4, 1000), DIFFERS);
+    }
+
+    #[test]
+    fn a_lost_infinity_is_excused_only_where_the_host_made_no_promise() {
+        let expected = f32::INFINITY.to_bits();
+        let word =
+            |keeps_nan| Word { expected, disturbed: vec![expected], holds_floats: true, keeps_nan };
+        assert_eq!(word(false).judge(0), Judgement::Undecided(Doubt::NotFinite));
+        assert_eq!(word(true).judge(0), DIFFERS);
+    }
+
+    #[test]
+    fn a_race_in_one_buffer_excuses_no_other() {
+        let outcome = |words: [u8; 2]| {
+            let contents = [0, 1].map(|index| (format!("u{index}"), vec![words[index]])).into();
+            Outcome { contents, reflections: Vec::new() }
         };
-        assert!(matches!(floats(1.0, 1.000_001, 1.000_01), Judgement::Agrees));
-        assert!(matches!(floats(1.0, 1.000_001, 1.5), Judgement::Differs(_)));
-        assert!(matches!(floats(1.0, 2.0, 2.0), Judgement::Undecided));
-        assert!(matches!(judge(3, 4, 4), Judgement::Undecided));
+        let reference =
+            Reference { plain: outcome([1, 5]), reordered: outcome([2, 5]), disturbed: Vec::new() };
+        let compare = |words| reference.compare(&Job::default(), &outcome(words));
+        assert_eq!(compare([1, 5]), Judgement::Undecided(Doubt::Order));
+        assert!(matches!(compare([1, 6]), Judgement::Differs(_)));
     }
 }

@@ -7,13 +7,27 @@ mod inputs;
 mod judge;
 mod partners;
 
+use inputs::Random;
 use judge::{Judgement, Reference};
 use shadelift::{ErrorKind, Host, Options, SourceFormat, Stage, Translator};
+use shadelift_ir::interpret::Variation;
 
-use crate::{Device, Error, Job, Mismatch, Result};
+use crate::{Device, Error, Job, Mismatch, Outcome, Result};
 
 /// For a kernel that leaves its size open.
 const WORKGROUP_SIZE: [u32; 3] = [32, 1, 1];
+
+/// How many sets of inputs are tried in search of a result that is not trivial.
+const ATTEMPTS: u32 = 4;
+
+/// Which inputs a shader gets.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Inputs {
+    pub seed: u64,
+    /// Floats have both signs, and integers may be zero. More code is reached, and more NaNs arise.
+    pub is_signed: bool,
+}
 
 /// What came of one shader.
 #[derive(Debug)]
@@ -27,15 +41,13 @@ pub enum Verdict {
         cause: String,
         /// The words that differ, if the job ran.
         mismatch: Option<Mismatch>,
-        /// A job that shows it.
-        job: Option<Box<Job>>,
     },
     /// A race, a timeout, allowed rounding or something unsupported stands in the way.
     Inconclusive(String),
 }
 
 impl Verdict {
-    fn of_error(error: &Error, place: &str, job: Option<Box<Job>>) -> Self {
+    fn of_error(error: &Error, place: &str) -> Self {
         let cause = format!("{place}: {error}");
         match error {
             Error::Shader(error)
@@ -43,63 +55,85 @@ impl Verdict {
             {
                 Self::Inconclusive(cause)
             }
-            Error::Unsupported(_) | Error::TimedOut(_) | Error::Job(_) => Self::Inconclusive(cause),
-            _ => Self::Failed { cause, mismatch: None, job },
+            Error::Unsupported(_) | Error::TimedOut(_) => Self::Inconclusive(cause),
+            _ => Self::Failed { cause, mismatch: None },
         }
     }
 }
 
-/// Verifies one vertex, pixel or compute shader, on inputs that `seed` picks.
-pub fn verify(bytes: &[u8], options: &Options, seed: u64, devices: &mut [Device]) -> Verdict {
-    let mut job = match make_job(bytes, options, seed) {
-        Ok(job) => job,
-        Err(error) => return Verdict::of_error(&error, "making a job", None),
-    };
-    let reference = match Reference::new(&job) {
-        Ok(reference) => reference,
-        Err(error) => return Verdict::of_error(&error, "the interpreter", Some(job.into())),
-    };
-    if reference.has_race() {
-        return Verdict::Inconclusive(
-            "the result depends on the order of invocations, or on an undefined value".to_owned(),
+/// Verifies one vertex, pixel or compute shader. It also gives the job, if one could be made, which
+/// expects what the interpreter gives.
+pub fn verify(
+    bytes: &[u8],
+    options: &Options,
+    inputs: Inputs,
+    devices: &mut [Device],
+) -> (Verdict, Option<Job>) {
+    let random = &mut Random::new(inputs);
+    let mut attempts_left = ATTEMPTS;
+    loop {
+        let mut job = match make_job(bytes, options, random) {
+            Ok(job) => job,
+            Err(error) => return (Verdict::of_error(&error, "making a job"), None),
+        };
+        job.about = format!(
+            "Made by `shadelift verify`, with the seed {}. It expects what the interpreter gives.",
+            inputs.seed
+        );
+        let plain = judge::interpret(&job, Variation::None);
+        attempts_left -= 1;
+        if attempts_left > 0 && plain.as_ref().is_ok_and(|plain| judge::is_trivial(&job, plain)) {
+            // A flag that is zero, or a negative number, often opens the rest of a shader.
+            random.is_signed = true;
+            continue;
+        }
+        let verdict = plain.and_then(|plain| compare(&mut job, plain, devices));
+        return (
+            verdict.unwrap_or_else(|error| Verdict::of_error(&error, "the interpreter")),
+            Some(job),
         );
     }
-    let mut verdict = Verdict::Passed { is_trivial: reference.is_trivial(&job) };
-    job.expect = reference.expectations();
+}
+
+/// An error is the interpreter's.
+fn compare(job: &mut Job, plain: Outcome, devices: &mut [Device]) -> Result<Verdict> {
+    let mut verdict = Verdict::Passed { is_trivial: judge::is_trivial(job, &plain) };
+    let mut reference = Reference::new(job, plain)?;
     for device in devices {
-        let (place, evidence) = (device.description(), || Some(Box::new(job.clone())));
-        verdict = match device.run(&job).map(|outcome| reference.judge(&job, &outcome)) {
-            Ok(Judgement::Agrees) => continue,
-            Ok(Judgement::Undecided) => {
-                Verdict::Inconclusive(format!("{place}: a difference may be allowed rounding"))
-            }
-            Ok(Judgement::Differs(mismatch)) => Verdict::Failed {
-                cause: format!("{place} differs from the interpreter"),
-                mismatch: Some(mismatch),
-                job: evidence(),
+        let place = device.description();
+        verdict = match device.run(job) {
+            Err(error) => Verdict::of_error(&error, &place),
+            Ok(outcome) => match reference.judge(job, &outcome)? {
+                Judgement::Agrees => continue,
+                Judgement::Undecided(doubt) => {
+                    Verdict::Inconclusive(format!("{place}: {}", doubt.describe()))
+                }
+                Judgement::Differs(mismatch) => Verdict::Failed {
+                    cause: format!("{place} differs from the interpreter"),
+                    mismatch: Some(mismatch),
+                },
             },
-            Err(error) => Verdict::of_error(&error, &place, evidence()),
         };
         if matches!(verdict, Verdict::Failed { .. }) {
             break;
         }
     }
-    verdict
+    job.expect = reference.expectations(match &verdict {
+        Verdict::Failed { mismatch, .. } => mismatch.as_ref(),
+        _ => None,
+    });
+    Ok(verdict)
 }
 
-fn make_job(bytes: &[u8], options: &Options, seed: u64) -> Result<Job> {
+fn make_job(bytes: &[u8], options: &Options, random: &mut Random) -> Result<Job> {
     if SourceFormat::detect(bytes, options)? == SourceFormat::Rdna2 {
         return Err(Error::Unsupported(
             "machine code needs guest memory, which only a job gives".to_owned(),
         ));
     }
     let mut job = Job::default().with_options(options.clone());
-    job.about = format!(
-        "Made by `shadelift verify`, with the seed {seed}. It expects what the interpreter gives."
-    );
     job.options.workgroup_size.get_or_insert(WORKGROUP_SIZE);
     let shader = Translator::new().lift(bytes, &Host::vulkan(), &job.options)?;
-    let random = &mut inputs::Random(seed);
     inputs::add_resources(&shader, &mut job, random)?;
     match shader.interface.stage {
         Stage::Compute => {

@@ -10,7 +10,7 @@ use shadelift_ir::{
 };
 
 use super::inputs::{Random, texels, wide_format};
-use crate::job::{Attribute, BlendFactor, Depth, Draw, DrawShader};
+use crate::job::{Attribute, BlendFactor, Depth, Draw, DrawShader, Stencil, StencilOperation};
 use crate::{Buffer, Contents, Error, Job, Result, Texture};
 
 /// The width and height of a pixel shader's targets.
@@ -19,6 +19,9 @@ const PIXELS: u32 = 12;
 const VERTICES: u32 = 8;
 /// The buffer that takes the outputs of those vertices, four words for each.
 pub(super) const CAPTURE: &str = "outputs";
+pub(super) const DEPTH: &str = "depth";
+/// Not 0, so that it matters whether a shader counts from it.
+const FIRST_INSTANCE: u32 = 2;
 
 /// One triangle over half the target, in perspective. It needs no clipping, which drivers do in their own ways.
 const TRIANGLE: [[f32; 4]; 3] =
@@ -60,11 +63,16 @@ pub(super) fn draw_pixels(
                 draw.colors[location as usize] = Some(name);
             }
             Slot::SecondBlendSource => draw.blend = Some([BlendFactor::Src1, BlendFactor::One]),
+            Slot::BuiltIn(BuiltIn::StencilReference) => {
+                add_target(job, "stencil", Format::R8Uint, [PIXELS; 2]);
+                let pass = StencilOperation::Replace;
+                draw.stencil = Some(Stencil { pass, ..Stencil::new("stencil") });
+            }
             _ => {}
         }
     }
-    add_target(job, "depth", Format::Depth32Float, [PIXELS; 2]);
-    draw.depth = Some(Depth::new("depth", Some(1.0), Comparison::Always));
+    add_target(job, DEPTH, Format::Depth32Float, [PIXELS; 2]);
+    draw.depth = Some(Depth::new(DEPTH, Some(1.0), Comparison::Always));
     job.draw = Some(draw);
     Ok(())
 }
@@ -100,10 +108,17 @@ fn feeding_shader(pixel: &Interface, random: &mut Random) -> Result<Shader> {
 }
 
 pub(super) fn draw_vertices(mut shader: Shader, job: &mut Job, random: &mut Random) -> Result<()> {
-    let mut draw =
-        Draw { vertices: 3 * VERTICES, colors: vec![Some("color0".to_owned())], ..Draw::default() };
+    let mut draw = Draw {
+        vertices: 3 * VERTICES,
+        first_instance: FIRST_INSTANCE,
+        colors: vec![Some("color0".to_owned())],
+        ..Draw::default()
+    };
     for input in shader.interface.varyings.iter().filter(|it| it.direction == Direction::Input) {
         let Slot::Location { location, .. } = input.slot else { continue };
+        if draw.attributes.iter().any(|known| known.location == location) {
+            continue;
+        }
         let (name, format) = (format!("attribute{location}"), wide_format(input.scalar));
         let contents = texels(format, (draw.vertices * format.layout().bytes()) as usize, random);
         draw.attributes.push(Attribute::new(location, &name, format));
