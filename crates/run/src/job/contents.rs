@@ -14,6 +14,7 @@ const MOST_BYTES: usize = 1 << 30;
 
 /// A file, or what would be in it. JSON has only the path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a path")]
 pub enum Source {
     /// Absolute, or relative to the job.
@@ -66,6 +67,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Little-endian bytes, given in exactly one way.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Contents {

@@ -4,10 +4,13 @@ use serde::{Deserialize, Serialize};
 use shadelift::reflection::{Comparison, Format};
 use shadelift::{Options, Stage};
 
+#[cfg(test)]
+use super::schema::{Names, Object};
 use super::{Places, Source, is_default};
 
 /// One draw into the job's textures. Clip space has +y up.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Draw {
@@ -113,6 +116,7 @@ impl Draw {
 
 /// The shader of one stage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DrawShader {
@@ -121,6 +125,7 @@ pub struct DrawShader {
     pub entry: Option<String>,
     /// In place of the job's.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Option<Object>"))]
     pub options: Option<Options>,
     /// For a ready SPIR-V module.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -137,6 +142,7 @@ impl DrawShader {
 
 /// How vertices form primitives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Topology {
@@ -155,6 +161,7 @@ pub enum Topology {
 
 /// The indices of a draw. None of them restarts a strip.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Indices {
@@ -168,6 +175,7 @@ pub struct Indices {
 
 /// The width of an index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum IndexFormat {
     Uint16,
@@ -177,12 +185,14 @@ pub enum IndexFormat {
 
 /// Where one input of the vertex shader comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Attribute {
     /// As reflection gives it.
     pub location: u32,
     pub buffer: String,
+    #[cfg_attr(test, schemars(with = "Names<Format>"))]
     pub format: Format,
     #[serde(default)]
     pub offset: u32,
@@ -208,6 +218,7 @@ impl Attribute {
 
 /// The depth test. A pixel that passes writes its depth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Depth {
@@ -215,6 +226,7 @@ pub struct Depth {
     /// The depth everywhere before the draw, in place of the texture's contents.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clear: Option<f32>,
+    #[cfg_attr(test, schemars(with = "Names<Comparison>"))]
     pub compare: Comparison,
 }
 
@@ -226,6 +238,7 @@ impl Depth {
 
 /// The stencil test, alike for both faces and on all eight bits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Stencil {
@@ -233,6 +246,7 @@ pub struct Stencil {
     pub texture: String,
     /// Of the reference with what is stored.
     #[serde(default = "always")]
+    #[cfg_attr(test, schemars(with = "Names<Comparison>"))]
     pub compare: Comparison,
     /// Unless the pixel shader writes its own.
     #[serde(default)]
@@ -268,6 +282,7 @@ impl Stencil {
 
 /// What becomes of a stored stencil value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum StencilOperation {
     #[default]
@@ -283,6 +298,7 @@ pub enum StencilOperation {
 
 /// A side of a triangle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Face {
     Front,
@@ -291,6 +307,7 @@ pub enum Face {
 
 /// What blending multiplies a colour by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum BlendFactor {

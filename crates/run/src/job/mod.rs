@@ -3,6 +3,8 @@
 mod contents;
 mod draw;
 mod resources;
+#[cfg(test)]
+mod schema;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,8 @@ pub use draw::{
     StencilOperation, Topology,
 };
 pub use resources::{Buffer, Expected, Sampler, Texture};
+#[cfg(test)]
+use schema::{Any, Object};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shadelift::Options;
@@ -27,33 +31,48 @@ pub type Places = BTreeMap<String, [u32; 2]>;
 
 /// One dispatch, or one draw. `docs/jobs.md` describes each field.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Job {
+    #[cfg_attr(test, schemars(with = "u32", extend("const" = 1)))]
     version: Version<1>,
+    /// Where an editor finds this schema.
+    #[serde(rename = "$schema", skip_serializing)]
+    _schema: Option<String>,
+    /// What the job checks.
     pub about: String,
+    /// A compute shader in any format.
     #[serde(skip_serializing_if = "is_default")]
     pub shader: Option<Source>,
+    /// Its function, where the file holds several.
     #[serde(skip_serializing_if = "is_default")]
     pub entry: Option<String>,
+    /// For a ready SPIR-V module: the set and the binding of each resource.
     #[serde(skip_serializing_if = "is_default")]
     pub bindings: Places,
     #[serde(skip_serializing_if = "is_default")]
     pub workgroups: Option<[u32; 3]>,
+    /// The threads in a workgroup, where the shader does not say.
     #[serde(skip_serializing_if = "is_default")]
     pub workgroup_size: Option<[u32; 3]>,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "BTreeMap<u32, Any>"))]
     pub constants: BTreeMap<u32, ConstantValue>,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Option<Object>"))]
     pub rdna2: Option<Rdna2Options>,
-    /// The fields above win over these.
+    /// Any translation options. The job's own fields win over these.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Object"))]
     pub options: Options,
     /// The bits that the pipeline gives its overrides. The others keep their defaults.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Vec<(Any, u32)>"))]
     pub overrides: Vec<(OverrideSource, u32)>,
     /// Words of run-time data that do not follow from the rest of the job.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Vec<(Any, u32)>"))]
     pub runtime_data: Vec<(RuntimeValue, u32)>,
     /// In place of `shader` and `workgroups`.
     #[serde(skip_serializing_if = "Option::is_none")]

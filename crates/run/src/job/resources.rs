@@ -4,16 +4,20 @@ use serde::{Deserialize, Serialize};
 use shadelift::reflection::{AddressMode, BorderColor, Comparison, Filter, Format, SamplerState};
 use shadelift_ir::interpret::Image;
 
+#[cfg(test)]
+use super::schema::Names;
 use super::{Contents, is_default};
 use crate::{Error, Result};
 
 /// A buffer of any kind.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Buffer {
     /// For a typed buffer.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Option<Names<Format>>"))]
     pub format: Option<Format>,
     /// The first value of its hidden counter.
     #[serde(skip_serializing_if = "is_default")]
@@ -52,9 +56,11 @@ impl Buffer {
 
 /// A texture, tightly packed: by level, then layer, slice and row. A cube is six layers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Texture {
+    #[cfg_attr(test, schemars(with = "Names<Format>"))]
     pub format: Format,
     /// Width, and then height and depth where it has them.
     pub size: Vec<u32>,
@@ -103,16 +109,22 @@ impl Texture {
 
 /// A sampler, alike on every axis. The default takes the nearest texel, and clamps.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Sampler {
+    #[cfg_attr(test, schemars(with = "Names<Filter>"))]
     pub filter: Filter,
     /// Between levels. The default is `filter`.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Option<Names<Filter>>"))]
     pub mip_filter: Option<Filter>,
+    #[cfg_attr(test, schemars(with = "Names<AddressMode>"))]
     pub address: AddressMode,
+    #[cfg_attr(test, schemars(with = "Names<BorderColor>"))]
     pub border: BorderColor,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Option<Names<Comparison>>"))]
     pub compare: Option<Comparison>,
 }
 
@@ -149,6 +161,7 @@ impl Sampler {
 
 /// What a buffer or texture holds after the job.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Expected {
