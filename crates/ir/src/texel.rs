@@ -161,7 +161,8 @@ fn power(builder: &mut Builder, base: Value, exponent: f32) -> Value {
     builder.unary(Op::FExp2, scaled)
 }
 
-fn from_srgb(builder: &mut Builder, value: Value) -> Value {
+/// Takes the sRGB curve off a channel.
+pub fn from_srgb(builder: &mut Builder, value: Value) -> Value {
     let line = with_float(builder, Op::FDiv, value, srgb::SLOPE);
     let base = with_float(builder, Op::FAdd, value, srgb::OFFSET);
     let base = with_float(builder, Op::FDiv, base, 1.0 + srgb::OFFSET);

@@ -81,12 +81,9 @@ fn number_and_selects(format: Format) -> Result<(u32, u32)> {
     Ok((number, selects))
 }
 
-pub(crate) fn image(
-    address: u64,
-    texture: &Texture,
-    declared: &reflection::Texture,
-) -> Result<Vec<u32>> {
-    let (format, selects) = number_and_selects(texture.format)?;
+pub(crate) fn image(texture: &Texture, declared: &reflection::Texture) -> Result<Vec<u32>> {
+    let (address, (format, selects)) =
+        (texture.address.unwrap_or_default(), number_and_selects(texture.format)?);
     let [width, height, depth] =
         [0, 1, 2].map(|axis| texture.size.get(axis).map_or(0, |size| size - 1));
     let (kind, last_layer) = match (declared.dimension, declared.arrayed) {

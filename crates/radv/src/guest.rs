@@ -27,7 +27,8 @@ const SPACING: u64 = 1 << 28;
 pub(crate) fn job(program: &Program, variant: Variant, pipeline: &Pipeline) -> Result<Job> {
     let mut job = program.job.clone();
     let buffers = job.buffers.values_mut().map(|buffer| &mut buffer.address);
-    for (number, address) in (0..).zip(buffers) {
+    let textures = job.textures.values_mut().map(|texture| &mut texture.address);
+    for (number, address) in (0..).zip(buffers.chain(textures)) {
         *address = Some(FIRST_RESOURCE + number * SPACING);
     }
     if let Some(pushed) = job.buffers.get_mut("push_constants") {
@@ -97,16 +98,14 @@ fn options(job: &Job, variant: Variant, pipeline: &Pipeline, shader: &Shader) ->
     Ok(options)
 }
 
-/// RADV gives the targets that exist the lowest slots.
 fn color_targets(job: &Job, draw: &Draw) -> Vec<Option<ColorTarget>> {
     let second_source = draw.colors.first().filter(|_| draw.reads_second_source());
-    let targets =
-        (0..).zip(draw.colors.iter().chain(second_source)).filter_map(|(location, name)| {
-            let mut target = ColorTarget::default();
-            target.location = location;
-            target.scalar = job.textures.get(name.as_ref()?)?.format.layout().scalar();
-            Some(Some(target))
-        });
+    let targets = (0..).zip(draw.colors.iter().chain(second_source)).map(|(location, name)| {
+        let mut target = ColorTarget::default();
+        target.location = location;
+        target.scalar = job.textures.get(name.as_ref()?)?.format.layout().scalar();
+        Some(target)
+    });
     targets.collect()
 }
 
@@ -175,10 +174,11 @@ fn descriptor_set(job: &Job, bindings: &[Vec<Binding>]) -> Result<Vec<u32>> {
             for part in parts {
                 let name =
                     part.count.map_or(part.name.clone(), |_| format!("{}[{index}]", part.name));
+                // A combined sampler ends its 96 bytes.
+                element.resize(if element.is_empty() { 0 } else { 20 }, 0);
                 element.extend(descriptor(job, &name, part.kind)?);
             }
             let alignment = element.len().min(8);
-            element.resize(element.len().next_multiple_of(alignment), 0);
             set.resize(set.len().next_multiple_of(alignment), 0);
             set.extend(element);
         }
@@ -198,7 +198,7 @@ fn descriptor(job: &Job, name: &str, kind: BindingKind) -> Result<Vec<u32>> {
         }
         BindingKind::Texture(declared) => {
             let texture = job.textures.get(name).ok_or_else(missing)?;
-            let mut words = descriptors::image(0, texture, &declared)?;
+            let mut words = descriptors::image(texture, &declared)?;
             // A sampled image is followed by the descriptor of its FMASK, which is null.
             words.resize(if declared.storage { 8 } else { 16 }, 0);
             Ok(words)

@@ -1,7 +1,7 @@
 //! The state that a program starts in: its file's header, with the options laid over it.
 
 use serde::{Deserialize, Serialize};
-use shadelift_ir::interface::Stage;
+use shadelift_ir::interface::{DepthBound, Stage};
 use shadelift_ir::options::ColorTarget;
 use shadelift_ir::{Error, Result, Type as Width};
 
@@ -42,13 +42,17 @@ mod graphics_register {
 }
 
 mod context_register {
+    pub(super) const CHANNEL_MASKS: u32 = 0x8f;
     pub(super) const FIRST_INTERPOLATOR: u32 = 0x191;
     pub(super) const LAST_INTERPOLATOR: u32 = 0x1b0;
     pub(super) const INPUT_ENABLE: u32 = 0x1b3;
     pub(super) const INPUT_ADDRESS: u32 = 0x1b4;
     pub(super) const PIXEL_CONTROL: u32 = 0x1b6;
+    pub(super) const BARYCENTRIC_CONTROL: u32 = 0x1b8;
     pub(super) const COLOR_FORMATS: u32 = 0x1c5;
     pub(super) const DEPTH_CONTROL: u32 = 0x203;
+    /// Those that change the code: the three exports, early tests, and the bound on depth.
+    pub(super) const DEPTH_CONTROL_BITS: u32 = 0x7103;
 }
 
 /// The context registers that change a translation, and the caller's colour targets.
@@ -59,7 +63,43 @@ pub(crate) struct Graphics {
     pub(crate) input_address: u32,
     pub(crate) color_formats: u32,
     pub(crate) color_targets: [Option<ColorTarget>; 8],
-    pub(crate) tests_depth_early: bool,
+    pub(crate) barycentric_control: u32,
+    /// Of the channels that the program exports, four bits for each slot. Absent unless it is given.
+    channel_masks: Option<u32>,
+    depth_control: Option<u32>,
+}
+
+impl Graphics {
+    pub(crate) fn tests_depth_early(&self) -> bool {
+        self.depth_control.is_some_and(|control| Word(control).flag(12))
+    }
+
+    pub(crate) fn depth_bound(&self) -> Option<DepthBound> {
+        match Word(self.depth_control?).field(13, 2) {
+            1 => Some(DepthBound::LessEqual),
+            2 => Some(DepthBound::GreaterEqual),
+            _ => None,
+        }
+    }
+
+    /// Whether the depth, the stencil reference or the sample mask of an export has any effect.
+    pub(crate) fn takes_depth_channel(&self, channel: usize) -> bool {
+        self.depth_control.is_none_or(|control| Word(control).flag([0, 1, 8][channel]))
+    }
+
+    /// Where a colour export goes. If the formats leave no gap for the slots that have no channels,
+    /// neither do the exports.
+    pub(crate) fn color_target(&self, export: u8) -> Option<ColorTarget> {
+        let used = |word: u32| (0..8).filter(move |slot| Word(word).field(4 * slot, 4) != 0);
+        let slot = match self.channel_masks.filter(|&masks| masks != 0) {
+            Some(masks) if used(self.color_formats).eq(0..used(masks).count() as u32) => {
+                used(masks).nth(export.into())?
+            }
+            Some(masks) => used(masks).find(|&slot| slot == u32::from(export))?,
+            None => export.into(),
+        };
+        *self.color_targets.get(slot as usize)?
+    }
 }
 
 impl Default for Graphics {
@@ -75,7 +115,9 @@ impl Default for Graphics {
                 target.location = slot as u8;
                 Some(target)
             }),
-            tests_depth_early: false,
+            barycentric_control: 0,
+            channel_masks: None,
+            depth_control: None,
         }
     }
 }
@@ -245,7 +287,11 @@ impl State {
             (Stage::Pixel, INPUT_ADDRESS) => graphics.input_address = value,
             (Stage::Pixel, PIXEL_CONTROL) => self.wave_size = wave_size(15),
             (Stage::Pixel, COLOR_FORMATS) => graphics.color_formats = value,
-            (Stage::Pixel, DEPTH_CONTROL) => graphics.tests_depth_early = word.flag(12),
+            (Stage::Pixel, DEPTH_CONTROL) => {
+                graphics.depth_control = Some(value & DEPTH_CONTROL_BITS)
+            }
+            (Stage::Pixel, BARYCENTRIC_CONTROL) => graphics.barycentric_control = value,
+            (Stage::Pixel, CHANNEL_MASKS) => graphics.channel_masks = Some(value),
             (Stage::Pixel | Stage::Compute, _) => {}
             (stage, _) => {
                 let wave_size = self.primitives.set_register(stage, offset, value);

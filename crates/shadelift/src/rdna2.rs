@@ -32,8 +32,8 @@
 //! ```
 
 pub use shadelift_rdna2::{
-    Analysis, BufferRange, GuestMemory, Key, Kind, Program, Resolution, Segment, find_program,
-    join_halves, programs,
+    Analysis, BufferRange, GuestMemory, ImageView, Key, Kind, Program, Resolution, SamplerView,
+    Segment, Written, find_program, join_halves, programs,
 };
 
 use crate::{Error, Host, Options, Reflection, Result, Translation, Translator};

@@ -10,7 +10,9 @@ use std::collections::BTreeMap;
 pub use air::{AirOptions, ConstantValue};
 pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
-pub use rdna2::{Axis, BindBuffers, ColorTarget, Rdna2Options, Target, WaveSize};
+pub use rdna2::{
+    Axis, BindBuffers, ColorTarget, Probe, ProbedRegister, Rdna2Options, Target, WaveSize,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::interface::Format;

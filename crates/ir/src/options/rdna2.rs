@@ -78,6 +78,19 @@ pub struct Rdna2Options {
     pub bind_buffers: BindBuffers,
     /// Keeps strides, formats and channel selects out of the key: the shader decodes them as it runs.
     pub run_time_descriptors: bool,
+    /// Puts the user SGPRs and the buffers' offsets in the key, and so in the code, as constants.
+    pub bake_user_data: bool,
+    /// The most entries that are read of a table of images or samplers. The default is all that its
+    /// buffer holds, or 256 behind a plain pointer.
+    pub table_entries: Option<u32>,
+    /// The shader compares depth itself, so the images may have colour formats.
+    pub compare_in_shader: bool,
+    /// Keeps the formats of storage images out of the key, for a host that can do without them.
+    pub formatless_storage: bool,
+    /// For debugging.
+    pub probes: Vec<Probe>,
+    /// The probes apply only to the program with this hash, so that all may share the options.
+    pub probed_code: Option<u64>,
 }
 
 impl Rdna2Options {
@@ -112,15 +125,58 @@ pub enum BindBuffers {
 }
 
 /// Where a colour export goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ColorTarget {
     /// The host's location, below 8.
     pub location: u8,
     /// What an export of 32-bit channels holds. The 16-bit formats say so themselves.
-    #[serde(default)]
     pub scalar: Scalar,
+    /// For each of the host's channels, the one that the program exports for it.
+    pub channels: [u8; 4],
+}
+
+impl Default for ColorTarget {
+    fn default() -> Self {
+        Self { location: 0, scalar: Scalar::Float, channels: [0, 1, 2, 3] }
+    }
+}
+
+/// A change to a program that shows what it does. An offset is that of an instruction in the listing,
+/// and the probe comes before that instruction.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Probe {
+    /// Every colour that a pixel program exports becomes this one, in 255ths.
+    Color([u8; 4]),
+    /// Every colour that a pixel program exports becomes the bits of some registers.
+    Show {
+        /// Where they are read.
+        offset: u32,
+        /// One for each channel, from red. The rest are (0, 0, 0, 1).
+        registers: Vec<ProbedRegister>,
+    },
+    /// The Nth probe has the Nth 65 words of the binding `probes`. The first counts the active lanes that
+    /// get here. The others take the register: by lane in a stage with workgroups, and else by arrival.
+    Record {
+        /// Where lanes are counted.
+        offset: u32,
+        /// Without one, the probe only marks that the place was reached.
+        register: Option<ProbedRegister>,
+    },
+}
+
+/// A register, by its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProbedRegister {
+    /// An SGPR. VCC is 106, M0 124 and EXEC 126.
+    #[serde(rename = "s")]
+    Scalar(u8),
+    /// A VGPR.
+    #[serde(rename = "v")]
+    Vector(u8),
 }
 
 /// One of the three dimensions of a dispatch.

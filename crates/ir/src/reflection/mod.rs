@@ -94,6 +94,23 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// The name of what the source program binds here, and which of its elements these are; the first,
+    /// if it is no array. Absent for what only the translation needs.
+    pub fn source(&self) -> Option<(&str, std::ops::Range<u32>)> {
+        match &self.role {
+            Role::Source => Some((&self.name, 0..self.count.unwrap_or(1))),
+            Role::TexelMirror(texture) => match texture
+                .strip_suffix(']')
+                .and_then(|it| it.rsplit_once('['))
+            {
+                Some((array, index)) => index.parse().ok().map(|index| (array, index..index + 1)),
+                None => Some((texture, 0..self.count.unwrap_or(1))),
+            },
+            Role::Element { array, index } => Some((array, *index..index + 1)),
+            _ => None,
+        }
+    }
+
     #[doc(hidden)]
     pub fn new(
         id: ResourceId,

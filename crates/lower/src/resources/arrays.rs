@@ -191,6 +191,7 @@ impl Arrays {
             let mut element = Resource { array: None, ..builder.interface[array].clone() };
             element.role = match element.role {
                 Role::Counter(buffer) => Role::Counter(format!("{buffer}_{index}")),
+                Role::TexelMirror(texture) => Role::TexelMirror(format!("{texture}[{index}]")),
                 _ => Role::Element { array: element.name.clone(), index },
             };
             element.name = format!("{}_{index}", element.name);

@@ -62,7 +62,9 @@ impl Textures<'_> {
     }
 
     pub(super) fn query_lod(&mut self, builder: &mut Builder, access: &Access) -> Value {
-        if builder.interface.stage == Stage::Pixel && self.host.has(Feature::LodQueries) {
+        let takes_derivatives =
+            builder.interface.stage == Stage::Pixel && access.operands.has_implicit_level();
+        if takes_derivatives && self.host.has(Feature::LodQueries) {
             return access.emit(builder);
         }
         let (zero, unclamped) = (builder.f32(0.0), computed_level(builder, access));

@@ -20,7 +20,10 @@ impl TexelMemory {
     /// Turns `resource` into the buffer.
     pub fn declare(resource: &mut Resource, texture: Texture, format: Format) -> Self {
         if texture.dimension != Dimension::Buffer {
-            resource.role = Role::TexelMirror(resource.name.clone());
+            resource.role = Role::TexelMirror(match &resource.role {
+                Role::Element { array, index } => format!("{array}[{index}]"),
+                _ => resource.name.clone(),
+            });
         }
         let stride = Some(format.layout().bytes()).filter(|&bytes| bytes >= 4);
         (resource.kind, resource.texel_format) =

@@ -16,7 +16,7 @@ use super::graph::depends;
 use super::wave::{Registers, Wave};
 use crate::decode::Alu;
 use crate::opcodes::{Control, Type};
-use crate::semantics::scalar::{ScalarUnit, joined};
+use crate::semantics::scalar::{SCC, ScalarUnit, joined};
 
 /// The most calls in progress at once.
 const DEEPEST_CALL: usize = 64;
@@ -70,18 +70,39 @@ impl<'a> Explorer<'a> {
         while let Some(Reverse((_, block))) = self.queue.pop() {
             self.nodes[block as usize].is_queued = false;
             self.visit(block as usize)?;
-            if self.wave.work > work_limit {
-                return Err(Error::limit(format!(
-                    "tracing the scalar registers takes more than {work_limit} steps"
-                )));
-            }
+            self.check_work(work_limit)?;
             // Code that was found late makes the loads that were traced before it unstable.
             if changes_scalar_memory != self.code.usage.changes_scalar_memory {
                 changes_scalar_memory = true;
                 (0..self.blocks.len() as u32).for_each(|block| self.enqueue(block));
             }
         }
+        self.trace_descriptors(work_limit)
+    }
+
+    pub(super) fn check_work(&self, limit: usize) -> Result<()> {
+        if self.wave.work > limit {
+            return Err(Error::limit(format!(
+                "tracing the scalar registers takes more than {limit} steps"
+            )));
+        }
         Ok(())
+    }
+
+    /// The registers after a block that has been visited. Only those that it has made unknown are absent.
+    pub(super) fn exit_of(&mut self, block: u32) -> Registers {
+        self.wave.enter(block, &self.nodes[block as usize].entry);
+        for number in 0..SCC {
+            self.wave.get(number);
+        }
+        let lines = &self.code.lines[self.blocks[block as usize].lines.clone()];
+        self.wave.work += lines.len() + usize::from(SCC);
+        for line in lines.iter().filter(|line| line.control().is_none()) {
+            self.wave.next_position = line.next_position();
+            // The visit has already met any error.
+            _ = self.wave.execute(line, &self.code.usage);
+        }
+        self.wave.registers.clone()
     }
 
     fn enqueue(&mut self, block: u32) {
@@ -117,7 +138,7 @@ impl<'a> Explorer<'a> {
     fn visit(&mut self, index: usize) -> Result<()> {
         /// What a visit costs beside its instructions, in instructions.
         const VISIT_WORK: usize = 8;
-        self.wave.registers.clone_from(&self.nodes[index].entry);
+        self.wave.enter(index as u32, &self.nodes[index].entry);
         let mut block = std::mem::take(&mut self.blocks[index]);
         block.lines.end = self.code.block_end(block.lines.start as u32) as usize;
         self.blocks[index].lines = block.lines.clone();

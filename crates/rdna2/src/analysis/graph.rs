@@ -1,6 +1,7 @@
 //! What scalar registers hold, as expressions: straight-line IR over the dispatch's inputs,
 //! reads of guest memory, and unknowns.
 
+use rustc_hash::FxHashMap;
 use shadelift_ir::interface::{Resource, ResourceKind};
 use shadelift_ir::{Builder, Instruction, Interface, Op, Place, ResourceId, Type, Value};
 
@@ -21,7 +22,18 @@ pub(super) struct Graph<'a> {
     memory: ResourceId,
     /// For each instruction. It is brought up to date when asked.
     dependencies: Vec<u8>,
-    next_unknown: u32,
+    /// By their number, from the first after the inputs.
+    unknowns: Vec<Unknown>,
+    unknown_values: FxHashMap<Unknown, Value>,
+}
+
+/// What a register holds at one place. Each visit finds the same value there, and so the same expressions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Unknown {
+    pub(super) block: u32,
+    pub(super) register: u8,
+    /// The position after the instruction that reads it; absent if the block was entered with it.
+    pub(super) position: Option<u64>,
 }
 
 impl<'a> Graph<'a> {
@@ -31,7 +43,13 @@ impl<'a> Graph<'a> {
             "memory",
             ResourceKind::AddressSpace { is_physical: false },
         ));
-        Self { builder, memory, dependencies: Vec::new(), next_unknown: input::COUNT }
+        Self {
+            builder,
+            memory,
+            dependencies: Vec::new(),
+            unknowns: Vec::new(),
+            unknown_values: FxHashMap::default(),
+        }
     }
 
     pub(super) fn input(&mut self, number: u32) -> Value {
@@ -39,9 +57,22 @@ impl<'a> Graph<'a> {
     }
 
     /// A value that equals no other.
-    pub(super) fn unknown(&mut self, width: Type) -> Value {
-        self.next_unknown += 1;
-        self.leaf(width, self.next_unknown)
+    pub(super) fn unknown(&mut self, width: Type, unknown: Unknown) -> Value {
+        if let Some(&value) = self.unknown_values.get(&unknown) {
+            return value;
+        }
+        let value = self.leaf(width, input::COUNT + self.unknowns.len() as u32);
+        self.unknowns.push(unknown);
+        self.unknown_values.insert(unknown, value);
+        value
+    }
+
+    /// If `value` is unknown because the ways into a block disagree, that block and its register.
+    pub(super) fn merge_of(&self, value: Value) -> Option<Unknown> {
+        let leaf =
+            self.builder.function().definition(value).filter(|made| made.op == Op::Parameter)?;
+        let unknown = self.unknowns[leaf.immediate.checked_sub(input::COUNT)? as usize];
+        unknown.position.is_none().then_some(unknown)
     }
 
     fn leaf(&mut self, width: Type, number: u32) -> Value {

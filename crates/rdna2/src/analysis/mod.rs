@@ -5,6 +5,7 @@
 //! descriptor; the float mode at each instruction; and the lane reads that only reload a spill.
 
 mod code;
+mod descriptors;
 mod flow;
 mod graph;
 mod jumps;
@@ -18,11 +19,12 @@ use shadelift_ir::{Builder, Error, Result, Value};
 
 use crate::container::KernelInputs;
 use crate::resources::{GuestMemory, Sources};
-use crate::semantics::scalar::{MODE, ScalarUnit};
+use crate::semantics::scalar::{MODE, REGISTER_COUNT, ScalarUnit};
 use crate::state::{Mode, State};
 use crate::{Options, Program};
 use code::Origin;
 pub(crate) use code::{Code, Line};
+pub(crate) use descriptors::{Indirect, Words};
 use flow::Explorer;
 use graph::Graph;
 pub(crate) use wave::Spill;
@@ -74,8 +76,10 @@ impl Block {
 pub(crate) enum Fact {
     /// The words of its descriptor, all traced.
     Buffer([Value; 4]),
-    /// The words of its image descriptor and of its sampler, all traced. Those that it lacks are zero.
-    Image([Value; 8], [Value; 4]),
+    /// The same for a scalar load whose offset is not traced, and that load.
+    IndexedBuffer([Value; 4], Value),
+    /// The words of its image descriptor and of its sampler, traced or not. Those that it lacks are zero.
+    Image(Words, Words),
     /// Its descriptor is the one that a kernel is given for scratch memory.
     Scratch,
     /// It is this scalar load.
@@ -95,6 +99,10 @@ pub(crate) struct Findings {
     /// For the scalar loads that read a jump table.
     pub(crate) tables: FxHashMap<Value, Table>,
     pub(crate) pins: Vec<Pin>,
+    /// By its words, each image or sampler that is not traced but whose candidates can be listed.
+    pub(crate) descriptors: FxHashMap<Words, Indirect>,
+    /// For the scalar loads from a buffer at an offset that is not traced, where that buffer ends.
+    buffer_ends: FxHashMap<Value, Value>,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -162,8 +170,8 @@ impl Analysis {
         }
         findings.constants.iter().for_each(|&word| code.add_to_hash(word));
         let mut sources =
-            Sources::collect(&code, &blocks, &findings, |tuple| graph.is_traced(tuple));
-        sources.compile(graph.builder.function());
+            Sources::collect(&code, &blocks, &findings, options, |tuple| graph.is_traced(tuple));
+        sources.compile(graph.builder.function(), options);
         Ok(Self {
             name: program.name().unwrap_or_default().to_owned(),
             kernel: program.kernel,
@@ -184,6 +192,11 @@ impl Analysis {
         Some(line.instruction.text(self.state.wave_size).to_string())
     }
 
+    /// A hash of the code, the same in every release. The option `probed_code` takes it.
+    pub fn code_hash(&self) -> u64 {
+        self.code.hash
+    }
+
     /// The instructions that can be reached, each counted once.
     pub fn instruction_count(&self) -> usize {
         self.code.lines.len()
@@ -197,6 +210,8 @@ fn first_wave<'a>(origin: &'a Origin, builder: &'a mut Builder) -> Wave<'a> {
         graph,
         registers: Default::default(),
         findings: Findings::default(),
+        block: 0,
+        is_written: [false; REGISTER_COUNT],
         next_position: 0,
         work: 0,
     };

@@ -5,12 +5,12 @@ use std::ops::Range;
 use shadelift_ir::{Builder, Op, Result, Type as Width, Value};
 
 use super::code::{Line, Origin, Usage};
-use super::graph::{Graph, depends};
+use super::graph::{Graph, Unknown, depends};
 use super::jumps::OwnBytes;
 use super::{Fact, Findings};
 use crate::WaveSize;
 use crate::decode::{Alu, Fields, Image, Instruction, Operand, ScalarMemory, register};
-use crate::opcodes::{Access, LaneOperation, Meaning, Type};
+use crate::opcodes::{Access, LaneOperation, Meaning, Texel, Type};
 use crate::resources::plan::{Plan, input};
 use crate::semantics::address::{code_address_plus, scalar_address, scalar_buffer};
 use crate::semantics::scalar::{MODE, PRIVATE_APERTURE, REGISTER_COUNT, SCC, ScalarUnit, Words};
@@ -88,6 +88,9 @@ pub(super) struct Wave<'a> {
     pub(super) graph: Graph<'a>,
     pub(super) registers: Registers,
     pub(super) findings: Findings,
+    pub(super) block: u32,
+    /// The registers that this block has set so far.
+    pub(super) is_written: [bool; REGISTER_COUNT],
     pub(super) next_position: u64,
     /// Instructions run and expressions evaluated, which a limit bounds.
     pub(super) work: usize,
@@ -105,13 +108,17 @@ impl ScalarUnit for Wave<'_> {
     fn get(&mut self, number: u8) -> Value {
         let value = &mut self.registers.values[usize::from(number)];
         if value.is_none() {
-            *value = self.graph.unknown(if number == SCC { Width::B1 } else { Width::B32 });
+            let position = self.is_written[usize::from(number)].then_some(self.next_position);
+            let unknown = Unknown { block: self.block, register: number, position };
+            *value =
+                self.graph.unknown(if number == SCC { Width::B1 } else { Width::B32 }, unknown);
         }
         *value
     }
 
     fn set(&mut self, number: u8, value: Value) {
         self.registers.values[usize::from(number)] = value;
+        self.is_written[usize::from(number)] = true;
     }
 
     fn next_address(&mut self) -> Words {
@@ -122,6 +129,11 @@ impl ScalarUnit for Wave<'_> {
 }
 
 impl Wave<'_> {
+    pub(super) fn enter(&mut self, block: u32, registers: &Registers) {
+        self.registers.clone_from(registers);
+        (self.block, self.is_written) = (block, [false; REGISTER_COUNT]);
+    }
+
     /// The mode, unless it depends on the path or on data.
     pub(super) fn mode(&mut self) -> Option<Mode> {
         let value = self.get(MODE);
@@ -144,7 +156,8 @@ impl Wave<'_> {
             (Fields::Alu(alu), _) => self.vector(instruction, alu),
             (Fields::ScalarMemory(fields), _) => self.scalar_memory(instruction, fields, usage),
             (Fields::Buffer(fields), Meaning::Memory(_)) => self.descriptor(fields.descriptor),
-            (Fields::Image(fields), _) => self.image(fields),
+            (_, Meaning::Image(Texel::IntersectRay(_), _)) => None,
+            (Fields::Image(fields), _) => Some(self.image(fields)),
             _ => None,
         };
         if !self.registers.spills.is_empty() {
@@ -202,18 +215,14 @@ impl Wave<'_> {
         words.iter().all(|&word| self.graph.is_traced(word)).then_some(Fact::Buffer(words))
     }
 
-    fn image(&mut self, fields: &Image) -> Option<Fact> {
-        let (zero, count) =
-            (self.graph.builder.u32(0), if fields.short_descriptor { 4 } else { 8 });
-        let image = [0, 1, 2, 3, 4, 5, 6, 7]
-            .map(|index| if index < count { self.scalar(fields.descriptor, index) } else { zero });
-        let sampler = [0, 1, 2, 3]
-            .map(|index| fields.sampler.map_or(zero, |first| self.scalar(first, index)));
-        image
-            .iter()
-            .chain(&sampler)
-            .all(|&word| self.graph.is_traced(word))
-            .then_some(Fact::Image(image, sampler))
+    fn image(&mut self, fields: &Image) -> Fact {
+        let zero = self.graph.builder.u32(0);
+        let mut words = |first: u8, count: u32| {
+            [0, 1, 2, 3, 4, 5, 6, 7]
+                .map(|index| if index < count { self.scalar(first, index) } else { zero })
+        };
+        let image = words(fields.descriptor, if fields.short_descriptor { 4 } else { 8 });
+        Fact::Image(image, fields.sampler.map_or([zero; 8], |first| words(first, 4)))
     }
 
     fn scalar_memory(
@@ -230,7 +239,10 @@ impl Wave<'_> {
         let is_stable = !usage.changes_scalar_memory && !fields.cache.coherent;
         match opcode.meaning {
             Meaning::Memory(Access::Load(_)) if is_stable && is_buffer => {
-                self.load_from_buffer(fields, count)
+                let load = self.load_from_buffer(fields, count);
+                if let Some(Fact::Buffer(words)) = buffer.filter(|_| !self.graph.is_traced(load)) {
+                    return Some(Fact::IndexedBuffer(words, load));
+                }
             }
             Meaning::Memory(Access::Load(_)) if is_stable => return Some(self.load(fields, count)),
             Meaning::Memory(Access::Atomic(_)) if !fields.cache.coherent => {}
@@ -272,7 +284,7 @@ impl Wave<'_> {
     }
 
     /// The shader reads these through the buffer's binding. The host reads them only if they are descriptors.
-    fn load_from_buffer(&mut self, fields: &ScalarMemory, count: u32) {
+    fn load_from_buffer(&mut self, fields: &ScalarMemory, count: u32) -> Value {
         let descriptor = [0, 1, 2].map(|index| self.scalar(fields.base, index));
         let (offset, size) = scalar_buffer(self, fields, descriptor);
         let builder = &mut *self.graph.builder;
@@ -280,14 +292,20 @@ impl Wave<'_> {
         let (base, wide_offset) =
             (builder.pack(descriptor[0], high), builder.resize(Width::B64, offset));
         let address = builder.add(base, wide_offset);
-        let tuple = self.graph.read(address, count);
+        let (tuple, is_indexed) = (self.graph.read(address, count), !self.graph.is_traced(offset));
+        if is_indexed {
+            let wide_size = self.graph.builder.resize(Width::B64, size);
+            self.findings.buffer_ends.insert(tuple, self.graph.builder.add(base, wide_size));
+        }
         for index in 0..count {
             let builder = &mut *self.graph.builder;
             let last = builder.binary_with(Op::Add, offset, (4 * index + 3).into());
             let (is_inside, word) =
                 (builder.binary(Op::ULess, last, size), builder.extract(tuple, index));
-            let word = builder.keep_if(is_inside, word);
+            // A table's end bounds its entries instead.
+            let word = if is_indexed { word } else { builder.keep_if(is_inside, word) };
             self.set_scalar(fields.data, index, word);
         }
+        tuple
     }
 }

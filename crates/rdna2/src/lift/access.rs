@@ -108,10 +108,12 @@ impl Location {
             _ => [words[0], words[1]],
         };
         let (fits, zero) = (self.fits(builder, kind.bits() / 8), builder.constant(kind.width(), 0));
-        let place = Place { flags: Flags::NONE, ..self.place };
+        let place = Place { flags: self.place.flags.only(Flags::NON_UNIFORM), ..self.place };
         let old = builder.guarded(fits, zero, |builder| match native_atomic(update, kind) {
             Some(op) => builder.atomic(op, place, kind.width(), operand, second),
-            None => atomic_by_retrying(builder, place, update, operand, second),
+            None => atomic_by_retrying(builder, update, [operand, second], |builder, new, old| {
+                builder.atomic(AtomicOp::CompareExchange, place, kind.width(), new, old)
+            }),
         });
         let [low, high] = parted(builder, old);
         [low, high, Value::NONE, Value::NONE]
@@ -141,12 +143,12 @@ pub(super) fn native_atomic(update: Update, kind: Type) -> Option<AtomicOp> {
     })
 }
 
-fn atomic_by_retrying(
+/// `exchange` is given a new value and the one that it must replace, and gives the one that it found.
+pub(super) fn atomic_by_retrying(
     builder: &mut Builder,
-    place: Place,
     update: Update,
-    operand: Value,
-    second: Value,
+    [operand, second]: [Value; 2],
+    exchange: impl FnOnce(&mut Builder, Value, Value) -> Value,
 ) -> Value {
     let width = builder.type_of(operand);
     let guess = builder.constant(width, 0);
@@ -154,7 +156,7 @@ fn atomic_by_retrying(
     let retry = builder.begin_loop();
     let old = builder.get(seen);
     let new = updated(builder, update, old, operand, second);
-    let found = builder.atomic(AtomicOp::CompareExchange, place, width, new, old);
+    let found = exchange(builder, new, old);
     builder.set(seen, found);
     // Out of range it finds zero, so that ends too.
     let is_done = builder.equal(found, old);

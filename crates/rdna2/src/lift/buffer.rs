@@ -3,7 +3,6 @@
 //! There is one way to decode a descriptor, as IR. The key makes its layout constant, and the
 //! builder then folds away all that does not apply.
 
-use shadelift_ir::interface::RuntimeValue;
 use shadelift_ir::{Builder, Error, Op, ResourceId, Result, Type as Width, Value};
 
 use super::Wave;
@@ -12,7 +11,7 @@ use super::format::Format;
 use crate::analysis::Fact;
 use crate::decode::Buffer;
 use crate::opcodes::{Access, Meaning, Opcode, Type};
-use crate::resources::{Binding, buffer_name, descriptor};
+use crate::resources::{Binding, descriptor};
 use crate::semantics::scalar::ScalarUnit;
 
 /// A swizzled buffer interleaves its records by words.
@@ -137,7 +136,9 @@ impl Wave<'_, '_> {
         let sources = &self.program.analysis.sources;
         let mut words = [0, 1, 2, 3].map(|index| self.scalar(first, index));
         let traced = match fact {
-            Some(Fact::Buffer(expressions)) => sources.buffer_numbers.get(&expressions).copied(),
+            Some(Fact::Buffer(expressions) | Fact::IndexedBuffer(expressions, _)) => {
+                sources.buffer_numbers.get(&expressions).copied()
+            }
             _ => None,
         };
         let binding = traced.map_or(Binding::None, |number| self.program.key.buffers[number]);
@@ -161,7 +162,7 @@ impl Wave<'_, '_> {
         };
         // From the host and not from the register, so that the loads and phis behind it can go.
         words[2] = self.slot(sources.buffers[number].slots[2]);
-        let start = self.builder.runtime_value(RuntimeValue::BufferOffset(buffer_name(number)));
+        let start = self.buffer_offset(number);
         let start = self.builder.binary_with(Op::And, start, !known_zeros);
         Descriptor { words, resource: self.bound_buffer(number), start }
     }

@@ -1,6 +1,7 @@
 //! LDS and GDS. Addresses are rounded down to the access's size, up to a word.
 
-use shadelift_ir::{AtomicOp, Op, Type as Width, Value};
+use shadelift_ir::interface::Stage;
+use shadelift_ir::{AtomicOp, Error, Op, Type as Width, Value};
 
 use super::Wave;
 use super::access::{Data, Location, NO_DATA, Request};
@@ -28,6 +29,27 @@ impl Wave<'_, '_> {
     pub(super) fn lane_word_offset(&mut self) -> Value {
         let lane = self.lane();
         self.builder.binary_with(Op::Mul, lane, 4)
+    }
+
+    /// `src_lds_direct`: M0 has the address, and above it the size and whether the value has a sign.
+    pub(super) fn lds_direct(&mut self) -> Value {
+        if self.stage() == Stage::Pixel && !self.program.analysis.code.usage.uses_lds {
+            self.builder
+                .fail(Error::unsupported("a pixel program's attributes cannot be read from LDS"));
+        }
+        let (address, code) = (self.half_of_m0(false), self.half_of_m0(true));
+        let code = self.builder.bits(code, 0, 3);
+        let [word, ..] =
+            self.shared_location(false, address, 0, Type::U32).load(self.builder, Type::U32);
+        [(0, Type::U8), (1, Type::U16), (4, Type::I8), (5, Type::I16)].into_iter().fold(
+            word,
+            |others, (number, kind)| {
+                let [narrow, ..] =
+                    self.shared_location(false, address, 0, kind).load(self.builder, kind);
+                let is_it = self.builder.binary_with(Op::Equal, code, number);
+                self.builder.select(is_it, narrow, others)
+            },
+        )
     }
 
     fn half_of_m0(&mut self, high: bool) -> Value {

@@ -10,7 +10,8 @@ use crate::semantics::scalar::{MODE, ScalarUnit};
 use crate::stages::Form;
 
 /// In the SGPR that describes the wave.
-const WAVE_INDEX_SHIFT: u64 = 20;
+/// The lower field counts waves for ordered appends, and so has the index too while those are off.
+const WAVE_INDEX_PLACES: u64 = 1 << 6 | 1 << 20;
 const IS_FIRST_WAVE: u64 = 1 << 31;
 
 pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
@@ -21,7 +22,8 @@ pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
     let has_waves = form == Form::Pixel || form.stage().has_workgroups();
     interface.modes.wave_size = has_waves.then(|| state.wave_size.lanes());
     interface.modes.lockstep = has_waves;
-    interface.modes.early_depth_test = state.graphics.tests_depth_early;
+    interface.modes.early_depth_test = state.graphics.tests_depth_early();
+    interface.modes.depth_bound = state.graphics.depth_bound();
     form.describe(state, &mut interface);
     if form != Form::Compute {
         return interface;
@@ -128,7 +130,7 @@ impl Wave<'_, '_> {
         let state = &self.program.analysis.state;
         let count = state.threads().div_ceil(state.wave_size.lanes());
         let index = self.builder.built_in(BuiltIn::WaveIndex, 0);
-        let placed = self.builder.binary_with(Op::Shl, index, WAVE_INDEX_SHIFT);
+        let placed = self.builder.binary_with(Op::Mul, index, WAVE_INDEX_PLACES);
         let (is_first, flag) =
             (self.builder.is_zero(index), self.builder.constant(Width::B32, IS_FIRST_WAVE));
         let place = self.builder.select(is_first, flag, placed);

@@ -89,6 +89,9 @@ impl Wave<'_, '_> {
         let format =
             if export.target <= target::LAST_COLOR { self.color_format(export.target) } else { 0 };
         let mut values = export.sources.map(|number| self.vector_word(number, 0));
+        let exported =
+            (0..4).filter(|channel| export.channels >> channel & 1 == 1 && !export.compressed);
+        exported.for_each(|channel| self.program.inputs.note_selected(&[values[channel]]));
         if export.compressed && export.target == target::DEPTH {
             // The stencil value is in the high half of the first register, and the mask starts the second.
             let stencil = self.builder.bits(values[0], 16, 8);
@@ -149,31 +152,31 @@ impl Wave<'_, '_> {
 
     /// Those of a pixel.
     pub(super) fn write_outputs(&mut self) {
-        let colors = self.program.analysis.state.graphics.color_targets;
+        let (graphics, probed) = (&self.program.analysis.state.graphics, self.probed_color());
         for (target, variables) in self.program.outputs.0.clone() {
             let values = self.final_channels(target);
-            let (location, scalar) = match target {
-                target::DEPTH => {
-                    let built_ins =
-                        [BuiltIn::Depth, BuiltIn::StencilReference, BuiltIn::SampleMask];
-                    for channel in
-                        (0..built_ins.len()).filter(|&channel| variables[channel].is_some())
-                    {
-                        self.write_built_in(built_ins[channel], &[values[channel]]);
+            if target == target::DEPTH {
+                let built_ins = [BuiltIn::Depth, BuiltIn::StencilReference, BuiltIn::SampleMask];
+                for (channel, built_in) in built_ins.into_iter().enumerate() {
+                    if variables[channel].is_some() && graphics.takes_depth_channel(channel) {
+                        // Above the stencil's reference is a value for its operation, which hosts lack.
+                        let bits = if built_in == BuiltIn::StencilReference { 8 } else { 32 };
+                        let value = self.builder.bits(values[channel], 0, bits);
+                        self.write_built_in(built_in, &[value]);
                     }
-                    continue;
                 }
-                _ => match colors.get(usize::from(target)).copied().flatten() {
-                    Some(color) => match half_number(self.color_format(target)) {
-                        Number::Uint => (color.location, Scalar::Uint),
-                        Number::Sint => (color.location, Scalar::Sint),
-                        _ => (color.location, color.scalar),
-                    },
-                    None => continue,
-                },
-            };
-            let slot = Slot::Location { location: location.into(), component: 0 };
-            self.write(Varying::new(Direction::Output, slot, scalar, 4), &values);
+            } else if let Some(color) = graphics.color_target(target) {
+                let scalar = match half_number(self.color_format(target)) {
+                    Number::Uint => Scalar::Uint,
+                    Number::Sint => Scalar::Sint,
+                    _ => color.scalar,
+                };
+                let values = color
+                    .channels
+                    .map(|channel| probed.unwrap_or(values)[usize::from(channel % 4)]);
+                let slot = Slot::Location { location: color.location.into(), component: 0 };
+                self.write(Varying::new(Direction::Output, slot, scalar, 4), &values);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Formatted buffer accesses. With a constant format only its own code is emitted.
 
-use shadelift_ir::interface::{Layout, Number};
+use shadelift_ir::interface::{Layout, Number, Scalar};
 use shadelift_ir::{Builder, Flags, Op, Routine, Type as Width, Value, texel};
 
 use super::access::{Data, Location, NO_DATA, choose};
@@ -40,7 +40,7 @@ const FORMATS: [([u8; 4], std::ops::Range<usize>); 14] = [
 const LAST_FORMAT: u32 = 77;
 
 /// A channel select from this value up names a channel. Below it, 1 is one and the others are zero.
-const FIRST_CHANNEL: u64 = 4;
+pub(super) const FIRST_CHANNEL: u64 = 4;
 
 pub(super) fn layout(number: u32) -> Option<Layout> {
     let mut layouts = FORMATS.into_iter().flat_map(|(bits, numbers)| {
@@ -125,18 +125,10 @@ impl Format {
         });
         let (channels, fits) =
             (DECODE.apply(builder, self.number, words), location.has_room(builder, bytes));
-        let mut results = NO_DATA;
+        let (channels, mut results) =
+            (channels.map(|channel| builder.keep_if(fits, channel)), NO_DATA);
         for (index, result) in (0..count).zip(&mut results) {
-            let select = builder.bits(self.selects, 3 * u32::from(index), 3);
-            let is_one = builder.binary_with(Op::Equal, select, 1);
-            *result = builder.keep_if(is_one, one);
-            for (number, channel) in (FIRST_CHANNEL..).zip(channels) {
-                let (is_it, channel) = (
-                    builder.binary_with(Op::Equal, select, number),
-                    builder.keep_if(fits, channel),
-                );
-                *result = builder.select(is_it, channel, *result);
-            }
+            *result = selected_channel(builder, self.selects, index.into(), channels, one);
         }
         if part == Part::Whole {
             return results;
@@ -168,9 +160,9 @@ impl Format {
     ) {
         let [bytes, _, is_integer, is_signed] = DESCRIBE.apply(builder, self.number, NO_DATA);
         let [is_integer, is_signed] = [is_integer, is_signed].map(|flag| any_set(builder, flag, 1));
-        let mut channels = [builder.u32(0); 4];
-        for index in (0..usize::from(count)).rev() {
-            let value = if part == Part::Whole {
+        let mut given = NO_DATA;
+        for (index, value) in given.iter_mut().enumerate().take(count.into()) {
+            *value = if part == Part::Whole {
                 registers[index]
             } else {
                 let half =
@@ -183,12 +175,8 @@ impl Format {
                 );
                 builder.select(is_integer, integer, float)
             };
-            let select = builder.bits(self.selects, 3 * index as u32, 3);
-            for (number, channel) in (FIRST_CHANNEL..).zip(&mut channels) {
-                let is_it = builder.binary_with(Op::Equal, select, number);
-                *channel = builder.select(is_it, value, *channel);
-            }
         }
+        let channels = stored_channels(builder, self.selects, given);
         let (words, fits) =
             (ENCODE.apply(builder, self.number, channels), location.has_room(builder, bytes));
         builder.when(fits, |builder| {
@@ -217,12 +205,58 @@ fn by_size(
     )
 }
 
-/// The one-word format with the same kind of number as an image's. Those that buffers lack hold floats.
-pub(crate) fn plainest_format(number: u16) -> u16 {
-    const UNSIGNED_WORD: u16 = 20;
-    match layout(number.into()).map(|layout| layout.number) {
-        Some(Number::Uint) => UNSIGNED_WORD,
-        Some(Number::Sint) => UNSIGNED_WORD + 1,
-        _ => UNSIGNED_WORD + 2,
+/// What the program sees as `channel`, of the channels that are stored.
+pub(super) fn selected_channel(
+    builder: &mut Builder,
+    selects: Value,
+    channel: u32,
+    stored: Data,
+    one: Value,
+) -> Value {
+    let select = builder.bits(selects, 3 * channel, 3);
+    let is_one = builder.binary_with(Op::Equal, select, 1);
+    (FIRST_CHANNEL..).zip(stored).fold(builder.keep_if(is_one, one), |others, (number, value)| {
+        let is_it = builder.binary_with(Op::Equal, select, number);
+        builder.select(is_it, value, others)
+    })
+}
+
+/// Puts each channel that is given where its select reads from. The others are zero.
+pub(super) fn stored_channels(builder: &mut Builder, selects: Value, given: Data) -> Data {
+    let mut stored = [builder.u32(0); 4];
+    for (channel, value) in given.into_iter().enumerate().rev().filter(|(_, value)| value.is_some())
+    {
+        let select = builder.bits(selects, 3 * channel as u32, 3);
+        for (number, place) in (FIRST_CHANNEL..).zip(&mut stored) {
+            let is_it = builder.binary_with(Op::Equal, select, number);
+            *place = builder.select(is_it, value, *place);
+        }
+    }
+    stored
+}
+
+/// Images have the formats of buffers, and more. Blocks, shared exponents and depth with stencil have no layout.
+pub(crate) fn image_layout(number: u32) -> Option<Layout> {
+    let (bits, number) = match number {
+        128 => ([8, 0, 0, 0], Number::Srgb),
+        129 => ([8, 8, 0, 0], Number::Srgb),
+        130 => ([8, 8, 8, 8], Number::Srgb),
+        133 => ([5, 6, 5, 0], Number::Unorm),
+        134 => ([5, 5, 5, 1], Number::Unorm),
+        135 => ([1, 5, 5, 5], Number::Unorm),
+        136 => ([4, 4, 4, 4], Number::Unorm),
+        137 => ([4, 4, 0, 0], Number::Unorm),
+        _ => return layout(number),
+    };
+    Some(Layout { bits, number, is_bgr: false })
+}
+
+/// What a program reads from an image of this format.
+pub(crate) fn image_scalar(number: u32) -> Scalar {
+    const OTHER_UINT: [u32; 5] = [142, 144, 145, 149, 153];
+    match image_layout(number) {
+        Some(layout) => layout.scalar(),
+        None if OTHER_UINT.contains(&number) => Scalar::Uint,
+        None => Scalar::Float,
     }
 }

@@ -1,5 +1,6 @@
 //! Instructions that move values between lanes. Every lane runs the shuffles, active or not.
 
+use shadelift_ir::interface::Stage;
 use shadelift_ir::{Builder, Op, Type as Width, Value};
 
 use super::Wave;
@@ -12,6 +13,10 @@ use crate::semantics::{any_set, bit_is_set};
 const ROW_LANES: u64 = 16;
 /// The data share moves values only within this many lanes.
 const HALF_LANES: u64 = 32;
+/// Where the later modes of `ds_swizzle` start.
+const QUADS: u32 = 0x8000;
+const ROTATE: u32 = 0xc000;
+const REVERSE: u32 = 0xe000;
 
 impl Wave<'_, '_> {
     /// An operand as it is in every lane.
@@ -80,6 +85,18 @@ impl Wave<'_, '_> {
                 (self.builder.u32(mask.into()), self.builder.bits(lane, first_bit, 2));
             let is_listed = bit_is_set(self.builder, mask, index);
             enabled = self.builder.and(enabled, is_listed);
+        }
+        if let (RowPattern::Quad(selectors), Stage::Pixel) = (rows.pattern, self.stage()) {
+            let (active, always) = (self.active(), self.builder.bool(true));
+            let counts = if rows.fetch_inactive { always } else { active };
+            if rows.zero_missing {
+                let offered = self.builder.keep_if(counts, value);
+                return (self.read_in_quad(offered, selectors), enabled);
+            }
+            let counts = self.builder.resize(Width::B32, counts);
+            let is_valid = self.read_in_quad(counts, selectors);
+            let is_valid = self.builder.is_not_zero(is_valid);
+            return (self.read_in_quad(value, selectors), self.builder.and(enabled, is_valid));
         }
         let (source, exists) = row_source(self.builder, rows.pattern, lane);
         self.permute(value, source, exists, enabled, [rows.fetch_inactive, rows.zero_missing])
@@ -193,8 +210,18 @@ impl Wave<'_, '_> {
     /// `ds_swizzle`, `ds_bpermute` and `ds_permute`, which use the data share's wires and not its memory.
     pub(super) fn exchange(&mut self, operation: LaneOperation, fields: &DataShare) {
         let (lane, first) = (self.lane(), self.vector_word(fields.sources[0], 0));
+        let pattern = u32::from(fields.offset);
+        if operation == LaneOperation::Swizzle
+            && self.stage() == Stage::Pixel
+            && (QUADS..ROTATE).contains(&pattern)
+        {
+            let active = self.active();
+            let offered = self.builder.keep_if(active, first);
+            let value = self.read_in_quad(offered, pattern as u8);
+            return self.set_vectors(fields.destination, &[value]);
+        }
         if operation == LaneOperation::Swizzle {
-            let source = swizzle_source(self.builder, Word(fields.offset.into()), lane);
+            let source = swizzle_source(self.builder, Word(pattern), lane);
             let value = self.fetch_or_zero(first, source);
             return self.set_vectors(fields.destination, &[value]);
         }
@@ -291,9 +318,6 @@ fn row_source(builder: &mut Builder, pattern: RowPattern, lane: Value) -> (Value
 }
 
 fn swizzle_source(builder: &mut Builder, pattern: Word, lane: Value) -> Value {
-    const QUADS: u32 = 0x8000;
-    const ROTATE: u32 = 0xc000;
-    const REVERSE: u32 = 0xe000;
     let [low, middle, high] = [0, 5, 10].map(|first| u64::from(pattern.field(first, 5)));
     let kept = builder.binary_with(Op::And, lane, low);
     let index = match pattern.0 {

@@ -13,8 +13,11 @@ mod export;
 mod flat;
 mod format;
 mod image;
+mod interpolation;
 mod lanes;
 mod pixel;
+mod probes;
+mod quads;
 mod registers;
 mod resources;
 mod scalar_memory;
@@ -26,7 +29,7 @@ use shadelift_ir::interface::{NoteKind, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::structure::{self, Structure};
 use shadelift_ir::{
-    BarrierScope, Builder, ErrorKind, Flags, Host, Op, Result, Shader, Type as Width, Value,
+    BarrierScope, Builder, Error, ErrorKind, Flags, Host, Op, Result, Shader, Type as Width, Value,
     Variable,
 };
 
@@ -39,7 +42,7 @@ use crate::semantics::scalar::{REGISTER_COUNT, ScalarUnit};
 use crate::stages::Form;
 use crate::state::Mode;
 
-pub(crate) use format::plainest_format;
+pub(crate) use format::{image_layout, image_scalar};
 
 const VECTOR_REGISTER_COUNT: usize = 256;
 
@@ -57,23 +60,34 @@ impl Analysis {
         let successors = |block: u32| self.blocks[block as usize].successors.iter().copied();
         let structure =
             Structure::new(self.blocks.len() as u32, successors, options.limits.nesting)?;
-        let mut emit = |form| self.emit_as(form, &structure, key, options, host, builder);
+        let mut emit = |form| {
+            let mut per_vertex = 0;
+            loop {
+                let (shader, wanted) =
+                    self.emit_as((form, per_vertex), &structure, key, options, host, builder)?;
+                if wanted & !per_vertex == 0 {
+                    return Ok(shader);
+                }
+                per_vertex |= wanted;
+            }
+        };
         let form = Form::cheapest(self, host)?;
-        emit(form).or_else(|error| match form.fallback(&self.state, host) {
+        emit(form).or_else(|error: Error| match form.fallback(&self.state, host) {
             Some(other) if error.kind() == ErrorKind::Unsupported => emit(other),
             _ => Err(error),
         })
     }
 
+    /// Also gives the parameters that a pixel shader must interpolate itself.
     fn emit_as(
         &self,
-        form: Form,
+        (form, per_vertex_parameters): (Form, u32),
         structure: &Structure,
         key: &Key,
         options: &shadelift_ir::Options,
         host: &Host,
         builder: &mut Builder,
-    ) -> Result<Shader> {
+    ) -> Result<(Shader, u32)> {
         builder.begin(entry::interface(self, form));
         builder.instruction_limit = options.limits.ir_instructions as usize;
         let uses_pointers = self.sources.uses_pointers
@@ -83,22 +97,28 @@ impl Analysis {
             analysis: self,
             form,
             key,
+            host,
             // Without device addresses, pointers reach a copy of memory that a binding would not see.
             binds_buffers: !uses_pointers || host.has(Feature::DeviceAddresses),
             scalars: std::array::from_fn(|number| registers::declare_scalar(builder, number)),
             vectors: std::array::from_fn(|_| builder.function_variable(Width::B32, Value::NONE)),
             spills: FxHashMap::default(),
             resources: resources::Resources::new(key),
-            inputs: pixel::Inputs::default(),
+            inputs: pixel::Inputs::new(per_vertex_parameters),
+            quad_reads: FxHashMap::default(),
+            probes: probes::Probes::new(self, options)?,
             outputs: export::Outputs::default(),
             allocation: stages::Allocation::default(),
         };
         program.run(builder, structure)?;
         let mut shader = builder.finish()?;
-        pixel::check_inputs(&shader)?;
+        if form == Form::Pixel && !host.has(Feature::Barycentrics) {
+            program.inputs.drop_stale_barycentrics(&mut shader, builder)?;
+        }
         shader.drop_unused_runtime_data();
         self.name_runtime_data(&mut shader.interface);
-        Ok(shader)
+        let per_vertex = interpolation::parameters_to_redo(&shader, &program.inputs);
+        Ok((shader, per_vertex))
     }
 }
 
@@ -107,6 +127,7 @@ struct Emission<'a> {
     analysis: &'a Analysis,
     form: Form,
     key: &'a Key,
+    host: &'a Host,
     binds_buffers: bool,
     scalars: [Variable; REGISTER_COUNT],
     vectors: [Variable; VECTOR_REGISTER_COUNT],
@@ -114,6 +135,8 @@ struct Emission<'a> {
     spills: FxHashMap<Spill, Variable>,
     resources: resources::Resources,
     inputs: pixel::Inputs,
+    quad_reads: quads::QuadReads,
+    probes: probes::Probes<'a>,
     outputs: export::Outputs,
     allocation: stages::Allocation,
 }
@@ -177,6 +200,7 @@ impl<'a, 'b> Wave<'a, 'b> {
     /// For a branch, gives what chooses among the block's successors.
     fn line(&mut self, block: &Block, line: &Line, fact: Option<Fact>) -> Result<Value> {
         let instruction = &line.instruction;
+        self.probe(instruction.offset);
         let flushes = self.mode.is_some_and(|mode| mode.flushes(Width::B32));
         self.builder.float_flags = Flags::KEEP_NAN | Flags::FLUSH.when(flushes);
         match (instruction.opcode.meaning, &instruction.fields) {

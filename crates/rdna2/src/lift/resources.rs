@@ -1,7 +1,8 @@
 //! The shader's resources, each declared when it is first used, and its run-time data.
 
+use rustc_hash::FxHashMap;
 use shadelift_ir::interface::{NoteKind, Resource, ResourceKind, RuntimeValue, Space};
-use shadelift_ir::{Interface, ResourceId, Value};
+use shadelift_ir::{Interface, ResourceId, Type as Width, Value, Variable};
 
 use super::Wave;
 use crate::Analysis;
@@ -16,9 +17,11 @@ const DEFAULT_SCRATCH_BYTES: u32 = 1 << 10;
 #[derive(Default)]
 pub(super) struct Resources {
     buffers: Vec<Option<ResourceId>>,
-    pub(super) images: Vec<Option<ResourceId>>,
-    pub(super) samplers: Vec<Option<ResourceId>>,
-    tables: rustc_hash::FxHashMap<(u64, usize), ResourceId>,
+    /// And samplers, by name.
+    pub(super) images: FxHashMap<String, ResourceId>,
+    /// By the load from a table of descriptors, the low word of its last address.
+    table_addresses: FxHashMap<Value, Variable>,
+    tables: FxHashMap<(u64, usize), ResourceId>,
     guest: Option<ResourceId>,
     lds: Option<ResourceId>,
     gds: Option<ResourceId>,
@@ -27,12 +30,7 @@ pub(super) struct Resources {
 
 impl Resources {
     pub(super) fn new(key: &Key) -> Self {
-        Self {
-            buffers: vec![None; key.buffers.len()],
-            images: vec![None; key.images.len()],
-            samplers: vec![None; key.samplers.len()],
-            ..Self::default()
-        }
+        Self { buffers: vec![None; key.buffers.len()], ..Self::default() }
     }
 }
 
@@ -50,8 +48,18 @@ impl Analysis {
 impl Wave<'_, '_> {
     /// The word that the host works out in a slot of the plan.
     pub(super) fn slot(&mut self, slot: u32) -> Value {
-        match self.program.analysis.sources.plan.constant(slot) {
-            Some(bits) => self.builder.u32(bits as u32),
+        let baked =
+            self.program.key.baked_user_data.get(slot as usize).filter(|_| slot < input::CODE_LOW);
+        match self
+            .program
+            .analysis
+            .sources
+            .plan
+            .constant(slot)
+            .map(|bits| bits as u32)
+            .or(baked.copied())
+        {
+            Some(bits) => self.builder.u32(bits),
             None if slot < input::CODE_LOW => {
                 self.builder.runtime_value(RuntimeValue::UserData(slot))
             }
@@ -67,7 +75,29 @@ impl Wave<'_, '_> {
         self.builder.sub(address, start)
     }
 
-    fn shared_resource(&self, name: &str, kind: ResourceKind, writable: bool) -> Resource {
+    pub(super) fn table_address(&mut self, load: Value) -> Variable {
+        let addresses = &mut self.program.resources.table_addresses;
+        *addresses
+            .entry(load)
+            .or_insert_with(|| self.builder.function_variable(Width::B32, Value::NONE))
+    }
+
+    /// The bytes that the host's alignment leaves in front of a bound buffer.
+    pub(super) fn buffer_offset(&mut self, number: usize) -> Value {
+        let alignment = self.program.host.limits.storage_buffer_alignment;
+        let baked = self.program.key.baked_offsets.get(number).copied().flatten();
+        match baked.filter(|_| alignment <= 1 << u8::BITS) {
+            Some(low_byte) => self.builder.u32(u32::from(low_byte) % alignment.max(1)),
+            None => self.builder.runtime_value(RuntimeValue::BufferOffset(buffer_name(number))),
+        }
+    }
+
+    pub(super) fn shared_resource(
+        &self,
+        name: &str,
+        kind: ResourceKind,
+        writable: bool,
+    ) -> Resource {
         let coherent = writable && self.program.analysis.code.usage.synchronises_workgroups;
         Resource { writable, coherent, ..Resource::new(name, kind) }
     }

@@ -97,6 +97,10 @@ impl Wave<'_, '_> {
             let descriptor = self.descriptor(fields.base, fact);
             let [first, second, third, _] = descriptor.words;
             let (offset, size) = scalar_buffer(self, fields, [first, second, third]);
+            if let Some(Fact::IndexedBuffer(_, load)) = fact {
+                let address = self.builder.add(first, offset);
+                self.note_table_load(load, address);
+            }
             let room = remainder(self.builder, size, offset);
             return Location { room, ..descriptor.locate(self.builder, &[offset], 4) }
                 .cached(fields.cache);
@@ -114,7 +118,19 @@ impl Wave<'_, '_> {
                 4,
             );
         }
+        if let Some(Fact::Read(load)) = fact {
+            self.note_table_load(load, address);
+        }
         Location::new(self.guest_memory(), address, 4).cached(fields.cache)
+    }
+
+    /// Keeps the address of a load from a table of descriptors, which tells image instructions their entry.
+    fn note_table_load(&mut self, load: Value, address: Value) {
+        if self.program.analysis.sources.images.table_loads.contains(&load) {
+            let (variable, low) =
+                (self.table_address(load), self.builder.resize(Width::B32, address));
+            self.builder.set(variable, low);
+        }
     }
 
     fn scalar_load(&mut self, first: u8, count: u32, location: Location) {

@@ -42,9 +42,6 @@ fn status(row: &Opcode) -> String {
     match row.meaning {
         Meaning::Refused(refusal) => format!("refused: {}", refusal.reason()),
         Meaning::Nothing => "translated: it changes no result".to_owned(),
-        meaning if !meaning.is_translated() => {
-            "refused: it is decoded, but has no translation".to_owned()
-        }
         _ => "translated".to_owned(),
     }
 }

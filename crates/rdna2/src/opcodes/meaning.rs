@@ -64,11 +64,7 @@ pub(crate) enum Meaning {
 impl Meaning {
     /// False for the opcodes that are refused, and for those that only the decoder knows.
     pub(crate) fn is_translated(self) -> bool {
-        match self {
-            Self::Refused(_) | Self::Image(Texel::GatherRow | Texel::IntersectRay(_), _) => false,
-            Self::Image(_, operands) => operands & image_operands::UNCONVERTED == 0,
-            _ => true,
-        }
+        !matches!(self, Self::Refused(_))
     }
 }
 

@@ -1,176 +1,241 @@
 //! The images and samplers that a program uses. Each has a binding for each way in which it is used.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
-use shadelift_ir::Value;
+use std::hash::Hash;
 
-use super::Key;
-use super::plan::Slots;
-use crate::analysis::Fact;
-use crate::decode::{Fields, Instruction, Word};
-use crate::opcodes::{Meaning, Texel, image_operands};
+use rustc_hash::{FxHashMap, FxHashSet};
+use shadelift_ir::{Function, Value};
+
+use super::plan::Plan;
+use crate::Options;
+use crate::analysis::{Fact, Findings, Indirect, Words};
+use crate::decode::{Fields, Image, Instruction};
+use crate::opcodes::image_operands::*;
+use crate::opcodes::{Meaning, Texel, Update};
 
 /// Indices in [`SHAPES`](crate::decode::SHAPES).
 pub(crate) const CUBE: u8 = 3;
 const ARRAY_OF_2D: u8 = 5;
 
-/// How an instruction sees an image.
+/// The entries that are read of a table whose length nothing bounds, and of any table.
+const USUAL_ENTRIES: u32 = 256;
+const MOST_ENTRIES: u32 = 1 << 16;
+
+/// Where descriptors come from. The numbers are slots of the program's plan.
+#[derive(Debug)]
+pub(crate) enum Source {
+    /// One, or several between which the program's branches choose.
+    Listed(Vec<[u32; 8]>),
+    Table(Table),
+}
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    /// The load whose address picks the entry.
+    pub(crate) load: Value,
+    pub(crate) start: u32,
+    pub(super) end: Option<u32>,
+    pub(crate) stride: u32,
+    pub(crate) most_entries: u32,
+    /// The program may reach further than that.
+    pub(crate) is_cut_short: bool,
+    /// Gives an entry's words, in these slots of its own, from its address.
+    pub(super) plan: Plan,
+    pub(super) words: [u32; 8],
+}
+
+/// What tells one image binding from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct View {
-    words: [Value; 8],
+struct Identity {
+    source: usize,
+    shape: u8,
+    is_storage: bool,
+    is_depth: bool,
+    is_packed: bool,
+}
+
+/// What the program does with an image binding.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ImageUse {
+    pub(crate) source: usize,
     pub(crate) shape: u8,
     pub(crate) is_storage: bool,
     pub(crate) is_depth: bool,
+    pub(crate) is_read: bool,
+    /// An atomic or a `_pck` access needs the bits of its texels.
+    pub(crate) needs_bits: bool,
+    pub(crate) has_wide_atomics: bool,
+    /// The code depends on how many levels it has.
+    pub(crate) counts_levels: bool,
 }
 
-/// A sampler's words, and whether it compares.
-type Sampler = ([Value; 4], bool);
-
-/// What an image's descriptor does to the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum ImageLayout {
-    Unreadable,
-    /// It reads as zeros, and has no binding.
-    Null,
-    /// Floats, with each channel from itself, for want of guest memory.
-    Assumed,
-    Known {
-        format: u16,
-        selects: u16,
-        has_several_cubes: bool,
-    },
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Descriptors {
-    pub(super) images: Vec<Option<[u32; 8]>>,
-    pub(super) samplers: Vec<Option<[u32; 4]>>,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct SamplerUse {
+    pub(crate) source: usize,
+    pub(crate) compares: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Images {
-    pub(crate) images: Vec<View>,
+    pub(crate) images: Vec<ImageUse>,
+    pub(crate) samplers: Vec<SamplerUse>,
+    pub(crate) sources: Vec<Source>,
+    /// The scalar loads whose address picks a table's entry.
+    pub(crate) table_loads: FxHashSet<Value>,
+    /// The image and the sampler, by the offset of the instruction and its descriptors.
+    numbers: FxHashMap<(u32, Words, Words), (usize, Option<usize>)>,
+    /// Until they are compiled: the sources.
+    origins: Vec<Indirect>,
+}
 
-    pub(crate) samplers: Vec<Sampler>,
-    /// Of the words of the images, and then of the samplers.
-    pub(super) slots: Vec<u32>,
-    written: FxHashSet<[Value; 8]>,
-    image_numbers: FxHashMap<View, usize>,
-    sampler_numbers: FxHashMap<Sampler, usize>,
+/// The position of `key` in `list`, to which `make` adds it if it is new.
+fn number_of<K: Eq + Hash, T>(
+    numbers: &mut FxHashMap<K, usize>,
+    key: K,
+    list: &mut Vec<T>,
+    make: impl FnOnce() -> T,
+) -> usize {
+    *numbers.entry(key).or_insert_with(|| {
+        list.push(make());
+        list.len() - 1
+    })
+}
+
+/// Whether an atomic works on 64 bits.
+pub(crate) fn is_wide(fields: &Image, update: Update) -> bool {
+    fields.channels.count_ones() > 1 + u32::from(update == Update::CompareExchange)
 }
 
 impl Images {
     pub(super) fn collect<'a>(
-        facts: impl Iterator<Item = (&'a Instruction, Fact)> + Clone,
+        facts: impl Iterator<Item = (&'a Instruction, Fact)>,
+        findings: &Findings,
+        options: &Options,
+        mut is_traced: impl FnMut(Value) -> bool,
     ) -> Self {
-        let mut images = Self::default();
-        for (instruction, fact) in facts.clone() {
-            if let (Meaning::Image(Texel::Store | Texel::Atomic(_), _), Fact::Image(words, _)) =
-                (instruction.opcode.meaning, fact)
+        let (mut images, mut source_numbers) = (Self::default(), FxHashMap::default());
+        let mut source_of = |words: Words| {
+            let origin = match words.iter().all(|&word| is_traced(word)) {
+                true => Indirect::Choice(vec![words]),
+                false => findings.descriptors.get(&words)?.clone(),
+            };
+            let key = match &origin {
+                Indirect::Choice(choices) => choices.clone(),
+                Indirect::Table(table) => vec![table.words],
+            };
+            Some(number_of(&mut source_numbers, key, &mut images.origins, || origin))
+        };
+        let mut accesses = Vec::new();
+        for (instruction, fact) in facts {
+            if let (Fact::Image(image, sampler), Fields::Image(fields)) =
+                (fact, &instruction.fields)
+                && let Some(source) = source_of(image)
+                && let Some(sampler_source) =
+                    fields.sampler.map_or(Some(None), |_| source_of(sampler).map(Some))
             {
-                images.written.insert(words);
+                accesses.push((
+                    instruction,
+                    (instruction.offset, image, sampler),
+                    source,
+                    sampler_source,
+                ));
             }
         }
-        for (instruction, fact) in facts {
-            let Some((view, sampler)) = images.uses(instruction, fact) else { continue };
-            if *images.image_numbers.entry(view).or_insert(images.images.len())
-                == images.images.len()
-            {
-                images.images.push(view);
-            }
-            if let Some(sampler) = sampler
-                && *images.sampler_numbers.entry(sampler).or_insert(images.samplers.len())
-                    == images.samplers.len()
-            {
-                images.samplers.push(sampler);
-            }
+        let mut is_written = vec![false; images.origins.len()];
+        for (instruction, _, source, _) in &accesses {
+            is_written[*source] |= matches!(
+                instruction.opcode.meaning,
+                Meaning::Image(Texel::Store | Texel::Atomic(_), _)
+            );
+        }
+        let (mut image_numbers, mut sampler_numbers) = (FxHashMap::default(), FxHashMap::default());
+        for (instruction, site, source, sampler) in accesses {
+            let (Meaning::Image(texel, extras), Fields::Image(fields)) =
+                (instruction.opcode.meaning, &instruction.fields)
+            else {
+                continue;
+            };
+            let (compares, is_storage) =
+                (extras & COMPARE != 0, sampler.is_none() && is_written[source]);
+            // Without a sampler a cube is only six layers.
+            let shape =
+                if fields.shape == CUBE && sampler.is_none() { ARRAY_OF_2D } else { fields.shape };
+            let is_depth = compares && !options.compare_in_shader;
+            let is_packed = extras & UNCONVERTED != 0 && !is_storage;
+            let identity = Identity { source, shape, is_storage, is_depth, is_packed };
+            let image = number_of(&mut image_numbers, identity, &mut images.images, || ImageUse {
+                source,
+                shape,
+                is_storage,
+                is_depth,
+                ..ImageUse::default()
+            });
+            images.images[image].record(texel, extras, fields);
+            let sampler = sampler.map(|source| {
+                let sampler = SamplerUse { source, compares };
+                number_of(&mut sampler_numbers, sampler, &mut images.samplers, || sampler)
+            });
+            images.numbers.insert(site, (image, sampler));
         }
         images
     }
 
-    fn uses(&self, instruction: &Instruction, fact: Fact) -> Option<(View, Option<Sampler>)> {
-        let (Fact::Image(words, sampler), Fields::Image(fields), Meaning::Image(_, operands)) =
-            (fact, instruction.fields, instruction.opcode.meaning)
-        else {
-            return None;
-        };
-        let (samples, is_depth) =
-            (fields.sampler.is_some(), operands & image_operands::COMPARE != 0);
-        // Without a sampler a cube is only six layers.
-        let shape = if fields.shape == CUBE && !samples { ARRAY_OF_2D } else { fields.shape };
-        let view =
-            View { words, shape, is_storage: !samples && self.written.contains(&words), is_depth };
-        Some((view, samples.then_some((sampler, is_depth))))
-    }
-
-    /// The numbers of an instruction's image and sampler.
+    /// The numbers of an instruction's image and sampler, unless one of them could not be traced.
     pub(crate) fn numbers(
         &self,
         instruction: &Instruction,
-        fact: Fact,
+        fact: Option<Fact>,
     ) -> Option<(usize, Option<usize>)> {
-        let (view, sampler) = self.uses(instruction, fact)?;
-        Some((self.image_numbers[&view], sampler.map(|sampler| self.sampler_numbers[&sampler])))
+        let Some(Fact::Image(image, sampler)) = fact else { return None };
+        self.numbers.get(&(instruction.offset, image, sampler)).copied()
     }
 
-    pub(super) fn expressions(&self) -> impl Iterator<Item = Value> {
-        self.images
-            .iter()
-            .flat_map(|view| view.words)
-            .chain(self.samplers.iter().flat_map(|sampler| sampler.0))
+    /// What the program's plan must work out.
+    pub(super) fn expressions(&self) -> Vec<Value> {
+        let expressions = self.origins.iter().flat_map(|origin| match origin {
+            Indirect::Choice(choices) => choices.as_flattened().to_vec(),
+            Indirect::Table(table) => vec![table.start, table.end.present().unwrap_or(table.start)],
+        });
+        expressions.collect()
     }
 
-    pub(super) fn assume(&self, key: &mut Key) {
-        key.images = vec![ImageLayout::Assumed; self.images.len()];
-        key.samplers = vec![Some(false); self.samplers.len()];
-    }
-
-    pub(super) fn resolve(&self, slots: &Slots, descriptors: &mut Descriptors, key: &mut Key) {
-        const UNNORMALIZED: u32 = 15;
-        let (images, samplers) = self.slots.split_at(8 * self.images.len());
-        descriptors.images.clear();
-        descriptors.images.extend(images.as_chunks().0.iter().map(|numbers| read(slots, numbers)));
-        descriptors.samplers.clear();
-        descriptors
-            .samplers
-            .extend(samplers.as_chunks().0.iter().map(|numbers| read(slots, numbers)));
-        key.images.clear();
-        let images = self.images.iter().zip(&descriptors.images);
-        key.images.extend(images.map(|(view, words)| {
-            words.map_or(ImageLayout::Unreadable, |words| view.layout(words))
-        }));
-        key.samplers.clear();
-        key.samplers.extend(
-            descriptors
-                .samplers
-                .iter()
-                .map(|words| words.map(|words| Word(words[0]).flag(UNNORMALIZED))),
-        );
+    /// `slots` are those of [`Self::expressions`].
+    pub(super) fn compile(&mut self, graph: &Function, mut slots: &[u32], options: &Options) {
+        let mut take = |count: usize| slots.split_off(..count).unwrap_or_default();
+        for origin in std::mem::take(&mut self.origins) {
+            self.sources.push(match origin {
+                Indirect::Choice(choices) => {
+                    Source::Listed(take(8 * choices.len()).as_chunks().0.to_vec())
+                }
+                Indirect::Table(table) => {
+                    let (bounds, (plan, words)) =
+                        (take(2), Plan::new(graph, &table.words, table.address));
+                    self.table_loads.insert(table.load);
+                    let usual = if table.end.is_some() { MOST_ENTRIES } else { USUAL_ENTRIES };
+                    let limit = options.table_entries.unwrap_or(usual).clamp(1, MOST_ENTRIES);
+                    Source::Table(Table {
+                        load: table.load,
+                        start: bounds[0],
+                        end: table.end.present().map(|_| bounds[1]),
+                        stride: table.stride,
+                        most_entries: table.reach.min(limit.into()) as u32,
+                        is_cut_short: table.reach > limit.into(),
+                        plan,
+                        words: std::array::from_fn(|index| words[index]),
+                    })
+                }
+            });
+        }
     }
 }
 
-fn read<const N: usize>(slots: &Slots, numbers: &[u32; N]) -> Option<[u32; N]> {
-    let mut words = [0; N];
-    for (word, &number) in words.iter_mut().zip(numbers) {
-        *word = slots.get(number)? as u32;
-    }
-    Some(words)
-}
-
-impl View {
-    fn layout(&self, words: [u32; 8]) -> ImageLayout {
-        const FIRST_IMAGE_TYPE: u32 = 8;
-        let [_, second, _, fourth, fifth, ..] = words.map(Word);
-        if fourth.field(28, 4) < FIRST_IMAGE_TYPE {
-            return ImageLayout::Null;
-        }
-        let format = second.field(20, 9) as u16;
-        ImageLayout::Known {
-            // Only a storage image needs more than the kind of number.
-            format: if self.is_storage { format } else { crate::lift::plainest_format(format) },
-            selects: fourth.field(0, 12) as u16,
-            has_several_cubes: self.shape == CUBE && fifth.field(0, 13) > fifth.field(16, 13) + 5,
-        }
+impl ImageUse {
+    fn record(&mut self, texel: Texel, extras: u16, fields: &Image) {
+        self.is_read |= !matches!(texel, Texel::Store | Texel::Size);
+        self.needs_bits |= extras & UNCONVERTED != 0 || matches!(texel, Texel::Atomic(_));
+        self.has_wide_atomics |= matches!(texel, Texel::Atomic(update) if is_wide(fields, update));
+        self.counts_levels |= match texel {
+            Texel::Gather | Texel::GatherRow => extras & LEVEL_ZERO == 0,
+            _ => self.is_storage && extras & LEVEL != 0,
+        };
     }
 }

@@ -7,8 +7,8 @@ use shadelift_ir::options::Version;
 use shadelift_ir::{Error, Result};
 
 use super::BufferSource;
-use super::image::ImageLayout;
-use super::plan::Slots;
+use super::image_key::{ImageTraits, Layout, SamplerTraits};
+use super::plan::{Slots, input};
 use crate::state::State;
 use crate::{Analysis, BindBuffers};
 
@@ -44,7 +44,7 @@ pub(crate) mod descriptor {
 
 /// Equal keys give equal shaders, for one host and one set of options.
 ///
-/// It holds no address and no constant, and with the program it is enough to emit again.
+/// Unless user data is baked in, it holds no address and no constant. With the program it is enough to emit again.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Key {
@@ -52,16 +52,20 @@ pub struct Key {
     pub(super) code_hash: u64,
     pub(super) state: State,
     pub(crate) buffers: Vec<Binding>,
-    pub(crate) images: Vec<ImageLayout>,
-    /// For each sampler, whether it takes coordinates in texels. `None` if it could not be read.
-    pub(crate) samplers: Vec<Option<bool>>,
+    pub(crate) images: Vec<Layout<ImageTraits>>,
+    pub(crate) samplers: Vec<Layout<SamplerTraits>>,
     /// The numbers of the scalar loads that the host could not do, in rising order.
     pub(crate) refused_reads: Vec<u32>,
+    /// Only with `bake_user_data`: the user SGPRs, and the low byte of each buffer's address.
+    pub(crate) baked_user_data: Vec<u32>,
+    pub(crate) baked_offsets: Vec<Option<u8>>,
 }
 
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.code_hash, &self.buffers, &self.images, &self.refused_reads).hash(hasher);
+        (self.code_hash, &self.buffers, &self.images, &self.samplers, &self.refused_reads)
+            .hash(hasher);
+        (&self.baked_user_data, &self.baked_offsets).hash(hasher);
     }
 }
 
@@ -138,8 +142,26 @@ impl Analysis {
         let buffers = self.sources.buffers.iter().map(binding).collect();
         let mut key =
             Key { code_hash: self.code.hash, state: self.state.clone(), buffers, ..Key::default() };
-        self.sources.images.assume(&mut key);
+        self.assume_images(&mut key);
+        self.bake(&self.user_sgprs(), &slots, &mut key);
         key
+    }
+
+    pub(super) fn bake(&self, user_sgprs: &[u32], slots: &Slots, key: &mut Key) {
+        key.baked_user_data.clear();
+        key.baked_offsets.clear();
+        if self.options.bake_user_data {
+            // Words that the program is not given stay out of the key.
+            key.baked_user_data.resize(user_sgprs.len().min(input::CODE_LOW as usize), 0);
+            for (input, _) in
+                self.state.given_sgprs().filter(|(input, _)| (*input as usize) < user_sgprs.len())
+            {
+                key.baked_user_data[input as usize] = user_sgprs[input as usize];
+            }
+            let low_byte =
+                |buffer: &BufferSource| slots.get(buffer.slots[0]).map(|address| address as u8);
+            key.baked_offsets.extend(self.sources.buffers.iter().map(low_byte));
+        }
     }
 
     #[inline]
@@ -152,15 +174,9 @@ impl Analysis {
     }
 
     pub(crate) fn check_key(&self, key: &Key) -> Result<()> {
-        let (sources, counts) =
-            (&self.sources, [key.buffers.len(), key.images.len(), key.samplers.len()]);
         if key.code_hash != self.code.hash
-            || counts
-                != [
-                    sources.buffers.len(),
-                    sources.images.images.len(),
-                    sources.images.samplers.len(),
-                ]
+            || key.buffers.len() != self.sources.buffers.len()
+            || !self.admits_images(key)
         {
             return Err(Error::malformed("the key is for another program"));
         }

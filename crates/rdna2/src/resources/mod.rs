@@ -1,20 +1,24 @@
 //! Where a program's resources come from, and the second step: finding them for one dispatch.
 
 pub(crate) mod image;
+pub(crate) mod image_key;
 mod key;
 pub(crate) mod plan;
 mod resolve;
+pub(crate) mod views;
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::{Function, Value};
 
+use crate::Options;
 use crate::analysis::{Block, Code, Fact, Findings};
-use crate::decode::{Fields, Instruction, Operand};
-use crate::opcodes::{Access, Family, Meaning};
+use crate::decode::{Fields, Instruction, Operand, register};
+use crate::opcodes::{Access, Family, Meaning, Texel};
 pub use key::Key;
 pub(crate) use key::{Binding, descriptor};
 use plan::Plan;
-pub use resolve::{BufferRange, Resolution};
+pub use resolve::{BufferRange, Resolution, Written};
+pub use views::{ImageView, SamplerView};
 
 /// The most words that the host reads on a shader's behalf. The shader loads any others itself.
 const MOST_FLATTENED_WORDS: u32 = 2048;
@@ -43,12 +47,29 @@ pub(crate) struct BufferSource {
     is_indexed: bool,
     has_scalar_offset: bool,
     uses_own_format: bool,
+    /// Where its accesses end, if no register moves them.
+    reach: u32,
 }
 
 impl BufferSource {
     fn record(&mut self, instruction: &Instruction) {
         let Meaning::Memory(access) = instruction.opcode.meaning else { return };
         self.is_written |= !access.only_reads();
+        // No format, and no atomic with its comparand, is larger.
+        const LARGEST_VECTOR_ACCESS: u32 = 16;
+        let end = match instruction.fields {
+            Fields::ScalarMemory(fields)
+                if fields.register_offset == register::NULL && access.only_reads() =>
+            {
+                let words = instruction.opcode.result.map_or(0, |result| result.registers());
+                (fields.offset as u32).saturating_add(4 * words)
+            }
+            Fields::Buffer(fields) if !fields.has_index && !fields.has_offset => {
+                u32::from(fields.offset) + LARGEST_VECTOR_ACCESS
+            }
+            _ => u32::MAX,
+        };
+        self.reach = self.reach.max(end);
         if let Fields::Buffer(fields) = instruction.fields {
             self.is_indexed |= fields.has_index;
             self.has_scalar_offset |=
@@ -73,6 +94,8 @@ pub(crate) struct Sources {
     pub(crate) read_numbers: FxHashMap<Value, usize>,
     /// Some access has no traced descriptor, or is through a pointer that the host does not follow.
     pub(crate) uses_pointers: bool,
+    /// One of those writes.
+    writes_anywhere: bool,
     /// Until they are compiled: the words of the buffers, the reads, the pins, then the images' words.
     roots: Vec<Value>,
 }
@@ -83,6 +106,7 @@ impl Sources {
         code: &Code,
         blocks: &[Block],
         findings: &Findings,
+        options: &Options,
         mut is_traced: impl FnMut(Value) -> bool,
     ) -> Self {
         let mut facts: Vec<_> = blocks.iter().flat_map(|block| &block.facts).collect();
@@ -90,11 +114,14 @@ impl Sources {
         let (mut sources, mut reads, mut words) = (Self::default(), Vec::new(), 0);
         sources.images = image::Images::collect(
             facts.iter().map(|(line, fact)| (&code.lines[*line].instruction, *fact)),
+            findings,
+            options,
+            &mut is_traced,
         );
         for &(line, fact) in facts {
             let instruction = &code.lines[line].instruction;
             match fact {
-                Fact::Buffer(descriptor) => {
+                Fact::Buffer(descriptor) | Fact::IndexedBuffer(descriptor, _) => {
                     let number =
                         *sources.buffer_numbers.entry(descriptor).or_insert(sources.buffers.len());
                     if number == sources.buffers.len() {
@@ -117,8 +144,12 @@ impl Sources {
                 _ => {}
             }
         }
-        sources.uses_pointers =
-            blocks.iter().any(|block| sources.has_pointer(code, block, findings));
+        for (line, fact) in blocks.iter().flat_map(|block| block.lines_and_facts(code)) {
+            if sources.has_pointer(&line.instruction, fact, findings) {
+                sources.uses_pointers = true;
+                sources.writes_anywhere |= matches!(line.instruction.opcode.meaning, Meaning::Memory(access) if !access.only_reads());
+            }
+        }
         sources.roots.extend(reads);
         sources.roots.extend(findings.pins.iter().map(|pin| pin.target));
         sources.roots.extend(sources.images.expressions());
@@ -126,21 +157,24 @@ impl Sources {
         sources
     }
 
-    fn has_pointer(&self, code: &Code, block: &Block, findings: &Findings) -> bool {
-        block.lines_and_facts(code).any(|(line, fact)| {
-            let Instruction { opcode, family, .. } = line.instruction;
-            let is_guest_memory = matches!(opcode.meaning, Meaning::Memory(_))
-                && !matches!(family, Family::Ds | Family::Scratch);
-            match fact {
-                Some(Fact::Read(tuple)) => {
-                    !self.read_numbers.contains_key(&tuple) && !findings.tables.contains_key(&tuple)
-                }
-                fact => is_guest_memory && fact.is_none(),
+    fn has_pointer(
+        &self,
+        instruction: &Instruction,
+        fact: Option<Fact>,
+        findings: &Findings,
+    ) -> bool {
+        match (fact, instruction.opcode.meaning) {
+            (Some(Fact::Read(tuple)), _) => {
+                !self.read_numbers.contains_key(&tuple) && !findings.tables.contains_key(&tuple)
             }
-        })
+            (None, Meaning::Memory(_)) => {
+                !matches!(instruction.family, Family::Ds | Family::Scratch)
+            }
+            (_, meaning) => matches!(meaning, Meaning::Image(Texel::IntersectRay(_), _)),
+        }
     }
 
-    pub(crate) fn compile(&mut self, graph: &Function) {
+    pub(crate) fn compile(&mut self, graph: &Function, options: &Options) {
         let (plan, slots) = Plan::new(graph, &std::mem::take(&mut self.roots), Value::NONE);
         let (descriptors, rest) = slots.split_at(4 * self.buffers.len());
         let (reads, pins) = rest.split_at(self.read_numbers.len());
@@ -149,7 +183,7 @@ impl Sources {
             .zip(descriptors.as_chunks().0)
             .for_each(|(buffer, slots)| buffer.slots = *slots);
         self.pins.iter_mut().zip(pins).for_each(|(pin, &slot)| pin.0 = slot);
-        self.images.slots = pins[self.pins.len()..].to_vec();
+        self.images.compile(graph, &pins[self.pins.len()..], options);
         self.reads = reads.to_vec();
         self.plan = plan;
     }

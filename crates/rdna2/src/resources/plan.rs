@@ -77,6 +77,16 @@ impl Slots {
         &self.reads
     }
 
+    /// A range that overlaps or touches the last one joins it.
+    pub(crate) fn add_read(&mut self, range: Range<u64>) {
+        match self.reads.last_mut() {
+            Some(last) if (last.start..=last.end).contains(&range.start) => {
+                last.end = last.end.max(range.end)
+            }
+            _ => self.reads.push(range),
+        }
+    }
+
     pub(crate) fn is_complete(&self) -> bool {
         self.missing.is_empty()
     }

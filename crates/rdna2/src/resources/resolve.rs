@@ -5,9 +5,9 @@ use std::ops::Range;
 use shadelift_ir::interface::RuntimeValue;
 use shadelift_ir::{Error, Result};
 
-use super::image::Descriptors;
+use super::image_key::{Descriptors, Dispatch};
 use super::plan::Slots;
-use super::{Binding, BufferSource, GuestMemory, Key, descriptor};
+use super::{Binding, BufferSource, GuestMemory, ImageView, Key, SamplerView, descriptor};
 use crate::state::MAX_USER_SGPRS;
 use crate::{Analysis, BindBuffers};
 
@@ -21,6 +21,8 @@ pub struct BufferRange {
     pub address: u64,
     /// The bytes that its records cover.
     pub size: u64,
+    /// The program reaches only this many of those, from the first.
+    pub touched: u64,
     /// The program stores to it.
     pub is_written: bool,
     /// The descriptor's own check lets accesses past `size`, so bind all the memory that follows.
@@ -41,10 +43,14 @@ impl BufferRange {
         };
         let record_bytes =
             if bounds == BYTES && !is_swizzled && has_index { 1 } else { stride.max(1) };
+        let size = u64::from(words[2]) * u64::from(record_bytes);
+        let stays_put =
+            source.reach != u32::MAX && !has_index && !is_swizzled && !source.has_scalar_offset;
         Self {
             descriptor: words,
             address: u64::from(words[0]) | u64::from(get(words[1], ADDRESS_HIGH)) << 32,
-            size: u64::from(words[2]) * u64::from(record_bytes),
+            size,
+            touched: if stays_put { size.min(source.reach.into()) } else { size },
             is_written: source.is_written,
             may_overrun: is_swizzled || !is_confined,
         }
@@ -56,6 +62,18 @@ impl BufferRange {
     }
 }
 
+/// Guest memory that a dispatch or a draw may change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Written {
+    /// Through a buffer descriptor. It runs to the end of memory if the descriptor's own check does not stop it.
+    Range(Range<u64>),
+    /// The bytes that an image takes depend on its tiling, which the emulator knows.
+    Image(ImageView),
+    /// Through a pointer or a descriptor that is not traced: whatever the address table lists.
+    Anywhere,
+}
+
 /// What one dispatch gives a program. Keep one for each thread, and use it again.
 #[derive(Clone, Debug, Default)]
 pub struct Resolution {
@@ -63,6 +81,7 @@ pub struct Resolution {
     slots: Slots,
     buffers: Vec<Option<BufferRange>>,
     descriptors: Descriptors,
+    writes_anywhere: bool,
     /// The numbers of the buffers, by address.
     order: Vec<(u64, u32)>,
 }
@@ -83,14 +102,28 @@ impl Resolution {
         self.buffers.get(name.strip_prefix("buffer")?.parse::<usize>().ok()?)?.as_ref()
     }
 
-    /// The descriptors of the bindings `image0`, `image1` and so on. One that could not be read is `None`.
-    pub fn images(&self) -> &[Option<[u32; 8]>] {
-        &self.descriptors.images
+    /// What to bind in one element of the image binding called `name`; 0, if that is no array.
+    ///
+    /// An element with no view is never meant to be used, so any image of the right kind will do.
+    pub fn image(&self, name: &str, element: u32) -> Option<ImageView> {
+        self.descriptors.image(&self.key, name, element)
     }
 
-    /// The same for `sampler0` and those after it.
-    pub fn samplers(&self) -> &[Option<[u32; 4]>] {
-        &self.descriptors.samplers
+    /// The same for a sampler.
+    pub fn sampler(&self, name: &str, element: u32) -> Option<SamplerView> {
+        self.descriptors.sampler(&self.key, name, element)
+    }
+
+    /// All that the program may write, but for GDS and the targets of a draw.
+    pub fn written(&self) -> impl Iterator<Item = Written> {
+        let buffers = self.buffers.iter().flatten().filter(|buffer| buffer.is_written);
+        let ranges = buffers
+            .map(|it| it.address..if it.may_overrun { u64::MAX } else { it.address + it.touched });
+        let images = self.descriptors.written_images().map(Written::Image);
+        ranges
+            .map(Written::Range)
+            .chain(images)
+            .chain(self.writes_anywhere.then_some(Written::Anywhere))
     }
 
     /// The guest memory that was read. While it and the user SGPRs stay the same, so does all this.
@@ -163,7 +196,7 @@ impl Analysis {
                 "the program has {expected} user SGPRs, and {given} were given"
             )));
         }
-        let Resolution { key, slots, buffers, descriptors, .. } = resolution;
+        let Resolution { key, slots, buffers, descriptors, writes_anywhere, .. } = resolution;
         self.sources.plan.load(slots, user_sgprs, code_address);
         self.sources.plan.run(slots, memory);
         if let Some((_, address)) =
@@ -181,12 +214,15 @@ impl Analysis {
                 reads.filter(|(_, slot)| slots.get(**slot).is_none()).map(|(number, _)| number),
             );
         }
-        self.sources.images.resolve(slots, descriptors, key);
+        descriptors.resolve(self, &Dispatch { user_sgprs, code_address, memory }, slots, key);
+        self.bake(user_sgprs, slots, key);
+        *writes_anywhere = self.sources.writes_anywhere;
         key.buffers.clear();
         buffers.clear();
         for source in &self.sources.buffers {
             let words = source.words(slots);
             key.buffers.push(words.map_or(Binding::None, |words| self.binding(source, words)));
+            *writes_anywhere |= source.is_written && words.is_none();
             buffers.push(words.map(|words| BufferRange::new(source, words)));
         }
         if self.options.bind_buffers == BindBuffers::Disjoint && self.code.usage.writes_memory {

@@ -71,6 +71,9 @@ pub struct Texture {
     /// In each texel, one after another.
     #[serde(default = "one")]
     pub samples: u32,
+    /// What image descriptors call it. Its texels are not in guest memory.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub address: Option<u64>,
     #[serde(flatten)]
     pub contents: Contents,
 }
@@ -82,7 +85,15 @@ fn one() -> u32 {
 impl Texture {
     /// A texture of one layer and one level.
     pub fn new(format: Format, size: &[u32], contents: Contents) -> Self {
-        Self { format, size: size.to_vec(), layers: 1, levels: 1, samples: 1, contents }
+        Self {
+            format,
+            size: size.to_vec(),
+            layers: 1,
+            levels: 1,
+            samples: 1,
+            address: None,
+            contents,
+        }
     }
 
     pub(crate) fn image(&self, name: &str) -> Result<Image> {

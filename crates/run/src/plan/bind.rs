@@ -6,7 +6,9 @@ use shadelift::reflection::{
     Texture,
 };
 use shadelift_ir::interpret::Image;
+use shadelift_rdna2::ImageView;
 
+use super::guest_images::Part;
 use super::memory::{Item, Memory, WORD, counter_name, split_element};
 use super::shaders::{Translated, overridden_size};
 use super::{BoundShader, COMMON_SAMPLES, CUBE_FACES, Program, Span, TextureUse, View, Work};
@@ -111,6 +113,9 @@ impl Binder<'_> {
     }
 
     fn views(&mut self, binding: &Binding) -> Result<Vec<View>> {
+        if let Some(views) = self.described_views(binding)? {
+            return Ok(views);
+        }
         let name = match &binding.role {
             Role::Source => binding.name.clone(),
             Role::Counter(buffer) => counter_name(buffer),
@@ -132,6 +137,78 @@ impl Binder<'_> {
             return Err(Error::Unsupported(format!("`{name}` is an array of {count} bindings")));
         }
         (0..count).map(|index| self.element(binding, &name, index)).collect()
+    }
+
+    /// The views of a binding that image or sampler descriptors stand behind.
+    fn described_views(&mut self, binding: &Binding) -> Result<Option<Vec<View>>> {
+        let (Some(resolution), Some((name, elements))) =
+            (&self.shader.resolution, binding.source())
+        else {
+            return Ok(None);
+        };
+        let is_sampler = matches!(binding.kind, BindingKind::Sampler { .. });
+        if !is_sampler && !name.starts_with("image") {
+            return Ok(None);
+        }
+        let views = elements.map(|element| {
+            let named = self.key(&format!("{name}[{element}]"));
+            match (resolution.sampler(name, element), resolution.image(name, element)) {
+                (Some(_), _) if named.is_some() => {
+                    self.single(binding, &format!("{name}[{element}]"))
+                }
+                (Some(sampler), _) => Ok(View::Sampler(sampler.state)),
+                (_, Some(view)) => self.image_view(binding, named, &view),
+                _ => self.placeholder(binding),
+            }
+        });
+        views.collect::<Result<_>>().map(Some)
+    }
+
+    /// A texture that has the binding's own name is taken whole, and any other is found by its address.
+    fn image_view(
+        &mut self,
+        binding: &Binding,
+        named: Option<String>,
+        view: &ImageView,
+    ) -> Result<View> {
+        let mut textures = self.job.textures.iter();
+        let found = match &named {
+            Some(key) => textures.find(|(name, _)| *name == key),
+            None => textures.find(|(_, texture)| texture.address == Some(view.address)),
+        };
+        let Some((name, texture)) = found else {
+            // Of a table, only the entries that the program takes need be real.
+            return match binding.count.is_some() || matches!(binding.role, Role::Element { .. }) {
+                true => self.placeholder(binding),
+                false => Err(missing(
+                    "texture",
+                    &format!("{}`, or one at `{:#x}", binding.name, view.address),
+                )),
+            };
+        };
+        let (mut levels, mut layers, mut format) =
+            (view.levels.clone(), view.layers.clone(), view.format);
+        if named.is_some() {
+            (layers, format) = (0..texture.layers, None);
+            levels = if view.is_written { levels } else { 0..texture.levels };
+        }
+        let mut part = Part {
+            texture: name.clone(),
+            levels,
+            layers,
+            format: format.unwrap_or(texture.format),
+            dimension: None,
+        };
+        let BindingKind::Texture(declared) = binding.kind else {
+            let (texels, _) = self.memory.view(part)?;
+            return self.buffer_view(binding, Span { range: 0..texels.range.end, ..texels }, None);
+        };
+        let mut depths = [Format::Depth16Unorm, Format::Depth32Float].into_iter();
+        let depth = depths.find(|depth| declared.depth && depth.layout() == part.format.layout());
+        (part.format, part.dimension) =
+            (declared.format.or(depth).unwrap_or(part.format), Some(declared.dimension));
+        let (texels, image) = self.memory.view(part)?;
+        self.texture_view(name, &declared, texels.block, image)
     }
 
     fn given_elements(&self, array: &str) -> u32 {

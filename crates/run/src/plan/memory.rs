@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use shadelift::reflection::Format;
 use shadelift_ir::interpret::Image;
 
+use super::guest_images::GuestView;
 use super::{Block, Region, Relocation, Span};
 use crate::job::to_bytes;
 use crate::{Error, Job, Result};
@@ -38,6 +39,7 @@ pub(super) struct Memory {
     pub items: BTreeMap<String, Item>,
     pub relocations: Vec<Relocation>,
     pub regions: Vec<Region>,
+    pub views: Vec<GuestView>,
     /// The one block that all regions lie in, where a shader needs that.
     pub pool: Option<usize>,
     /// The job's own pass is bound, so a texture may now get a second use.

@@ -7,6 +7,7 @@ mod bind;
 mod draw;
 mod emulator;
 mod guest;
+mod guest_images;
 mod memory;
 pub(crate) mod ready;
 mod shaders;
@@ -18,6 +19,7 @@ use std::ops::Range;
 
 pub(crate) use draw::BoundDraw;
 pub(crate) use emulator::HostWork;
+use guest_images::GuestView;
 use memory::Memory;
 use shadelift::options::Api;
 use shadelift::reflection::{Binding, Dimension, Format, SamplerState, Slot, Texture};
@@ -258,6 +260,7 @@ pub(crate) struct Plan {
     /// What the job asks for.
     pub main: Pass,
     transfers: Transfers,
+    views: Vec<GuestView>,
     results: Vec<(String, Span)>,
 }
 
@@ -284,9 +287,9 @@ impl Plan {
             Form::Code => Transfers::new(&mut memory, needs_drawing, &mut make)?,
             _ => Transfers::default(),
         };
-        let Memory { blocks, relocations, regions, items, .. } = memory;
+        let Memory { blocks, relocations, regions, items, views, .. } = memory;
         let results = items.into_iter().map(|(name, item)| (name, item.result)).collect();
-        Ok(Self { blocks, relocations, regions, main, transfers, results })
+        Ok(Self { blocks, relocations, regions, main, transfers, views, results })
     }
 
     /// The texture that a [`View::Texture`] names.
@@ -326,6 +329,7 @@ impl Plan {
 
     pub fn into_outcome(mut self) -> Outcome {
         self.transfers.finish(&mut self.blocks);
+        self.views.iter().for_each(|view| view.write_back(&mut self.blocks));
         let contents = |(name, span): (String, Span)| {
             (name, self.blocks[span.block].bytes[span.range].to_vec())
         };

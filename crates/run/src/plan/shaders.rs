@@ -164,11 +164,13 @@ fn resource_options<'a>(
 /// Fills in what the options leave open. A name with the stage's prefix wins over one without.
 fn describe_resources(job: &Job, memory: &Memory, stage: Stage, options: &mut Options) {
     let is_shared = |name: &str| !name.starts_with(stage.name());
+    let has_descriptors = options.rdna2.is_some();
     let mut items: Vec<_> = memory.items.iter().collect();
     items.sort_by_key(|(name, _)| is_shared(name));
     for (name, item) in items {
         let resource = resource_options(options, stage, name);
-        resource.format = resource.format.or(item.format);
+        // An image descriptor has its own format.
+        resource.format = resource.format.or(item.format.filter(|_| !has_descriptors));
         if item.image.is_none() {
             resource.size.get_or_insert(item.span.range.len() as u32);
             continue;

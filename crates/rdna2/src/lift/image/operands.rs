@@ -1,39 +1,50 @@
 //! From an image instruction's address registers to the IR's operands.
 
-use shadelift_ir::interface::Dimension;
+use shadelift_ir::interface::{Dimension, NoteKind, Stage};
 use shadelift_ir::{Builder, Op, TextureOperands, Type as Width, Value};
 
-use super::Bound;
+use super::binding::Bound;
 use crate::decode::{Image, MAX_IMAGE_ADDRESSES, SHAPES};
 use crate::lift::Wave;
 use crate::opcodes::Texel;
 use crate::opcodes::image_operands::*;
-use crate::resources::image::CUBE;
 use crate::semantics::{field, half};
 
+/// Where an instruction reads or writes.
+#[derive(Clone, Copy)]
+pub(super) struct Lookup {
+    pub(super) operands: TextureOperands,
+    /// On a cube: the coordinates within a face, from 0 to 1, and that face.
+    pub(super) face: Option<[Value; 3]>,
+    /// The instruction itself says that its coordinates count texels.
+    is_unnormalized: bool,
+}
+
 impl Wave<'_, '_> {
-    /// They come in the order offset, bias, depth, gradients, coordinates, then level or clamp.
-    pub(super) fn image_operands(
+    pub(super) fn addresses(&mut self, fields: &Image, takes_derivatives: bool) -> Addresses<'_> {
+        // Derivatives come from the registers of neighbours, active or not.
+        let read = if takes_derivatives { Self::whole_vector } else { Self::vector_word };
+        let words = fields.addresses.map(|number| read(self, number, 0));
+        let are_floats = fields.sampler.is_some();
+        Addresses { builder: self.builder, words: words.into_iter(), are_floats }
+    }
+
+    /// The registers come in the order offset, bias, depth, gradients, coordinates, then level or clamp.
+    pub(super) fn lookup(
         &mut self,
         fields: &Image,
         texel: Texel,
         extras: u16,
         bound: &Bound,
-    ) -> TextureOperands {
+    ) -> Lookup {
         let has = |extra: u16| extras & extra != 0;
-        // Derivatives come from the registers of neighbours, active or not.
-        let words = fields.addresses.map(|number| self.whole_vector(number, 0));
-        let mut reader = Addresses {
-            builder: self.builder,
-            words: words.into_iter(),
-            are_floats: fields.sampler.is_some(),
-        };
-        let (shape, axes) = (&SHAPES[usize::from(fields.shape)], bound.texture.dimension.sizes());
+        let mut reader = self
+            .addresses(fields, fields.sampler.is_some() && !has(LEVEL | LEVEL_ZERO | GRADIENTS));
+        let (shape, texture) = (&SHAPES[usize::from(fields.shape)], bound.texture);
         let mut operands = TextureOperands::default();
         let [offsets, ..] = reader.take(has(OFFSET).into(), false);
-        for (axis, offset) in
-            (0..).zip(&mut operands.offsets).take(if has(OFFSET) { axes } else { 0 })
-        {
+        let axes = if has(OFFSET) { texture.dimension.sizes() } else { 0 };
+        for (axis, offset) in (0..).zip(&mut operands.offsets).take(axes) {
             *offset = field(reader.builder, offsets, 8 * axis, 6, true);
         }
         [operands.bias, ..] = reader.take(has(BIAS).into(), fields.half_addresses);
@@ -49,32 +60,98 @@ impl Wave<'_, '_> {
             .into_iter();
         let mut next = |is_there: bool| is_there.then(|| rest.next()).flatten().unwrap_or_default();
         operands.coordinates =
-            [0, 1, 2].map(|axis| next(count > 0 && axis < bound.texture.dimension.coordinates()));
-        operands.layer =
-            next(count > 0 && bound.texture.arrayed && bound.texture.dimension != Dimension::Cube);
-        operands.sample = next(count > 0 && bound.texture.multisampled);
+            [0, 1, 2].map(|axis| next(count > 0 && axis < texture.dimension.coordinates()));
+        operands.layer = next(count > 0 && texture.arrayed && texture.dimension != Dimension::Cube);
+        operands.sample = next(count > 0 && texture.multisampled);
         (operands.level, operands.minimum_level) = (next(has(LEVEL)), next(has(LEVEL_CLAMP)));
         if has(LEVEL_ZERO) {
             operands.level = self.builder.u32(0);
         }
-        if fields.shape == CUBE && fields.sampler.is_some() {
-            unproject(self.builder, bound.texture.arrayed, &mut operands);
+        let face = (texture.dimension == Dimension::Cube)
+            .then(|| unproject(self.builder, texture.arrayed, &mut operands));
+        if fields.sampler.is_some() && operands.has_implicit_level() {
+            self.find_level(&mut operands);
+        }
+        Lookup { operands, face, is_unnormalized: fields.unnormalized }
+    }
+
+    /// Hosts take derivatives only for pixels. In a compute program each four lanes are a quad, and the
+    /// other stages have none.
+    fn find_level(&mut self, operands: &mut TextureOperands) {
+        match self.program.analysis.state.stage {
+            Stage::Pixel => {}
+            Stage::Compute => {
+                let lane = self.lane();
+                let first = self.builder.binary_with(Op::And, lane, !3);
+                let lanes = [0, 1, 2].map(|index| self.builder.binary_with(Op::Or, first, index));
+                for axis in (0..3).filter(|&axis| operands.coordinates[axis].is_some()) {
+                    let [corner, right, below] =
+                        lanes.map(|lane| self.shuffle(operands.coordinates[axis], lane));
+                    operands.gradient_x[axis] = self.builder.binary(Op::FSub, right, corner);
+                    operands.gradient_y[axis] = self.builder.binary(Op::FSub, below, corner);
+                }
+            }
+            _ => {
+                operands.level = std::mem::take(&mut operands.bias)
+                    .present()
+                    .unwrap_or_else(|| self.builder.u32(0))
+            }
+        }
+    }
+}
+
+impl Lookup {
+    /// From texels to the host's 0 to 1, where the instruction or the sampler counts in those.
+    pub(super) fn normalized(mut self, builder: &mut Builder, bound: &Bound) -> Self {
+        let (by_instruction, zero) = (builder.bool(self.is_unnormalized), builder.u32(0));
+        let counts_texels = bound
+            .sampler
+            .map_or(by_instruction, |it| builder.or(by_instruction, it.is_unnormalized));
+        if self.face.is_some() || builder.as_constant(counts_texels) == Some(0) {
+            return self;
+        }
+        let (sizes, operands) = (bound.size(builder, zero), &mut self.operands);
+        for vector in
+            [&mut operands.coordinates, &mut operands.gradient_x, &mut operands.gradient_y]
+        {
+            for (part, size) in vector.iter_mut().zip(sizes).filter(|(part, _)| part.is_some()) {
+                let size = builder.convert(Op::UnsignedToF, Width::B32, size);
+                let scaled = builder.binary(Op::FDiv, *part, size);
+                *part = builder.select(counts_texels, scaled, *part);
+            }
+        }
+        self
+    }
+
+    /// Hosts take no bias beside gradients, so it scales them.
+    pub(super) fn with_bias_in_gradients(&self, builder: &mut Builder) -> TextureOperands {
+        let mut operands = self.operands;
+        if operands.gradient_x[0].is_some() && operands.bias.is_some() {
+            let scale = builder.unary(Op::FExp2, std::mem::take(&mut operands.bias));
+            for part in operands
+                .gradient_x
+                .iter_mut()
+                .chain(&mut operands.gradient_y)
+                .filter(|it| it.is_some())
+            {
+                *part = builder.binary(Op::FMul, *part, scale);
+            }
         }
         operands
     }
 }
 
 /// Reads address registers in order.
-struct Addresses<'a> {
+pub(super) struct Addresses<'a> {
     builder: &'a mut Builder,
     words: std::array::IntoIter<Value, MAX_IMAGE_ADDRESSES>,
-    are_floats: bool,
+    pub(super) are_floats: bool,
 }
 
 impl Addresses<'_> {
-    /// Up to five values. If they are halves, two share a register and the last may have one alone.
-    fn take(&mut self, count: u8, are_halves: bool) -> [Value; 5] {
-        let (mut values, mut word) = ([Value::NONE; 5], Value::NONE);
+    /// Up to six values. If they are halves, two share a register and the last may have one alone.
+    pub(super) fn take(&mut self, count: u8, are_halves: bool) -> [Value; 6] {
+        let (mut values, mut word) = ([Value::NONE; 6], Value::NONE);
         for (index, value) in values.iter_mut().enumerate().take(count.into()) {
             let is_high = are_halves && index % 2 == 1;
             if !is_high {
@@ -94,20 +171,12 @@ impl Addresses<'_> {
     }
 }
 
-/// From texels to the host's 0 to 1.
-pub(super) fn normalize(builder: &mut Builder, bound: &Bound, operands: &mut TextureOperands) {
-    let level = builder.u32(0);
-    let sizes = bound.size(builder, level);
-    for (coordinate, size) in
-        operands.coordinates.iter_mut().zip(sizes).filter(|(coordinate, _)| coordinate.is_some())
-    {
-        let size = builder.convert(Op::UnsignedToF, Width::B32, size);
-        *coordinate = builder.binary(Op::FDiv, *coordinate, size);
-    }
-}
-
 /// A cube's coordinates are from 1 to 2 on a face, with eight face numbers to a layer. Hosts want a direction.
-fn unproject(builder: &mut Builder, is_arrayed: bool, operands: &mut TextureOperands) {
+fn unproject(
+    builder: &mut Builder,
+    is_arrayed: bool,
+    operands: &mut TextureOperands,
+) -> [Value; 3] {
     let [across, down, face] = operands.coordinates;
     let face = builder.unary(Op::FRoundEven, face);
     let face = builder.convert(Op::FToUnsigned, Width::B32, face);
@@ -116,16 +185,27 @@ fn unproject(builder: &mut Builder, is_arrayed: bool, operands: &mut TextureOper
         operands.layer = builder.convert(Op::UnsignedToF, Width::B32, layer);
     }
     let face = builder.bits(face, 0, 3);
-    let [centre, half, zero] = [1.5, 0.5, 0.0].map(|number| builder.f32(number));
-    let [across, down] =
-        [across, down].map(|coordinate| builder.binary(Op::FSub, coordinate, centre));
-    operands.coordinates = on_face(builder, face, [across, down, half]);
+    let [one, zero] = [1.0, 0.0].map(|number| builder.f32(number));
+    let [across, down] = [across, down].map(|coordinate| builder.binary(Op::FSub, coordinate, one));
+    operands.coordinates = direction(builder, [across, down, face]);
+    if std::mem::take(&mut operands.offsets)[0].is_some() {
+        builder.note(NoteKind::Approximation, "texel offsets on a cube are left out");
+    }
     for gradient in [&mut operands.gradient_x, &mut operands.gradient_y]
         .into_iter()
         .filter(|gradient| gradient[0].is_some())
     {
         *gradient = on_face(builder, face, [gradient[0], gradient[1], zero]);
     }
+    [across, down, face]
+}
+
+/// Towards the point of a face that has these coordinates, from 0 to 1.
+pub(super) fn direction(builder: &mut Builder, [across, down, face]: [Value; 3]) -> [Value; 3] {
+    let half = builder.f32(0.5);
+    let [across, down] =
+        [across, down].map(|coordinate| builder.binary(Op::FSub, coordinate, half));
+    on_face(builder, face, [across, down, half])
 }
 
 /// The vector with these parts along a face's own axes.

@@ -5,7 +5,7 @@ mod relative;
 use shadelift_ir::{Error, Op, Result, Type as Width, Value};
 
 use super::Wave;
-use crate::decode::{Alu, Extension, Operand, Selection, SubWord, UnusedBits, register};
+use crate::decode::{Alu, Extension, Operand, Selection, Special, SubWord, UnusedBits, register};
 use crate::opcodes::{Condition, Differences, Meaning, Opcode, Operation, Part, Type};
 use crate::semantics::scalar::{ScalarUnit, Words, joined, parted};
 use crate::semantics::{
@@ -112,7 +112,14 @@ impl Lanewise<'_, '_, '_> {
         if matches!(self.opcode.meaning, Meaning::Reversed(_)) {
             sources.swap(0, 1);
         }
-        let value = self.calculator().apply(operation, sources);
+        if operation == Operation::Select {
+            self.wave.program.inputs.note_selected(&sources);
+        }
+        let subtracts_floats =
+            operation == Operation::Subtract && self.opcode.result == Some(Type::F32);
+        let slope =
+            subtracts_floats.then(|| self.wave.derivative(sources[0], sources[1])).flatten();
+        let value = slope.unwrap_or_else(|| self.calculator().apply(operation, sources));
         self.finish(value, sources)
     }
 
@@ -145,6 +152,9 @@ impl Lanewise<'_, '_, '_> {
             Operand::Vector(first) => {
                 let [low, high, ..] = self.wave.vector_words(first, kind.registers());
                 [low, high]
+            }
+            Operand::Special(Special::LdsDirect) if kind.bits() <= 32 => {
+                [self.wave.lds_direct(), Value::NONE]
             }
             other => self.wave.words(other, kind),
         }
