@@ -11,7 +11,7 @@ mod llvm;
 mod text;
 
 use shadelift_ir::interface::Stage;
-use shadelift_ir::{Builder, Host, Options, Result, Shader};
+use shadelift_ir::{Builder, Host, Listing, Options, Result, Shader};
 
 /// Whether `bytes` start as a `.metallib`, LLVM bitcode or LLVM text does.
 pub fn recognizes(bytes: &[u8]) -> bool {
@@ -27,12 +27,12 @@ pub fn entry_points(bytes: &[u8], _options: &Options) -> Result<Vec<(String, Sta
 }
 
 /// The module of the entry point that the options name, or else every module, as LLVM text.
-pub fn disassemble(bytes: &[u8], options: &Options) -> Result<String> {
-    let mut text = String::new();
+pub fn disassemble(bytes: &[u8], options: &Options) -> Result<Listing> {
+    let (mut text, mut marks) = (String::new(), Vec::new());
     library::for_each_module(bytes, options.entry.as_deref(), |module| {
-        module.disassemble(&mut text)
+        module.disassemble(&mut text, &mut marks)
     })?;
-    Ok(text)
+    Ok(Listing::new(text, &marks))
 }
 
 /// The module that holds the entry point, which is a valid input file of its own.

@@ -7,7 +7,8 @@ mod report;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use commands::{extract, inspect, listing, rectangles, run, translate, verify};
 
 /// Recompiles DXBC, RDNA2 machine code and Metal AIR to SPIR-V and WGSL.
@@ -34,8 +35,19 @@ enum Command {
     Ir(listing::IrArguments),
     /// Save one function of a Metal library as a module of its own
     Extract(extract::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
     /// Write the hull and domain stages that draw a rectangle list
     Rectangles(rectangles::Arguments),
+}
+
+fn print_completions(shell: Shell) -> report::Result {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "shadelift", &mut script);
+    report::print(&script)
 }
 
 fn main() -> ExitCode {
@@ -47,6 +59,7 @@ fn main() -> ExitCode {
         Command::Disasm(arguments) => listing::disassemble(&arguments),
         Command::Ir(arguments) => listing::print_ir(&arguments),
         Command::Extract(arguments) => extract::run(&arguments),
+        Command::Completions { shell } => print_completions(shell),
         Command::Rectangles(arguments) => rectangles::run(&arguments),
     })
 }

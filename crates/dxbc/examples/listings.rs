@@ -23,6 +23,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let (mut listings, mut agreeing, mut older, mut round_trips) = (0, 0, 0, 0);
     for path in &shaders {
         let ours = disassemble(&fs::read(path)?, &Options::default())
+            .map(|listing| listing.text)
             .map_err(|error| format!("{path:?}: {error}"))?;
         round_trips += report(path, round_trip(&ours));
         let listing = path.with_extension("asm");
@@ -48,7 +49,7 @@ fn report(path: &Path, outcome: Result<(), Box<dyn Error>>) -> usize {
 }
 
 fn round_trip(listing: &str) -> Result<(), Box<dyn Error>> {
-    let again = disassemble(&assemble(listing)?, &Options::default())?;
+    let again = disassemble(&assemble(listing)?, &Options::default())?.text;
     // The assembler writes no names, features or classes, which are the other comments.
     let mut original = listing.lines();
     match again.lines().find(|line| !original.any(|other| other == *line)) {

@@ -44,6 +44,30 @@ struct Details {
 }
 
 impl Error {
+    /// Whose fault this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, without kind or place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The byte offset in the input.
+    pub fn offset(&self) -> Option<usize> {
+        self.0.offset
+    }
+
+    /// The source instruction, as the disassembler prints it.
+    pub fn instruction(&self) -> Option<&str> {
+        self.0.instruction.as_deref()
+    }
+}
+
+/// Making an error is for shadelift's own crates.
+#[doc(hidden)]
+impl Error {
     /// An error that has no place yet.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
@@ -89,26 +113,6 @@ impl Error {
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
-    }
-
-    /// Whose fault this is.
-    pub fn kind(&self) -> ErrorKind {
-        self.0.kind
-    }
-
-    /// The cause, without kind or place.
-    pub fn message(&self) -> &str {
-        &self.0.message
-    }
-
-    /// The byte offset in the input.
-    pub fn offset(&self) -> Option<usize> {
-        self.0.offset
-    }
-
-    /// The source instruction, as the disassembler prints it.
-    pub fn instruction(&self) -> Option<&str> {
-        self.0.instruction.as_deref()
     }
 }
 

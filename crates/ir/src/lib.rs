@@ -12,7 +12,10 @@ mod code;
 mod error;
 pub mod interface;
 pub mod interpret;
+mod listing;
+#[warn(missing_docs)]
 pub mod options;
+#[warn(missing_docs)]
 pub mod reflection;
 pub mod rewrite;
 pub mod structure;
@@ -29,5 +32,6 @@ pub use code::{
 };
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use interface::{Interface, ResourceId, VaryingId};
+pub use listing::Listing;
 pub use options::{Host, Options};
 pub use verify::verify;

@@ -15,6 +15,21 @@
 //!
 //! For many shaders, keep a [`Translator`] on each thread. The library does no I/O and has no global
 //! state, and equal input gives equal bytes.
+//!
+//! # Features
+//!
+//! `dxbc`, `rdna2` and `air` are the source formats, and `spirv` and `wgsl` the targets. All are on by
+//! default, and one of each kind is needed. `unstable-ir` also reads the text form of the IR.
+//!
+//! The IR, the crates that this one is made of, and whatever this documentation hides may change in
+//! any release.
+
+#![warn(missing_docs)]
+
+#[cfg(not(any(feature = "dxbc", feature = "rdna2", feature = "air")))]
+compile_error!("shadelift needs at least one of the features `dxbc`, `rdna2` and `air`");
+#[cfg(not(any(feature = "spirv", feature = "wgsl")))]
+compile_error!("shadelift needs at least one of the features `spirv` and `wgsl`");
 
 mod link;
 #[cfg(feature = "rdna2")]
@@ -25,7 +40,7 @@ mod translator;
 pub use link::{Pipeline, PipelineBinding, link};
 pub use shadelift_ir::interface::Stage;
 pub use shadelift_ir::reflection::Reflection;
-pub use shadelift_ir::{Error, ErrorKind, Host, Options, Result};
+pub use shadelift_ir::{Error, ErrorKind, Host, Listing, Options, Result};
 pub use source::{EntryPoint, SourceFormat, disassemble, entry_points};
 pub use translator::{Code, Translation, Translator};
 
@@ -48,6 +63,27 @@ pub mod reflection {
 }
 
 /// Translates one entry point for `host`. The format is told from the content.
+///
+/// ```
+/// # let bytes = &std::fs::read("../../examples/histogram.dxbc")?;
+/// use shadelift::options::Format;
+/// use shadelift::{ErrorKind, Host, Options};
+///
+/// // Bytecode does not say what format a typed buffer has.
+/// let mut options = Options::default();
+/// options.resources.entry("u0".to_owned()).or_default().format = Some(Format::Rgba32Uint);
+/// let translation = shadelift::translate(bytes, &Host::chrome(), &options)?;
+/// assert_eq!(translation.reflection.workgroup_size, Some([16, 16, 1]));
+///
+/// let error = shadelift::translate(&bytes[..100], &Host::chrome(), &options).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Malformed);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn translate(bytes: &[u8], host: &Host, options: &Options) -> Result<Translation> {
     Translator::new().translate(bytes, host, options)
 }
+
+/// The Rust in the manual is compiled with the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

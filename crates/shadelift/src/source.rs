@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use serde::Serialize;
 use shadelift_ir::reflection::SourceLine;
-use shadelift_ir::{Builder, Shader, text};
+#[cfg(feature = "unstable-ir")]
+use shadelift_ir::text;
+use shadelift_ir::{Builder, Shader};
 
-use crate::{Error, Host, Options, Result, Stage};
+use crate::{Error, Host, Listing, Options, Result, Stage};
 
 /// A format that shadelift reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,17 +24,20 @@ pub enum SourceFormat {
     #[cfg(feature = "air")]
     Air,
     /// The text form of the IR. It is a debugging view: each release reads only its own.
+    #[cfg(feature = "unstable-ir")]
     Ir,
 }
 
 impl SourceFormat {
     /// The format of `bytes`. The error names what they are instead, where that can be told.
+    #[cfg_attr(not(feature = "rdna2"), allow(unused_variables))]
     pub fn detect(bytes: &[u8], options: &Options) -> Result<Self> {
         match bytes {
             #[cfg(feature = "dxbc")]
             _ if shadelift_dxbc::recognizes(bytes) => Ok(Self::Dxbc),
             #[cfg(feature = "air")]
             _ if shadelift_air::recognizes(bytes) => Ok(Self::Air),
+            #[cfg(feature = "unstable-ir")]
             _ if text::recognizes(bytes) => Ok(Self::Ir),
             #[cfg(feature = "rdna2")]
             _ if shadelift_rdna2::recognizes(bytes) => Ok(Self::Rdna2),
@@ -53,6 +59,7 @@ impl SourceFormat {
             Self::Air => shadelift_air::instruction_at(bytes, options, offset as u32),
             #[cfg(feature = "rdna2")]
             Self::Rdna2 => shadelift_rdna2::instruction_at(bytes, options, offset as u32),
+            #[cfg(feature = "unstable-ir")]
             Self::Ir => None,
         };
         instruction.into_iter().fold(error, Error::in_instruction)
@@ -68,6 +75,7 @@ impl fmt::Display for SourceFormat {
             Self::Air => "air",
             #[cfg(feature = "rdna2")]
             Self::Rdna2 => "rdna2",
+            #[cfg(feature = "unstable-ir")]
             Self::Ir => "ir",
         })
     }
@@ -104,7 +112,7 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
 }
 
 /// A function that can be translated.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
     /// What [`Options::entry`] takes. Empty if the format has one entry point and no name for it.
@@ -114,6 +122,19 @@ pub struct EntryPoint {
 }
 
 /// The entry points of a file, found without translating any.
+///
+/// ```
+/// # let bytes = &std::fs::read("../../examples/ripples.ll")?;
+/// use shadelift::{Host, Options, Translator};
+///
+/// let (mut translator, mut options) = (Translator::new(), Options::default());
+/// for entry in shadelift::entry_points(bytes, &options)? {
+///     options.entry = Some(entry.name);
+///     let translation = translator.translate(bytes, &Host::vulkan(), &options)?;
+///     assert_eq!(translation.reflection.stage, entry.stage);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn entry_points(bytes: &[u8], options: &Options) -> Result<Vec<EntryPoint>> {
     let entries = match SourceFormat::detect(bytes, options)? {
         #[cfg(feature = "dxbc")]
@@ -122,14 +143,22 @@ pub fn entry_points(bytes: &[u8], options: &Options) -> Result<Vec<EntryPoint>> 
         SourceFormat::Air => shadelift_air::entry_points(bytes, options)?,
         #[cfg(feature = "rdna2")]
         SourceFormat::Rdna2 => shadelift_rdna2::entry_points(bytes, options)?,
+        #[cfg(feature = "unstable-ir")]
         SourceFormat::Ir => text::parse(bytes)
             .map(|shader| vec![(shader.interface.name, shader.interface.stage)])?,
     };
     Ok(entries.into_iter().map(|(name, stage)| EntryPoint { name, stage }).collect())
 }
 
-/// The source instructions, as their format's own tools list them.
-pub fn disassemble(bytes: &[u8], options: &Options) -> Result<String> {
+/// Lists the entry point that the options name, or else all of them.
+///
+/// ```
+/// # let bytes = &std::fs::read("../../examples/histogram.dxbc")?;
+/// let listing = shadelift::disassemble(bytes, &Default::default())?;
+/// assert!(listing.text.contains("dcl_thread_group 16, 16, 1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn disassemble(bytes: &[u8], options: &Options) -> Result<Listing> {
     match SourceFormat::detect(bytes, options)? {
         #[cfg(feature = "dxbc")]
         SourceFormat::Dxbc => shadelift_dxbc::disassemble(bytes, options),
@@ -137,7 +166,10 @@ pub fn disassemble(bytes: &[u8], options: &Options) -> Result<String> {
         SourceFormat::Air => shadelift_air::disassemble(bytes, options),
         #[cfg(feature = "rdna2")]
         SourceFormat::Rdna2 => shadelift_rdna2::disassemble(bytes, options),
-        SourceFormat::Ir => text::parse(bytes).map(|shader| text::print(&shader)),
+        #[cfg(feature = "unstable-ir")]
+        SourceFormat::Ir => {
+            text::parse(bytes).map(|shader| Listing::new(text::print(&shader), &[]))
+        }
     }
 }
 
@@ -152,13 +184,13 @@ pub(crate) struct FrontEnds {
 
 impl FrontEnds {
     /// Numbers the instructions in the source map of the shader last lifted, if its format numbers them.
+    #[cfg_attr(not(feature = "dxbc"), allow(unused_variables))]
     pub fn number_instructions(&self, format: SourceFormat, source_map: &mut [SourceLine]) {
-        for entry in source_map {
-            entry.instruction = match format {
-                #[cfg(feature = "dxbc")]
-                SourceFormat::Dxbc => self.dxbc.instruction_index(entry.offset),
-                _ => None,
-            };
+        #[cfg(feature = "dxbc")]
+        if format == SourceFormat::Dxbc {
+            for entry in source_map {
+                entry.instruction = self.dxbc.instruction_index(entry.offset);
+            }
         }
     }
 
@@ -176,6 +208,7 @@ impl FrontEnds {
             SourceFormat::Air => self.air.lift(builder, bytes, options, host),
             #[cfg(feature = "rdna2")]
             SourceFormat::Rdna2 => shadelift_rdna2::lift(builder, bytes, options, host),
+            #[cfg(feature = "unstable-ir")]
             SourceFormat::Ir => text::parse(bytes),
         }
     }

@@ -1,5 +1,7 @@
 //! The pipeline: lift, lower for the host, write.
 
+use std::fmt;
+
 use shadelift_ir::options::Api;
 use shadelift_ir::{Builder, Shader};
 
@@ -46,6 +48,12 @@ pub struct Translator {
     spirv: shadelift_spirv::Writer,
     #[cfg(feature = "wgsl")]
     wgsl: shadelift_wgsl::Writer,
+}
+
+impl fmt::Debug for Translator {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Translator").finish_non_exhaustive()
+    }
 }
 
 impl Translator {

@@ -51,6 +51,7 @@ fn types_constants_and_metadata_nest_deeply() {
         assert!(
             shadelift_air::disassemble(kernel.text().as_bytes(), &Options::default())
                 .unwrap()
+                .text
                 .contains(&ty)
         );
     });

@@ -72,7 +72,7 @@ fn sum(shader: &Shader) -> f32 {
 
 #[test]
 fn every_form_of_a_module_computes_the_same() {
-    let printed = shadelift_air::disassemble(BITCODE, &Options::default()).unwrap();
+    let printed = shadelift_air::disassemble(BITCODE, &Options::default()).unwrap().text;
     let forms = [
         TEXT.as_bytes().to_vec(),
         format!("\u{feff}{}", TEXT.replace('\n', "\r\n")).into_bytes(),
@@ -182,7 +182,8 @@ fn damaged_input_gives_an_error_or_valid_code() {
 fn bitcode_from_a_current_llvm_reads_as_its_text_does() {
     for text in [TEXT, STAGES] {
         // Through the printer, so that LLVM also judges what that writes.
-        let printed = shadelift_air::disassemble(text.as_bytes(), &Options::default()).unwrap();
+        let printed =
+            shadelift_air::disassemble(text.as_bytes(), &Options::default()).unwrap().text;
         let mut assembler = Command::new("llvm-as-19")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -37,7 +37,8 @@ pub fn disassemble(DisasmArguments { input, entry, options }: &DisasmArguments) 
     let options = options.load_for(entry.as_ref())?;
     print_text(
         &shadelift::disassemble(&read_shader(input, &options)?, &options)
-            .map_err(|error| Failure::at(input, error))?,
+            .map_err(|error| Failure::at(input, error))?
+            .text,
     )
 }
 

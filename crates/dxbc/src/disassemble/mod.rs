@@ -6,9 +6,9 @@ mod header;
 mod instruction;
 mod operand;
 
-use std::fmt;
+use std::fmt::Write;
 
-use shadelift_ir::{Options, Result};
+use shadelift_ir::{Listing, Options, Result};
 
 use crate::container::Container;
 use crate::decode::Program;
@@ -19,11 +19,25 @@ use header::Header;
 const MAX_INDENT: usize = 32;
 
 /// The listing of a DXBC container: its bindings and signatures as comments, then its code.
-pub fn disassemble(bytes: &[u8], _options: &Options) -> Result<String> {
+pub fn disassemble(bytes: &[u8], _options: &Options) -> Result<Listing> {
     let container = Container::parse(bytes)?;
     let mut program = Program::default();
     program.decode(container.code)?;
-    Ok(format!("{}{program}", Header::read(&container, program.version)?))
+    let mut text = format!("{}{}\n", Header::read(&container, program.version)?, program.version);
+    let (mut marks, mut depth) = (Vec::new(), 0_usize);
+    for instruction in program.instructions() {
+        use Opcode::{Else, EndIf, EndLoop, EndSwitch, If, Loop, Switch};
+        if matches!(instruction.opcode, Else | EndIf | EndLoop | EndSwitch) {
+            depth = depth.saturating_sub(1);
+        }
+        marks.push((text.len(), instruction.offset));
+        // Writing to a string cannot fail.
+        _ = writeln!(text, "{:1$}{instruction}", "", 2 * depth.min(MAX_INDENT));
+        if matches!(instruction.opcode, If | Else | Loop | Switch) {
+            depth += 1;
+        }
+    }
+    Ok(Listing::new(text, &marks))
 }
 
 /// The instruction that starts at a byte offset of a container, as a listing has it.
@@ -32,22 +46,4 @@ pub fn instruction_at(bytes: &[u8], _options: &Options, offset: u32) -> Option<S
     program.decode(Container::parse(bytes).ok()?.code).ok()?;
     let instruction = program.instructions().find(|instruction| instruction.offset == offset)?;
     Some(instruction.to_string())
-}
-
-impl fmt::Display for Program {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(formatter, "{}", self.version)?;
-        let mut depth = 0_usize;
-        for instruction in self.instructions() {
-            use Opcode::{Else, EndIf, EndLoop, EndSwitch, If, Loop, Switch};
-            if matches!(instruction.opcode, Else | EndIf | EndLoop | EndSwitch) {
-                depth = depth.saturating_sub(1);
-            }
-            writeln!(formatter, "{:1$}{instruction}", "", 2 * depth.min(MAX_INDENT))?;
-            if matches!(instruction.opcode, If | Else | Loop | Switch) {
-                depth += 1;
-            }
-        }
-        Ok(())
-    }
 }

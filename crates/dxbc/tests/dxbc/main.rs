@@ -12,4 +12,5 @@ mod stages;
 
 fn disassemble(bytes: &[u8]) -> shadelift_ir::Result<String> {
     shadelift_dxbc::disassemble(bytes, &shadelift_ir::Options::default())
+        .map(|listing| listing.text)
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// How the vertices of a guest's draw form primitives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Topology {
@@ -23,6 +24,7 @@ pub enum Topology {
 
 /// What the host does in place of the guest's draw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Launch {
@@ -43,9 +45,11 @@ pub enum Launch {
 
 /// How to run a shader that stands for more of the guest's pipeline than one stage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Assembly {
+    /// What the host does.
     pub launch: Launch,
     /// The vertices of the guest's first primitive or patch.
     pub primitive_vertices: u32,
@@ -61,6 +65,7 @@ pub struct Assembly {
 
 /// The buffers through which a hull program hands its patches on. Each of its workgroups fills one slot of each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Rings {

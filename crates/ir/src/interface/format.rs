@@ -54,6 +54,7 @@ macro_rules! formats {
     ($($variant:ident $name:literal $bits:tt $number:ident $is_bgr:literal,)*) => {
         /// A texel format, spelled as in WebGPU where that has it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
         #[non_exhaustive]
         pub enum Format { $(#[serde(rename = $name)] $variant,)* }
 

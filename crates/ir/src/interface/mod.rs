@@ -139,6 +139,7 @@ index_by!(VaryingId, varyings, Varying);
 
 /// A 32-bit word that the host supplies with each draw or dispatch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RuntimeValue {
@@ -175,6 +176,7 @@ pub enum RuntimeValue {
 
 /// A 32-bit constant that is set when the pipeline is made: a specialization constant, or a WGSL override.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Override {
     /// What it stands for.
@@ -194,6 +196,7 @@ impl Override {
 
 /// What an [`Override`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum OverrideSource {
@@ -212,6 +215,7 @@ pub enum OverrideSource {
 
 /// A way in which the output may differ from the source, or a default that was assumed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Note {
     /// What it is about.
@@ -231,6 +235,7 @@ impl Note {
 
 /// What a [`Note`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NoteKind {

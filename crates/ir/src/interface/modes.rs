@@ -8,6 +8,7 @@ use super::Assembly;
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stage {
@@ -74,10 +75,13 @@ pub enum DepthBound {
 
 /// What a hull or domain shader says of the tessellator. One of the pair must give each part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Tessellation {
+    /// The shape that is tessellated.
     pub domain: Option<Domain>,
+    /// How its edges are divided.
     pub partitioning: Option<Partitioning>,
     /// With the domain's origin at the upper left, which is Vulkan's default.
     pub winding: Option<Winding>,
@@ -91,6 +95,7 @@ pub struct Tessellation {
 
 /// The shape that is tessellated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Domain {
@@ -101,6 +106,7 @@ pub enum Domain {
 
 /// How the tessellator divides an edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Partitioning {
@@ -111,6 +117,7 @@ pub enum Partitioning {
 
 /// The order of a generated triangle's corners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Winding {
     Clockwise,
@@ -119,6 +126,7 @@ pub enum Winding {
 
 /// A kind of primitive. The lines and triangles that a geometry shader emits form strips.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Primitive {
@@ -139,11 +147,15 @@ impl Primitive {
 
 /// What a geometry shader takes and gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Geometry {
+    /// What it reads.
     pub input: Primitive,
+    /// What it emits.
     pub output: Primitive,
+    /// The most that one invocation emits.
     pub max_vertices: u32,
     /// How often the shader runs for each primitive.
     pub invocations: u32,
@@ -151,10 +163,14 @@ pub struct Geometry {
 
 /// What a mesh shader gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Mesh {
+    /// Its kind of primitive.
     pub output: Primitive,
+    /// The most that one workgroup gives.
     pub max_vertices: u32,
+    /// Likewise.
     pub max_primitives: u32,
 }

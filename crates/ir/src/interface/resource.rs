@@ -121,11 +121,15 @@ pub enum Space {
 
 /// A texture or a texel buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Texture {
+    /// Its shape.
     pub dimension: Dimension,
+    /// It has layers.
     pub arrayed: bool,
+    /// It has several samples in each texel.
     pub multisampled: bool,
     /// It is bound as a storage texture: it has one level and no sampler, and may be written.
     pub storage: bool,
@@ -151,6 +155,7 @@ impl Texture {
 
 /// The range of a format that holds fractions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Normalized {
     /// From 0 to 1.
@@ -161,6 +166,7 @@ pub enum Normalized {
 
 /// The shape of a texture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Dimension {
@@ -198,10 +204,14 @@ impl Dimension {
 
 /// Where the source binds a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Register {
+    /// Which range of slots.
     pub class: RegisterClass,
+    /// The register space, from shader model 5.1 on, and otherwise 0.
     pub space: u32,
+    /// The slot.
     pub index: u32,
 }
 
@@ -214,6 +224,7 @@ impl Register {
 
 /// The source's separate ranges of slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RegisterClass {
@@ -232,6 +243,7 @@ pub enum RegisterClass {
 
 /// What the host must put in a binding.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
@@ -263,18 +275,27 @@ pub enum Role {
 
 /// The state of a sampler.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct SamplerState {
+    /// The filter where a texel covers several pixels.
     pub magnify: Filter,
+    /// The filter where a pixel covers several texels.
     pub minify: Filter,
     /// Absent if only the first level is used.
     pub mip: Option<Filter>,
+    /// For each axis.
     pub address: [AddressMode; 3],
+    /// For the axes whose mode is the border.
     pub border: BorderColor,
+    /// Present if it compares depth.
     pub compare: Option<Comparison>,
+    /// The lowest level of detail.
     pub min_level: f32,
+    /// The highest level of detail.
     pub max_level: f32,
+    /// 1 for none.
     pub max_anisotropy: u32,
 }
 
@@ -296,6 +317,7 @@ impl Default for SamplerState {
 
 /// How a sampler blends texels or levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Filter {
@@ -305,6 +327,7 @@ pub enum Filter {
 
 /// What a sampler does outside the texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AddressMode {
@@ -316,6 +339,7 @@ pub enum AddressMode {
 
 /// The colour outside a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BorderColor {
@@ -326,6 +350,7 @@ pub enum BorderColor {
 
 /// How a reference compares with a stored value to pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Comparison {
     Never,

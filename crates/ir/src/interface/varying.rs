@@ -6,6 +6,7 @@ use crate::Type;
 
 /// An input or an output.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Varying {
     /// The semantic, or the name that links it, as the source spells it. It may be empty.
@@ -14,15 +15,21 @@ pub struct Varying {
     /// The source's register, where it has registers.
     #[serde(default)]
     pub register: Option<u32>,
+    /// Whether the stage reads or writes it.
     pub direction: Direction,
+    /// Its location, or the built-in value that it is.
     pub slot: Slot,
+    /// The type of its components.
     pub scalar: Scalar,
     /// 1 to 4; up to 8 for clip and cull distances.
     pub components: u8,
+    /// How a pixel shader's input is interpolated.
     #[serde(default)]
     pub interpolation: Interpolation,
+    /// Where in the pixel that is done.
     #[serde(default)]
     pub sampling: Sampling,
+    /// What it belongs to.
     #[serde(default)]
     pub rate: Rate,
     /// There is one for each of this many vertices or primitives.
@@ -82,6 +89,7 @@ impl Varying {
 
 /// Whether a stage reads or writes a varying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
     Input,
@@ -90,6 +98,7 @@ pub enum Direction {
 
 /// Where a varying goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Slot {
@@ -107,6 +116,7 @@ pub enum Slot {
 
 /// How the 32 bits of a component are read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Scalar {
@@ -127,6 +137,7 @@ impl Scalar {
 
 /// How a pixel's input comes from its primitive's vertices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Interpolation {
@@ -140,6 +151,7 @@ pub enum Interpolation {
 
 /// Where in the pixel an input is interpolated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Sampling {
@@ -151,6 +163,7 @@ pub enum Sampling {
 
 /// What a varying belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rate {
@@ -162,10 +175,14 @@ pub enum Rate {
 
 /// A place in a stream output (transform feedback) buffer, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Capture {
+    /// The buffer, 0 to 3.
     pub buffer: u32,
+    /// From the start of a vertex.
     pub offset: u32,
+    /// From one vertex to the next.
     pub stride: u32,
 }
 
@@ -173,6 +190,7 @@ macro_rules! built_ins {
     ($($(#[$comment:meta])* $variant:ident $scalar:ident $components:literal,)*) => {
         /// A value that the pipeline itself gives or takes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum BuiltIn { $($(#[$comment])* $variant,)* }

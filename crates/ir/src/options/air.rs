@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The options that only AIR has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct AirOptions {
@@ -16,6 +17,7 @@ pub struct AirOptions {
 
 /// The value of a function constant. A number must fit the constant's type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum ConstantValue {

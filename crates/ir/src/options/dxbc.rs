@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Options for DXBC shaders.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DxbcOptions {
@@ -22,6 +23,7 @@ pub struct DxbcOptions {
 
 /// An object bound to an interface slot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ClassInstance {
@@ -41,6 +43,7 @@ pub struct ClassInstance {
 
 /// One entry of a stream output declaration.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StreamOutput {

@@ -1,19 +1,26 @@
 //! The host profile: plain data on what a device can do. Lowering asks it, and never the target's name.
 
+use std::str::FromStr;
+
 use serde::{Deserialize, Serialize};
 
 use super::Version;
 
 /// The API that takes the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum Api {
+    /// Vulkan 1.1, with SPIR-V.
     #[serde(rename = "vulkan1.1")]
     Vulkan1_1,
+    /// Vulkan 1.2, with SPIR-V.
     #[serde(rename = "vulkan1.2")]
     Vulkan1_2,
+    /// Vulkan 1.3, with SPIR-V.
     #[serde(rename = "vulkan1.3")]
     Vulkan1_3,
+    /// WebGPU, with WGSL.
     #[serde(rename = "webgpu")]
     WebGpu,
 }
@@ -22,6 +29,7 @@ macro_rules! features {
     ($($(#[$comment:meta])* $variant:ident $name:literal,)*) => {
         /// Something that a host may lack. Each comment gives Vulkan's name, then WebGPU's if it has one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
         #[non_exhaustive]
         pub enum Feature { $($(#[$comment])* #[serde(rename = $name)] $variant,)* }
 
@@ -183,6 +191,7 @@ impl Feature {
 
 /// A set of features. In JSON it is a list of their names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(as = "Vec<Feature>"))]
 #[serde(from = "Vec<Feature>", into = "Vec<Feature>")]
 pub struct Features(u128);
 
@@ -230,13 +239,19 @@ impl From<Features> for Vec<Feature> {
 
 /// The sizes that a host allows. The defaults are WebGPU's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct HostLimits {
+    /// `maxComputeWorkGroupInvocations`; `maxComputeInvocationsPerWorkgroup`.
     pub workgroup_threads: u32,
+    /// `maxComputeWorkGroupSize`; `maxComputeWorkgroupSizeX`, `Y` and `Z`.
     pub workgroup_size: [u32; 3],
+    /// `maxComputeSharedMemorySize`; `maxComputeWorkgroupStorageSize`.
     pub workgroup_bytes: u32,
+    /// `maxPushConstantsSize`.
     pub push_constant_bytes: u32,
+    /// `maxUniformBufferRange`; `maxUniformBufferBindingSize`.
     pub uniform_buffer_bytes: u32,
     /// What the offset of a storage buffer binding must be a multiple of.
     pub storage_buffer_alignment: u32,
@@ -263,14 +278,18 @@ impl Default for HostLimits {
 
 /// What a device can do. The output uses nothing else.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Host {
     #[serde(default)]
+    #[cfg_attr(feature = "typescript", ts(type = "1"))]
     version: Version<1>,
     /// It also decides the output: WGSL for WebGPU, and otherwise SPIR-V.
     pub api: Api,
+    /// All that the output may use. What is left out is emulated or refused.
     pub features: Features,
+    /// The sizes that the output must keep to.
     #[serde(default)]
     pub limits: HostLimits,
 }
@@ -292,6 +311,11 @@ impl Host {
             "wgpu" => Self::wgpu(),
             _ => return None,
         })
+    }
+
+    /// Reads a profile from JSON. A misspelt field is an error, and so is a newer `version`.
+    pub fn from_json(json: &str) -> crate::Result<Self> {
+        super::from_json(json, "the host profile")
     }
 
     /// What every device with this API has.
@@ -376,5 +400,22 @@ impl Host {
     #[inline]
     pub fn has(&self, feature: Feature) -> bool {
         self.features.contains(feature)
+    }
+}
+
+/// Reads the name of a preset, or a profile as JSON.
+impl FromStr for Host {
+    type Err = crate::Error;
+
+    fn from_str(text: &str) -> crate::Result<Self> {
+        if text.contains('{') {
+            return Self::from_json(text);
+        }
+        Self::preset(text).ok_or_else(|| {
+            let presets = Self::PRESETS.join(", ");
+            crate::Error::malformed(format!(
+                "the host `{text}` is neither JSON nor one of {presets}"
+            ))
+        })
     }
 }

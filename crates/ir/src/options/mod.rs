@@ -13,6 +13,7 @@ pub use host::{Api, Feature, Features, Host, HostLimits};
 pub use rdna2::{
     Axis, BindBuffers, ColorTarget, Probe, ProbedRegister, Rdna2Options, Target, WaveSize,
 };
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::interface::Format;
@@ -20,6 +21,7 @@ use crate::interface::Format;
 /// The version of a stored format, of which `CURRENT` is the newest. A newer one is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
+#[doc(hidden)]
 pub struct Version<const CURRENT: u32>;
 
 impl<const CURRENT: u32> Default for Version<CURRENT> {
@@ -49,9 +51,11 @@ impl<const CURRENT: u32> From<Version<CURRENT>> for u32 {
 
 /// What the bytecode omits, and how the caller wants the output. Every field has a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
+    #[cfg_attr(feature = "typescript", ts(type = "1"))]
     version: Version<1>,
     /// The entry point, where the file holds several.
     pub entry: Option<String>,
@@ -86,25 +90,38 @@ pub struct Options {
     pub constants: BTreeMap<u32, ConstantValue>,
     /// What a Metal pipeline or dispatch says.
     pub air: AirOptions,
+    /// How large an input may be.
     pub limits: Limits,
     /// For RDNA2. With it, input that is in no known container is taken as raw machine code.
     pub rdna2: Option<Rdna2Options>,
 }
 
 impl Options {
+    /// Reads options from JSON. A misspelt field is an error, and so is a newer `version`.
+    pub fn from_json(json: &str) -> crate::Result<Self> {
+        from_json(json, "the options")
+    }
+
     /// What the options say of the resource called `name`.
     pub fn resource(&self, name: &str) -> ResourceOptions {
         self.resources.get(name).copied().unwrap_or_default()
     }
 }
 
+fn from_json<T: DeserializeOwned>(json: &str, subject: &str) -> crate::Result<T> {
+    serde_json::from_str(json.strip_prefix('\u{feff}').unwrap_or(json))
+        .map_err(|error| crate::Error::malformed(error.to_string()).about(subject))
+}
+
 /// What the caller knows of one resource.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ResourceOptions {
     /// Its group (descriptor set).
     pub group: Option<u32>,
+    /// Its binding in that group.
     pub binding: Option<u32>,
     /// The format of a texture or a typed buffer.
     pub format: Option<Format>,
@@ -120,6 +137,7 @@ pub struct ResourceOptions {
 
 /// Past any of these, the answer is a quick error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Limits {

@@ -10,6 +10,7 @@ use crate::interface::{Scalar, Stage, Topology};
 ///
 /// A field that is set wins over `shader_registers`, which win over the file's own header.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Rdna2Options {
@@ -112,6 +113,7 @@ impl Rdna2Options {
 
 /// Which traced buffers get a binding of their own. The others are reached by their guest address.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BindBuffers {
@@ -126,6 +128,7 @@ pub enum BindBuffers {
 
 /// Where a colour export goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ColorTarget {
@@ -146,6 +149,7 @@ impl Default for ColorTarget {
 /// A change to a program that shows what it does. An offset is that of an instruction in the listing,
 /// and the probe comes before that instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Probe {
@@ -170,6 +174,7 @@ pub enum Probe {
 
 /// A register, by its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub enum ProbedRegister {
     /// An SGPR. VCC is 106, M0 124 and EXEC 126.
     #[serde(rename = "s")]
@@ -181,6 +186,7 @@ pub enum ProbedRegister {
 
 /// One of the three dimensions of a dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Axis {
     /// The first.
@@ -193,6 +199,7 @@ pub enum Axis {
 
 /// The instruction set. The two differ in about a hundred opcodes, and in the meaning of two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Target {
@@ -214,6 +221,7 @@ impl fmt::Display for Target {
 
 /// The number of lanes in a wave. In JSON it is that number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(type = "32 | 64"))]
 #[serde(try_from = "u32", into = "u32")]
 pub enum WaveSize {
     /// 32 lanes.

@@ -20,21 +20,27 @@ pub const ENTRY_POINT: &str = "main";
 
 /// What one translated entry point is, and what it needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Reflection {
+    #[cfg_attr(feature = "typescript", ts(type = "1"))]
     version: Version<1>,
     /// The entry point's name in the source, or empty. In the output it is always `main`.
     pub name: String,
+    /// The stage of the output.
     pub stage: Stage,
     /// The size to which the output is fixed. Absent in other stages, and where overrides set it.
     pub workgroup_size: Option<[u32; 3]>,
+    /// The arrays that the output declares in workgroup memory.
     pub workgroup_variables: Vec<WorkgroupVariable>,
     /// Only those that the code uses.
     pub bindings: Vec<Binding>,
     /// Only those that the code uses.
     pub inputs: Vec<Varying>,
+    /// What the stage writes.
     pub outputs: Vec<Varying>,
+    /// Present if the host must supply words with each draw or dispatch.
     pub runtime_data: Option<RuntimeData>,
     /// The position of each is its specialization constant's id, or its `@id` in WGSL.
     pub overrides: Vec<Override>,
@@ -44,22 +50,32 @@ pub struct Reflection {
     pub features: Features,
     /// Accesses through device addresses, which nothing checks, may reach any memory.
     pub uses_device_addresses: bool,
+    /// Depth and stencil are tested before the pixel shader runs.
     pub early_depth_test: bool,
     /// The pixel shader may discard.
     pub discards: bool,
     /// The pixel shader runs once for each sample.
     pub sample_rate: bool,
+    /// Present in hull and domain shaders.
     pub tessellation: Option<Tessellation>,
+    /// Present in geometry shaders.
     pub geometry: Option<Geometry>,
+    /// Present in mesh shaders.
     pub mesh: Option<Mesh>,
     /// Present if the host must launch it in another way than the source's own draw.
     pub assembly: Option<Assembly>,
+    /// Each approximation, and each default that was assumed.
     pub notes: Vec<Note>,
     /// Present if the output is WGSL.
     pub webgpu: Option<WebGpu>,
 }
 
 impl Reflection {
+    /// The JSON that the command line, C and JavaScript give.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("reflection is plain data")
+    }
+
     /// The binding of the resource called `name`.
     pub fn binding(&self, name: &str) -> Option<&Binding> {
         self.bindings.iter().find(|binding| binding.name == name)
@@ -74,20 +90,26 @@ impl Reflection {
 
 /// One binding, or one array of them.
 #[derive(Clone, Debug, Serialize, Deserialize, PartialEq)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Binding {
     /// The key in options and jobs: `cb0`, `t3_space1`, `buffer2`.
     pub name: String,
     /// What the programmer called it, if the source says.
     pub label: Option<String>,
+    /// Where the source binds it, if it has registers or slots.
     pub register: Option<Register>,
+    /// What the host must put there.
     pub role: Role,
     /// The descriptor set, or bind group.
     pub group: u32,
+    /// The binding in that group.
     pub binding: u32,
     /// It is an array of this many; 0 if the shader gives no bound.
     pub count: Option<u32>,
+    /// What the output declares.
     pub kind: BindingKind,
+    /// What the code does to it.
     pub access: BindingAccess,
     #[serde(skip)]
     resource: u16,
@@ -135,13 +157,16 @@ impl Binding {
 
 /// What the output declares at a binding. It may differ from what the source declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum BindingKind {
+    /// A uniform buffer.
     UniformBuffer {
         /// The bytes that must be bound.
         min_size: u32,
     },
+    /// A storage buffer.
     StorageBuffer {
         /// The size of one structure, of which the buffer must hold a whole number.
         stride: Option<u32>,
@@ -150,32 +175,43 @@ pub enum BindingKind {
     },
     /// A sampled or storage texture, a texel buffer or an input attachment.
     Texture(Texture),
+    /// A sampler.
     Sampler {
+        /// It is used to compare depth.
         is_comparison: bool,
     },
 }
 
 /// What the shader does to a binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum BindingAccess {
+    /// It only reads.
     Read,
+    /// It only writes.
     Write,
+    /// It does both.
     ReadWrite,
 }
 
 /// An array in workgroup memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct WorkgroupVariable {
+    /// Its name in the source, or the name that shadelift gave it.
     pub name: String,
+    /// Its size.
     pub bytes: u32,
 }
 
 /// The words that the host supplies with each draw or dispatch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct RuntimeData {
+    /// What each word is, in order.
     pub words: Vec<RuntimeValue>,
     /// Where they start in the push constants, whose range must cover them in whole steps of 16 bytes.
     /// If absent, they go in the binding with the role `runtime_data`.
@@ -184,6 +220,7 @@ pub struct RuntimeData {
 
 /// How the source's waves run on this host.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Waves {
     /// The lanes of the source's wave.

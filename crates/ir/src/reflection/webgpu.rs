@@ -8,12 +8,14 @@ use crate::interface::Format;
 
 /// The part of reflection that is about WGSL.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct WebGpu {
     /// One for each of [`Reflection::bindings`](super::Reflection::bindings), in the same order.
     pub bindings: Vec<WebGpuBinding>,
     /// The `requiredFeatures` of the device.
+    #[cfg_attr(feature = "typescript", ts(type = "WebGpuFeature[]"))]
     pub required_features: Vec<String>,
     /// The `requiredLimits` of the device: those that the shader needs above their defaults.
     pub required_limits: BTreeMap<String, u32>,
@@ -21,20 +23,22 @@ pub struct WebGpu {
     pub source_map: Vec<SourceLine>,
 }
 
-/// Where one line of WGSL comes from.
+/// Where one line of WGSL, or of a listing, comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct SourceLine {
     /// From 1, as in WebGPU's compilation messages.
     pub line: u32,
     /// The byte offset of the source instruction in the input.
     pub offset: u32,
-    /// The position of that instruction in the program, from 0, if the format numbers them.
+    /// The position of that instruction in the program, from 0, for WGSL from DXBC.
     pub instruction: Option<u32>,
 }
 
 /// One binding, as the WGSL declares it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct WebGpuBinding {
     /// Its name in the rest of reflection.
@@ -44,25 +48,32 @@ pub struct WebGpuBinding {
     /// The type of that variable.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Its bind group.
     pub group: u32,
+    /// Its part of that group's layout.
     pub entry: LayoutEntry,
 }
 
 /// A `GPUBindGroupLayoutEntry`. Its JSON can go to `createBindGroupLayout` as it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct LayoutEntry {
+    /// Its `@binding`.
     pub binding: u32,
     /// `GPUShaderStage` bits: 1 for vertex, 2 for fragment and 4 for compute.
     pub visibility: u32,
+    /// What is bound.
     #[serde(flatten)]
     pub layout: BindingLayout,
 }
 
 /// The member of a [`LayoutEntry`] that says what is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the names are those of the API")]
 pub enum BindingLayout {
     Buffer {
         #[serde(rename = "type")]
@@ -80,6 +91,7 @@ pub enum BindingLayout {
     },
     StorageTexture {
         access: StorageAccess,
+        #[cfg_attr(feature = "typescript", ts(type = "WebGpuFormat"))]
         format: Format,
         view_dimension: ViewDimension,
     },
@@ -93,7 +105,9 @@ impl Default for BindingLayout {
 
 /// A `GPUBufferBindingType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are those of the API")]
 pub enum BufferBindingType {
     Uniform,
     Storage,
@@ -102,7 +116,9 @@ pub enum BufferBindingType {
 
 /// A `GPUSamplerBindingType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are those of the API")]
 pub enum SamplerBindingType {
     Filtering,
     NonFiltering,
@@ -111,7 +127,9 @@ pub enum SamplerBindingType {
 
 /// A `GPUTextureSampleType`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are those of the API")]
 pub enum SampleType {
     Float,
     UnfilterableFloat,
@@ -122,7 +140,9 @@ pub enum SampleType {
 
 /// A `GPUStorageTextureAccess`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names are those of the API")]
 pub enum StorageAccess {
     WriteOnly,
     ReadOnly,
@@ -131,6 +151,8 @@ pub enum StorageAccess {
 
 /// A `GPUTextureViewDimension`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[allow(missing_docs, reason = "the names are those of the API")]
 pub enum ViewDimension {
     #[serde(rename = "1d")]
     One,

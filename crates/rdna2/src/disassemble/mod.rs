@@ -5,32 +5,38 @@ mod memory;
 
 use std::fmt::{self, Display, Formatter, Write};
 
-use shadelift_ir::{Options, Printable, Result};
+use shadelift_ir::{Listing, Options, Printable, Result};
 
 use crate::decode::{Fields, INLINE_FLOATS, Instruction, Operand, Special, decode, register};
 use crate::{Target, WaveSize, find_program, own_options, programs};
 
-/// Lists every program in a file, each under its name and up to the next.
-pub fn disassemble(file: &[u8], options: &Options) -> Result<String> {
+/// Lists the program that the options name, or else every one, each under its name and up to the next.
+pub fn disassemble(file: &[u8], options: &Options) -> Result<Listing> {
+    let chosen = options.entry.as_ref().map(|_| find_program(file, options)).transpose()?;
     let options = &*own_options(options);
     let mut programs = programs(file)?;
     programs.sort_by_key(|program| program.code.start + program.entry);
-    let mut listing = String::new();
+    let (mut text, mut marks) = (String::new(), Vec::new());
     for (index, program) in programs.iter().enumerate() {
+        if chosen.as_ref().is_some_and(|chosen| chosen.name() != program.name()) {
+            continue;
+        }
+        let start = program.code.start + program.entry;
         let next = programs.get(index + 1).map(|next| next.code.start + next.entry);
         let code = &program.code.data[program.entry..];
-        let size = next.map_or(code.len(), |next| next - program.code.start - program.entry);
+        let size = next.map_or(code.len(), |next| code.len().min(next - start));
+        let front = (program.name(), start, &code[..size]);
+        let back = program.back.map(|back| (Some("back"), back.code.start, back.code.data));
         let state = program.state_with(options);
-        if let Some(name) = program.name() {
-            _ = writeln!(listing, "{}:", Printable(name));
-        }
-        listing += &disassemble_code(&code[..size.min(code.len())], state.target, state.wave_size);
-        if let Some(back) = program.back {
-            listing += "back:\n";
-            listing += &disassemble_code(back.code.data, state.target, state.wave_size);
+        for (name, start, code) in [front].into_iter().chain(back) {
+            if let Some(name) = name {
+                _ = writeln!(text, "{}:", Printable(name));
+            }
+            let mark = |position, offset| marks.push((position, (start + offset) as u32));
+            list_code(&mut text, code, state.target, state.wave_size, mark);
         }
     }
-    Ok(listing)
+    Ok(Listing::new(text, &marks))
 }
 
 /// The text of the instruction at an offset in the file.
@@ -45,6 +51,18 @@ pub fn instruction_at(file: &[u8], options: &Options, offset: u32) -> Option<Str
 /// Code may hold data, so a word that is no instruction becomes a `.long` with the reason.
 pub fn disassemble_code(code: &[u8], target: Target, wave_size: WaveSize) -> String {
     let mut listing = String::new();
+    list_code(&mut listing, code, target, wave_size, |_, _| ());
+    listing
+}
+
+/// Tells `mark` where each instruction starts in `listing` and in `code`.
+fn list_code(
+    listing: &mut String,
+    code: &[u8],
+    target: Target,
+    wave_size: WaveSize,
+    mut mark: impl FnMut(usize, usize),
+) {
     let mut offset = 0;
     let (words, tail) = code.as_chunks::<4>();
     while let Some(&first) = words.get(offset / 4) {
@@ -54,6 +72,7 @@ pub fn disassemble_code(code: &[u8], target: Target, wave_size: WaveSize) -> Str
             }
             Err(error) => (format!(".long {:#010x}", u32::from_le_bytes(first)), 1, Some(error)),
         };
+        mark(listing.len(), offset);
         // Writing to a string cannot fail.
         _ = write!(listing, "{text:<59} // {offset:06x}:");
         for word in &words[offset / 4..][..count] {
@@ -68,7 +87,6 @@ pub fn disassemble_code(code: &[u8], target: Target, wave_size: WaveSize) -> Str
     for byte in tail {
         _ = writeln!(listing, ".byte {byte:#04x}");
     }
-    listing
 }
 
 impl Instruction {

@@ -34,6 +34,20 @@ struct Part<'a> {
 /// An input takes the place of the previous stage's output of the same name, and that output takes its
 /// interpolation. Each resource of each stage gets a binding of its own, unless the options of several
 /// stages put theirs in the same place. An error names the stage that it is about.
+///
+/// ```
+/// # let vertex = &std::fs::read("../../examples/fractal.vertex.dxbc")?;
+/// # let pixel = &std::fs::read("../../examples/fractal.pixel.dxbc")?;
+/// use shadelift::{Host, Options, Stage};
+///
+/// let options = &Options::default();
+/// let pipeline = shadelift::link(&[(vertex, options), (pixel, options)], &Host::chrome())?;
+/// assert_eq!(pipeline.stages[1].reflection.stage, Stage::Pixel);
+/// for binding in &pipeline.bindings {
+///     println!("{:?} use group {}: {:?}", binding.users, binding.group, binding.entry);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn link(stages: &[(&[u8], &Options)], host: &Host) -> Result<Pipeline> {
     let lift = |(position, &(bytes, options))| Part::lift(position, bytes, options, host);
     let mut parts = stages.iter().enumerate().map(lift).collect::<Result<Vec<_>>>()?;

@@ -98,7 +98,7 @@ fn varyings_that_share_a_location_share_a_vector() {
 fn each_line_maps_to_its_instruction() {
     let bytes = include_bytes!("../../../../examples/histogram.dxbc");
     let translation = shadelift::translate(bytes, &Host::wgpu(), &Options::default()).unwrap();
-    let listing = shadelift::disassemble(bytes, &Options::default()).unwrap();
+    let listing = shadelift::disassemble(bytes, &Options::default()).unwrap().text;
     let is_code =
         |line: &&str| !line.is_empty() && !line.starts_with("//") && !line.starts_with("cs_");
     let instructions: Vec<&str> = listing.lines().filter(is_code).map(str::trim).collect();

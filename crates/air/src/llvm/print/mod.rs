@@ -38,6 +38,8 @@ use Piece::{Block, Number, Text, Typed};
 struct Printer<'a> {
     module: &'a Module,
     text: String,
+    /// Where each instruction starts in the text, and its offset in the input.
+    marks: Vec<(usize, u32)>,
     limit: usize,
     /// The pieces of the thing being expanded, in order.
     pieces: Vec<Piece<'a>>,
@@ -50,7 +52,11 @@ struct Printer<'a> {
 
 impl Module {
     /// Appends the module as LLVM text, without debug information, linkage and attributes.
-    pub(crate) fn disassemble(&self, text: &mut String) -> Result<()> {
+    pub(crate) fn disassemble(
+        &self,
+        text: &mut String,
+        marks: &mut Vec<(usize, u32)>,
+    ) -> Result<()> {
         let mut printer = Printer::new(self, MAX_TEXT_BYTES);
         printer.text = std::mem::take(text);
         printer.header();
@@ -64,6 +70,7 @@ impl Module {
             return Err(Error::limit(format!("the text is over {MAX_TEXT_BYTES} bytes")));
         }
         *text = printer.text;
+        marks.append(&mut printer.marks);
         Ok(())
     }
 
@@ -79,8 +86,8 @@ impl Module {
 
 impl<'a> Printer<'a> {
     fn new(module: &'a Module, limit: usize) -> Self {
-        let (text, pieces, stack, value_numbers, block_numbers) = Default::default();
-        Self { module, text, limit, pieces, stack, value_numbers, block_numbers }
+        let (text, marks, pieces, stack, value_numbers, block_numbers) = Default::default();
+        Self { module, text, marks, limit, pieces, stack, value_numbers, block_numbers }
     }
 
     fn add<const N: usize>(&mut self, pieces: [Piece<'a>; N]) {
@@ -366,6 +373,8 @@ impl<'a> Printer<'a> {
         for (position, block) in blocks.iter().enumerate() {
             self.add([Number(self.block_numbers[position].into()), Text(":\n")]);
             for instruction in &module.instructions[block.range()] {
+                self.flush();
+                self.marks.push((self.text.len(), instruction.offset));
                 self.add([Text("  ")]);
                 self.instruction(instruction, false);
                 self.add([Text("\n")]);
