@@ -308,5 +308,10 @@ fn what_a_compiler_emits_needs_no_subgroups() {
 
 #[test]
 fn any_use_of_masks_is_exact_on_every_rung() {
-    assert_eq!(check(0..200, true), BTreeSet::from([1, 2, 3, 4]));
+    assert_eq!(check(0..seeds(), true), BTreeSet::from([1, 2, 3, 4]));
+}
+
+/// `WAVE_SEEDS=20000` makes a long run.
+fn seeds() -> u64 {
+    std::env::var("WAVE_SEEDS").map_or(200, |count| count.parse().unwrap())
 }

@@ -40,7 +40,7 @@ impl Builder {
                 }
             }
             _ if op == Op::Select => self.fold_select(first, second, third),
-            _ if op == Op::UField => self.fold_field(first, second, third),
+            _ if matches!(op, Op::UField | Op::SField) => self.fold_field(op, first, second, third),
             _ => None,
         }
     }
@@ -96,13 +96,34 @@ impl Builder {
     }
 
     /// A field at either end of the word is a mask or a shift.
-    fn fold_field(&mut self, word: Value, offset: Value, count: Value) -> Option<Value> {
-        match (self.as_constant(offset)? % 32, self.as_constant(count)? % 32) {
-            (0, count) => Some(self.binary_with(Op::And, word, (1 << count) - 1)),
-            (offset, count) => {
-                (offset + count >= 32).then(|| self.binary_with(Op::UShr, word, offset))
-            }
+    fn fold_field(&mut self, op: Op, word: Value, offset: Value, count: Value) -> Option<Value> {
+        let (first, length) = (self.as_constant(offset)? % 32, self.as_constant(count)? % 32);
+        if let Some(source) = self.source_of_bits(word, ((1 << length) - 1) << first) {
+            return Some(self.operation(op, Type::B32, &[source, offset, count]));
         }
+        match first {
+            _ if op == Op::SField => None,
+            0 => Some(self.binary_with(Op::And, word, (1 << length) - 1)),
+            _ => (first + length >= 32).then(|| self.binary_with(Op::UShr, word, first)),
+        }
+    }
+
+    /// The operand that `bits` of `word` come from, if it inserts a field. So a write to half a register
+    /// does not keep the old contents alive.
+    fn source_of_bits(&self, word: Value, bits: u64) -> Option<Value> {
+        let insertion = self.function.definition(word).filter(|it| it.op == Op::InsertField)?;
+        let &[base, inserted, offset, count] = self.function.operands(insertion) else {
+            return None;
+        };
+        let (offset, count) = (self.as_constant(offset)? % 32, self.as_constant(count)? % 32);
+        let field = ((1 << count) - 1) << offset;
+        // One level only, so that a long chain of insertions cannot make folding recurse.
+        let source = match bits & field {
+            0 => base,
+            covered if covered == bits && offset == 0 => inserted,
+            _ => return None,
+        };
+        self.function.operands_of(source, Op::InsertField).is_none().then_some(source)
     }
 
     /// Adds an operation that is known not to fold.
@@ -196,6 +217,10 @@ impl Builder {
         Some(match definition.op {
             Op::ZeroExtend | Op::Truncate | Op::Pack => self.resize(ty, left),
             Op::SignExtend => self.resize_signed(ty, left),
+            Op::InsertField => {
+                let source = self.source_of_bits(wide, ty.mask())?;
+                self.resize(ty, source)
+            }
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor if is_index => {
                 let (left, right) = (narrow(self, left), narrow(self, right));
                 self.binary(definition.op, left, right)
@@ -310,9 +335,10 @@ impl Builder {
             }
             Op::URem if bits.is_power_of_two() => self.binary_with(Op::And, left, bits - 1),
             Op::SDiv if bits == 1 => left,
-            Op::And => match self.possible_ones(left) {
-                ones if ones & !bits == 0 => left,
-                ones if ones & bits == 0 => self.constant(ty, 0),
+            Op::And => match (self.source_of_bits(left, bits), self.possible_ones(left)) {
+                (Some(source), _) => self.binary_with(Op::And, source, bits),
+                (_, ones) if ones & !bits == 0 => left,
+                (_, ones) if ones & bits == 0 => self.constant(ty, 0),
                 _ => return self.reassociated(op, left, bits),
             },
             Op::UMin if self.upper_bound(left) <= bits => left,
@@ -322,9 +348,15 @@ impl Builder {
             Op::ULess if bits == 0 => self.bool(false),
             Op::ULess if self.upper_bound(left) < bits => self.bool(true),
             Op::ULessEqual if self.upper_bound(left) <= bits => self.bool(true),
-            Op::Equal | Op::NotEqual if bits != 0 && bits & !self.possible_ones(left) != 0 => {
-                self.bool(op == Op::NotEqual)
-            }
+            Op::Equal | Op::NotEqual if bits != 0 => match self.possible_ones(left) {
+                ones if bits & !ones != 0 => self.bool(op == Op::NotEqual),
+                ones if ones.is_power_of_two() => self.binary_with(
+                    if op == Op::Equal { Op::NotEqual } else { Op::Equal },
+                    left,
+                    0,
+                ),
+                _ => return None,
+            },
             _ => return None,
         })
     }

@@ -5,6 +5,8 @@ use std::ops::Range;
 use crate::{Error, Result};
 
 const UNSEEN: usize = usize::MAX;
+/// Deeper loops that share a header stay one loop, so that parting them cannot reach a limit.
+const DEEPEST_SPLIT: u32 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
@@ -14,6 +16,8 @@ pub(super) struct Edge {
     pub block: usize,
     /// The block's position among the successors of that header.
     pub entry: u32,
+    /// If it leads round a loop, that loop holds no later edge to the same header.
+    is_latch: bool,
 }
 
 #[derive(Clone, Default)]
@@ -42,6 +46,7 @@ impl Graph {
     pub fn new<S: IntoIterator<Item = u32>>(
         block_count: u32,
         mut successors: impl FnMut(u32) -> S,
+        latch: impl Fn(u32) -> Option<usize>,
         nesting_limit: u32,
     ) -> Result<Self> {
         let mut graph = Self {
@@ -51,7 +56,11 @@ impl Graph {
             order: Vec::new(),
         };
         for block in 0..block_count {
+            let first = graph.edges.len();
             graph.add_node(successors(block).into_iter().map(|successor| successor as usize));
+            if let Some(edge) = latch(block).and_then(|it| graph.edges.get_mut(first + it)) {
+                edge.is_latch = true;
+            }
         }
         graph.add_node([0]);
         if let Some(edge) = graph.edges.iter().find(|edge| edge.to >= graph.block_count) {
@@ -92,7 +101,8 @@ impl Graph {
 
     fn add_node(&mut self, successors: impl IntoIterator<Item = usize>) -> usize {
         let (from, first) = (self.nodes.len(), self.edges.len());
-        self.edges.extend(successors.into_iter().map(|to| Edge { from, to, block: to, entry: 0 }));
+        let edge = |to| Edge { from, to, block: to, entry: 0, is_latch: false };
+        self.edges.extend(successors.into_iter().map(edge));
         self.nodes.push(Node { edges: first..self.edges.len(), ..Node::default() });
         from
     }
@@ -136,7 +146,7 @@ impl Graph {
                         "loops are nested more than {nesting_limit} deep"
                     )));
                 }
-                let header = self.make_header(&component, &finder);
+                let header = self.make_header(&component, &finder, depth);
                 self.nodes[header].is_header = true;
                 self.nodes[header].outer_loop = outer_loop;
                 component.retain(|&node| node != header);
@@ -148,25 +158,55 @@ impl Graph {
     }
 
     /// The one entry of a component, or else a new node through which all its entries are reached.
-    fn make_header(&mut self, component: &[usize], finder: &ComponentFinder) -> usize {
+    fn make_header(&mut self, component: &[usize], finder: &ComponentFinder, depth: u32) -> usize {
         let is_outside = |edge: &usize| !finder.are_together(self.edges[*edge].from, component[0]);
         let mut entries: Vec<usize> = component
             .iter()
             .copied()
             .filter(|&node| self.nodes[node].incoming.iter().any(is_outside))
             .collect();
+        let mut inner_edges = Vec::new();
         if let [header] = entries[..] {
-            return header;
+            let incoming = self.nodes[header].incoming.iter().copied();
+            inner_edges = self.inner_back_edges(incoming.filter(|edge| !is_outside(edge)));
+            if inner_edges.is_empty() || depth >= DEEPEST_SPLIT {
+                return header;
+            }
         }
         entries.sort_unstable();
         let header = self.add_node(entries.iter().copied());
         for (position, &entry) in (0..).zip(&entries) {
             let own_edge = self.nodes[header].edges.start + position as usize;
             for edge in std::mem::replace(&mut self.nodes[entry].incoming, vec![own_edge]) {
-                (self.edges[edge].to, self.edges[edge].entry) = (header, position);
+                if inner_edges.binary_search(&edge).is_ok() {
+                    self.nodes[entry].incoming.push(edge);
+                } else {
+                    (self.edges[edge].to, self.edges[edge].entry) = (header, position);
+                }
             }
         }
         header
+    }
+
+    /// Those of a header's back edges that make a loop of their own, in order: all up to the last latch
+    /// that another one follows.
+    fn inner_back_edges(&self, back_edges: impl Iterator<Item = usize>) -> Vec<usize> {
+        let place = |edge: usize| {
+            let mut branch = self.edges[edge];
+            while let (&[earlier], 1) =
+                (&self.nodes[branch.from].incoming[..], self.nodes[branch.from].edges.len())
+            {
+                branch = self.edges[earlier];
+            }
+            (self.nodes[branch.from].rank, !branch.is_latch, edge)
+        };
+        let mut places: Vec<(usize, bool, usize)> = back_edges.map(place).collect();
+        places.sort_unstable();
+        places.pop();
+        let count = places.iter().rposition(|&(_, is_other, _)| !is_other).map_or(0, |it| it + 1);
+        let mut edges: Vec<usize> = places[..count].iter().map(|&(.., edge)| edge).collect();
+        edges.sort_unstable();
+        edges
     }
 
     /// One round of Cooper, Harvey and Kennedy's algorithm is enough for a reducible graph.

@@ -45,7 +45,19 @@ impl Structure {
         successors: impl FnMut(u32) -> S,
         nesting_limit: u32,
     ) -> Result<Self> {
-        let graph = Graph::new(block_count, successors, nesting_limit)?;
+        Self::with_latches(block_count, successors, |_| None, nesting_limit)
+    }
+
+    /// The same, where `latch` gives the position of the successor by which a block may end a round.
+    /// Compilers merge the headers of nested loops, and this parts them again. The result runs the same
+    /// blocks either way, but lanes that leave the inner loop in different rounds now meet at its end.
+    pub fn with_latches<S: IntoIterator<Item = u32>>(
+        block_count: u32,
+        successors: impl FnMut(u32) -> S,
+        latch: impl Fn(u32) -> Option<usize>,
+        nesting_limit: u32,
+    ) -> Result<Self> {
+        let graph = Graph::new(block_count, successors, latch, nesting_limit)?;
         Ok(Self { plan: Plan::new(&graph), graph })
     }
 

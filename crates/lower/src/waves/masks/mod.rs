@@ -2,13 +2,15 @@
 //!
 //! A lockstep program is lifted literally: every branch is uniform in the wave, and EXEC is a number made
 //! of ballots. [`booleans`] computes each mask's own bit in each lane, which leaves `any` at the
-//! branches. [`proof`] then shows, vote by vote, that a lane would do the same if it ignored the other
-//! lanes. A vote that it cannot clear stays, so the result is exact whatever the program does.
+//! branches. [`votes`] then proves, for as many as it can, that a lane does the same if it ignores the
+//! other lanes. The rest stay, so the result is exact whatever the program does.
 
 mod booleans;
-mod proof;
+mod conditions;
+mod simplify;
 mod uniform;
 mod votes;
+mod walk;
 
 use shadelift_ir::{Op, Result, Shader, rewrite};
 
@@ -19,24 +21,10 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         return Ok(());
     }
     booleans::run(shader, context.builder)?;
-    if !shader.census().has(Op::Any) {
-        return Ok(());
-    }
-    let answers = votes::decide(&shader.interface, shader.entry());
+    // Out of steps, every vote stays.
+    let Ok(mut decision) = votes::decide(&shader.interface, shader.entry()) else { return Ok(()) };
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
-        for (index, answer) in answers.iter().enumerate() {
-            let Some(answer) = answer else {
-                copier.copy(builder, index);
-                continue;
-            };
-            let mut own = copier.prepare(builder, index)[0];
-            if answer.when_idle {
-                let is_running = copier.value(answer.running);
-                let is_idle = builder.not(is_running);
-                own = builder.or(own, is_idle);
-            }
-            copier.define(index, own);
-        }
+        simplify::run(&mut decision, copier, builder);
         Ok(())
     })
 }

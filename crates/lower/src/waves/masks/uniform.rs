@@ -1,136 +1,158 @@
-//! Whether a value is the same in all the lanes that are running.
+//! Whether the lanes that come to a vote together agree on its condition.
 //!
 //! Compilers branch on a uniform condition through a mask, as in `s_and vcc, exec, s0`. Idle lanes hold
-//! anything, so the question is asked of the lanes where a given condition holds.
+//! anything, so each value is asked about under a premise: the lanes in question are among those where it holds.
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::{Function, Interface, Op, Value};
+use shadelift_ir::{Function, Op, Type, Value};
 
+use super::conditions::{Condition, NEVER};
+use super::votes::Vote;
+use super::walk::{Fact, Stop, Trace, Walker};
 use crate::waves::identity;
 
-/// A query that needs more steps than this, or a deeper implication, answers no.
+/// A question that needs more steps than this is answered no.
 const MOST_STEPS: usize = 8192;
-const DEEPEST_IMPLICATION: usize = 160;
 
-pub(super) struct Among<'a> {
-    interface: &'a Interface,
-    function: &'a Function,
-    /// The condition of the lanes in question; absent for all lanes.
-    running: Value,
-    /// What the branches around the question say of their conditions.
-    decided: &'a [(Value, bool)],
+pub(super) struct Uniformity<'a, 'b> {
+    function: &'b Function,
+    trace: &'a Trace,
+    walker: &'a mut Walker<'b>,
+    /// For each instruction: no premise makes it uniform. This ends most questions at once.
+    varies: Vec<bool>,
+    pending: Vec<(Value, Condition)>,
     steps: usize,
-    implications: FxHashMap<(Value, Value), bool>,
 }
 
-impl<'a> Among<'a> {
-    pub fn new(
-        interface: &'a Interface,
-        function: &'a Function,
-        running: Value,
-        decided: &'a [(Value, bool)],
-    ) -> Self {
-        Self { interface, function, running, decided, steps: 0, implications: FxHashMap::default() }
+impl<'a, 'b> Uniformity<'a, 'b> {
+    pub fn new(trace: &'a Trace, walker: &'a mut Walker<'b>) -> Self {
+        let (interface, function) = (walker.interface, walker.function);
+        let mut varies = vec![false; function.instructions.len()];
+        for (index, instruction) in function.instructions.iter().enumerate() {
+            let operands = function.operands(instruction);
+            let differs = |value: &Value| value.instruction().is_some_and(|it| varies[it]);
+            varies[index] = match instruction.op {
+                Op::Select => operands[1..].iter().all(differs),
+                Op::Phi => operands.iter().all(differs),
+                op if op.is_cross_lane() || instruction.ty == Type::B1 => false,
+                _ if identity::varies_by_itself(interface, instruction) => true,
+                _ => operands.iter().any(|it| differs(it) && function.type_of(*it) != Type::B1),
+            };
+        }
+        Self { function, trace, walker, varies, pending: Vec::new(), steps: 0 }
     }
 
-    pub fn is_uniform(&mut self, value: Value) -> bool {
-        // With each value goes the start of the outermost loop whose earlier rounds it may come from.
-        // A condition inside that loop says nothing of those rounds.
-        let mut pending = vec![(value, usize::MAX)];
-        let mut visited = FxHashMap::default();
-        while let Some((value, mut trusted_below)) = pending.pop() {
-            let Some(index) = value.instruction() else { continue };
-            if visited.get(&index).is_some_and(|&earlier| earlier <= trusted_below) {
+    /// Moves the vote at `index` down, if it is taken for uniform and is not.
+    pub fn check(&mut self, index: usize) -> Result<(), Stop> {
+        self.steps = 0;
+        let (condition, path) = (self.function.operands_at(index)[0], self.trace.paths[index]);
+        if self.walker.votes[index] == Vote::Uniform && !self.is_uniform(condition, path) {
+            self.walker.votes[index] = Vote::Own;
+        }
+        self.walker.spend(self.steps)
+    }
+
+    fn is_uniform(&mut self, value: Value, premise: Condition) -> bool {
+        self.pending.clear();
+        self.pending.push((value, premise));
+        // A value that is met again is taken on trust, which is induction on the rounds of its loop.
+        let mut asked = FxHashMap::default();
+        while let Some((value, premise)) = self.pending.pop() {
+            let Some(index) = value.instruction().filter(|_| premise != NEVER) else { continue };
+            let earlier = asked.entry(index).or_insert(NEVER);
+            let premise = self.walker.conditions.or(*earlier, premise);
+            if std::mem::replace(earlier, premise) == premise
+                || self.truth(value, premise).as_constant().is_some()
+            {
                 continue;
             }
-            visited.insert(index, trusted_below);
             self.steps += 1;
-            let Some(sources) =
-                self.sources(index, &mut trusted_below).filter(|_| self.steps < MOST_STEPS)
-            else {
+            if self.varies[index] || self.steps > MOST_STEPS || !self.ask_sources(index, premise) {
                 return false;
-            };
-            pending.extend(sources.into_iter().map(|source| (source, trusted_below)));
+            }
         }
         true
     }
 
-    /// The values that must be uniform for the one at `index` to be, unless it cannot be.
-    fn sources(&mut self, index: usize, trusted_below: &mut usize) -> Option<Vec<Value>> {
-        let function = self.function;
-        let (instruction, operands) = (&function.instructions[index], function.operands_at(index));
-        let decided = self.decided;
-        let trusted = *trusted_below;
-        let arm_taken = |condition: Value| {
-            let known = decided
-                .iter()
-                .find(|(known, _)| *known == condition && known.instruction() < Some(trusted));
-            known.map(|&(_, holds)| usize::from(!holds))
-        };
-        let mut holds = |condition: Value| {
-            condition.instruction().is_some_and(|index| index < *trusted_below)
-                && self.implies(self.running, condition, 0)
-        };
-        if instruction.ty == shadelift_ir::Type::B1 && holds(Value::result_of(index)) {
-            return Some(Vec::new());
+    /// When `value` is true, as far as `premise` leaves that open. A wider value is an unknown.
+    fn truth(&mut self, value: Value, premise: Condition) -> Condition {
+        match value.instruction().map(|index| self.trace.facts[index]) {
+            Some(Fact::Bit(truth)) => self.walker.conditions.given(premise, truth),
+            _ => self.walker.conditions.unknown(),
         }
-        Some(match instruction.op {
-            Op::Select if holds(operands[0]) => vec![operands[1]],
-            Op::Select => {
-                arm_taken(operands[0]).map_or(operands.to_vec(), |arm| vec![operands[1 + arm]])
-            }
-            Op::Phi => {
-                let marker = &function.instructions[instruction.partner()];
-                let condition =
-                    (marker.op == Op::EndIf).then(|| function.operands_at(marker.partner())[0]);
-                if let Some(arm) = condition.and_then(|it| arm_taken(it).or(holds(it).then_some(0)))
-                {
-                    return Some(vec![operands[arm]]);
-                }
-                if marker.op == Op::Loop {
-                    *trusted_below = instruction.partner().min(*trusted_below);
-                }
-                operands.iter().copied().chain(condition).collect()
-            }
-            Op::Any | Op::Ballot | Op::ReadFirstLane | Op::Reduce => Vec::new(),
-            Op::Shuffle => vec![operands[1]],
-            _ if identity::varies_by_itself(self.interface, instruction) => return None,
-            _ => operands.to_vec(),
-        })
     }
 
-    /// Whether `consequence` holds in every lane where `premise` does. A loop's phi is taken to imply it
-    /// while its own operands are checked, which is induction on the rounds.
-    fn implies(&mut self, premise: Value, consequence: Value, depth: usize) -> bool {
-        if premise == consequence || self.function.constant(premise) == Some(0) {
-            return true;
-        }
-        let Some(instruction) = self.function.definition(premise).filter(|_| premise > consequence)
-        else {
-            return false;
-        };
-        if let Some(&known) = self.implications.get(&(premise, consequence)) {
-            return known;
-        }
-        self.steps += 1;
-        if depth == DEEPEST_IMPLICATION || self.steps >= MOST_STEPS {
-            return false;
-        }
+    fn ask(&mut self, values: &[Value], premise: Condition) {
+        self.pending.extend(values.iter().map(|&value| (value, premise)));
+    }
+
+    /// Asks about the values that must be uniform for the one at `index` to be, unless it cannot be.
+    fn ask_sources(&mut self, index: usize, premise: Condition) -> bool {
+        let instruction = &self.function.instructions[index];
         let operands = self.function.operands(instruction);
-        self.implications.insert((premise, consequence), true);
-        let mut follows =
-            |&operand: &Value| operand.is_none() || self.implies(operand, consequence, depth + 1);
-        let result = match instruction.op {
-            Op::And => operands.iter().any(follows),
-            Op::Or | Op::Xor | Op::Phi => operands.iter().all(follows),
-            Op::Select => operands[1..].iter().all(&mut follows),
-            _ => false,
-        };
-        if !result && instruction.op == Op::Phi {
-            // What was found while this phi was taken on trust may be wrong.
-            self.implications.retain(|_, known| !*known);
+        match instruction.op {
+            Op::Select => {
+                let truth = self.truth(operands[0], premise);
+                let conditions = &mut self.walker.conditions;
+                let premises = [conditions.and(premise, truth), conditions.and_not(premise, truth)];
+                self.pending.extend(operands[1..].iter().copied().zip(premises));
+                self.ask(&operands[..1], premise);
+            }
+            Op::Phi => return self.ask_edges(instruction.partner(), operands, premise),
+            Op::Any if self.walker.votes[index] != Vote::Kept => self.ask(operands, premise),
+            Op::Any | Op::Ballot | Op::ReadFirstLane | Op::Reduce => {}
+            Op::Shuffle => self.ask(&operands[1..], premise),
+            _ if identity::varies_by_itself(self.walker.interface, instruction) => return false,
+            _ => self.ask(operands, premise),
         }
-        self.implications.insert((premise, consequence), result);
-        result
+        true
+    }
+
+    /// The same for a phi that follows `marker`.
+    fn ask_edges(&mut self, marker: usize, operands: &[Value], premise: Condition) -> bool {
+        let (code, paths) = (&self.function.instructions, &self.trace.paths);
+        let partner = code[marker].partner();
+        match (code[marker].op, operands) {
+            (Op::EndIf, _) => {
+                let edges = [code[partner].partner(), marker];
+                let premises = edges.map(|edge| self.walker.conditions.and(premise, paths[edge]));
+                self.pending.extend(operands.iter().copied().zip(premises));
+                if !premises.contains(&NEVER) && !operands.contains(&Value::NONE) {
+                    self.ask(self.function.operands_at(partner), premise);
+                }
+            }
+            // The premise says nothing of the round before, but each lane came through its end.
+            (Op::Loop, &[first, next]) => {
+                self.pending.extend([(first, premise), (next, paths[partner])])
+            }
+            (Op::Loop, _) => return false,
+            _ => return self.ask_exits(partner, operands, premise),
+        }
+        true
+    }
+
+    /// Lanes agree after the loop at `start` only if they leave it in the same round, by the same way.
+    fn ask_exits(&mut self, start: usize, operands: &[Value], premise: Condition) -> bool {
+        let (code, paths) = (&self.function.instructions, &self.trace.paths);
+        let (mut branches, mut operands, mut index) = (Vec::new(), operands.iter(), start + 1);
+        while index < code[start].partner() {
+            match code[index].op {
+                Op::Loop => index = code[index].partner(),
+                Op::If => branches.push(index),
+                Op::EndIf => drop(branches.pop()),
+                Op::Continue => return false,
+                Op::Break => {
+                    let premise = self.walker.conditions.and(premise, paths[index]);
+                    self.pending.extend(operands.next().map(|&value| (value, premise)));
+                    for &branch in branches.iter().filter(|_| paths[index] != NEVER) {
+                        self.ask(self.function.operands_at(branch), paths[branch]);
+                    }
+                    self.steps += branches.len();
+                }
+                _ => {}
+            }
+            (index, self.steps) = (index + 1, self.steps + 1);
+        }
+        true
     }
 }
