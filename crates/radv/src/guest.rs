@@ -8,7 +8,6 @@ use shadelift_run::job::{Draw, DrawShader, Face, Source};
 use shadelift_run::{Buffer, Contents, Job};
 
 use crate::fixture::{Pipeline, Shader, UserData};
-use crate::program::shader_of;
 use crate::{Program, Result, Variant, descriptors};
 
 /// RADV's pointers have 32 bits, and its code supplies the rest.
@@ -53,7 +52,7 @@ pub(crate) fn job(program: &Program, variant: Variant, pipeline: &Pipeline) -> R
         }
         match &mut job.draw {
             Some(draw) => {
-                let slot = shader_of(draw, shader.stage);
+                let slot = draw.stage_mut(shader.stage);
                 slot.insert(DrawShader::new(shader.bytes()?)).options = Some(options);
             }
             None => (job.shader, job.options) = (Some(Source::Bytes(shader.bytes()?)), options),

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use shadelift::Stage;
 use shadelift::reflection::{Binding, Format};
 use shadelift_run::Job;
-use shadelift_run::job::{Draw, DrawShader, Source};
+use shadelift_run::job::{DrawShader, Source};
 
 use crate::{Result, folder, hash};
 
@@ -81,7 +81,7 @@ impl Program {
             let source = match &mut job.draw {
                 None if stage == Stage::Compute => job.shader.insert(Source::Bytes(Vec::new())),
                 Some(draw) if code.contains(&format!("#ifdef {define}")) => {
-                    &mut shader_of(draw, stage).insert(DrawShader::new([])).shader
+                    &mut draw.stage_mut(stage).insert(DrawShader::new([])).shader
                 }
                 _ => continue,
             };
@@ -103,16 +103,6 @@ impl Program {
             }
         }
         Ok(set.into_values().collect())
-    }
-}
-
-pub(crate) fn shader_of(draw: &mut Draw, stage: Stage) -> &mut Option<DrawShader> {
-    match stage {
-        Stage::Hull => &mut draw.hull,
-        Stage::Domain => &mut draw.domain,
-        Stage::Geometry => &mut draw.geometry,
-        Stage::Pixel => &mut draw.pixel,
-        _ => &mut draw.vertex,
     }
 }
 

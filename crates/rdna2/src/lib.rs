@@ -27,7 +27,9 @@ pub use container::{
 };
 pub use disassemble::{disassemble, disassemble_code, instruction_at};
 pub use opcodes::opcode_table;
-pub use resources::{BufferRange, GuestMemory, ImageView, Key, Resolution, SamplerView, Written};
+pub use resources::{
+    Attribute, BufferRange, GuestMemory, ImageView, Key, Resolution, SamplerView, Written,
+};
 use shadelift_ir::options::Rdna2Options as Options;
 pub use shadelift_ir::options::{Axis, BindBuffers, Rdna2Options, Target, WaveSize};
 use shadelift_ir::{Builder, Host, Result, Shader};

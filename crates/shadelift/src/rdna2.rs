@@ -32,8 +32,8 @@
 //! ```
 
 pub use shadelift_rdna2::{
-    Analysis, BufferRange, GuestMemory, ImageView, Key, Kind, Program, Resolution, SamplerView,
-    Segment, Written, find_program, join_halves, programs,
+    Analysis, Attribute, BufferRange, GuestMemory, ImageView, Key, Kind, Program, Resolution,
+    SamplerView, Segment, Written, find_program, join_halves, programs,
 };
 
 use crate::{Error, Host, Options, Reflection, Result, Translation, Translator};
@@ -70,7 +70,7 @@ impl Translator {
     /// The stages that must stand beside a translated RDNA2 program, in the order of the pipeline.
     ///
     /// There are some if its [`Reflection::assembly`] says so. Their bindings and push constants
-    /// follow the program's. `options` give the flat parameters and the provoking vertex of a rectangle list.
+    /// follow the program's. `options` give the provoking vertex of a rectangle list.
     pub fn helper_stages(
         &mut self,
         reflection: &Reflection,
@@ -86,14 +86,16 @@ impl Translator {
     /// The hull and domain stages that draw patches of three points as a rectangle list.
     ///
     /// They follow any vertex shader that writes a position, and four floats at each location whose
-    /// bit is in `parameters`.
+    /// bit is in `interpolated` or in `flat`.
     pub fn rectangle_stages(
         &mut self,
-        parameters: u32,
+        interpolated: u32,
+        flat: u32,
         host: &Host,
         options: &Options,
     ) -> Result<Vec<Translation>> {
-        let stages = shadelift_rdna2::rectangle_stages(&mut self.builder, parameters, options)?;
+        let stages =
+            shadelift_rdna2::rectangle_stages(&mut self.builder, interpolated, flat, options)?;
         self.emit_helpers(stages, host, options.clone())
     }
 

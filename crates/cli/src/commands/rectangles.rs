@@ -34,13 +34,10 @@ fn location() -> clap::builder::RangedI64ValueParser<u32> {
 }
 
 pub fn run(arguments: &Arguments) -> Result {
-    let (host, mut options) =
-        (arguments.host.load(Some(Target::Spirv))?, arguments.options.load()?);
+    let (host, options) = (arguments.host.load(Some(Target::Spirv))?, arguments.options.load()?);
     let mask = |locations: &[u32]| locations.iter().fold(0, |mask, location| mask | 1 << location);
-    options.rdna2.get_or_insert_default().flat_parameters |= mask(&arguments.flat);
-    let parameters = mask(&arguments.parameters) | mask(&arguments.flat);
     let stages = Translator::new()
-        .rectangle_stages(parameters, &host, &options)
+        .rectangle_stages(mask(&arguments.parameters), mask(&arguments.flat), &host, &options)
         .map_err(|error| Failure::Failed(error.to_string()))?;
     let mut files = Vec::new();
     for stage in stages {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interface::{Scalar, Stage, Topology};
+use crate::interface::{Scalar, Stage, Topology, Varying};
 
 /// What machine code does not say about itself.
 ///
@@ -35,13 +35,12 @@ pub struct Rdna2Options {
     pub restart_index: Option<u32>,
     /// What each group of patches has in the ring of control points. The default is 32 KiB.
     pub offchip_bytes: Option<u32>,
-    /// A bit for each parameter that is written even if the program does not export it.
-    pub required_parameters: u32,
-    /// A bit for each parameter that the helper stages of a rectangle list must not interpolate.
-    pub flat_parameters: u32,
+    /// The `inputs` in the reflection of the pixel shader that follows. Each parameter among them is
+    /// written, and interpolated the same way. WebGPU and rectangle lists need that.
+    pub pixel_inputs: Vec<Varying>,
     /// Makes rectangles in the vertex stage even on a host that could run the helper stages.
     pub rectangles_in_vertex_stage: bool,
-    /// Turns a plain vertex program's fetches into vertex attributes, where it can.
+    /// Turns a pass-through vertex program's fetches into vertex attributes, where it can.
     pub vertex_attributes: bool,
     /// For the command line and jobs: the file with the program's second half, from the first's folder.
     pub back_half: Option<String>,

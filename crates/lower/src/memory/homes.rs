@@ -1,6 +1,6 @@
 //! Where the words of each resource will live on this host, and what bounds them.
 
-use shadelift_ir::interface::{Resource, ResourceKind, Role, Space};
+use shadelift_ir::interface::{Resource, ResourceKind, Role, Space, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Error, Interface, Op, ResourceId, Result, Shader, Type, Variable};
 
@@ -151,6 +151,15 @@ impl Homes {
         });
         if arrays.is_empty() {
             return Ok(());
+        }
+        // The mesh workgroups of different tasks have the same ids, and would share a slice.
+        let has_payload = |resource: &Resource| {
+            matches!(resource.kind, ResourceKind::Memory { space: Space::Payload, .. })
+        };
+        if interface.stage == Stage::Mesh && interface.resources.iter().any(has_payload) {
+            return Err(Error::limit(
+                "a mesh shader that follows a task shader needs more workgroup memory than the host has",
+            ));
         }
         let bytes = arrays
             .iter()

@@ -6,11 +6,13 @@
 
 mod code;
 mod descriptors;
+mod fetches;
 mod flow;
 mod graph;
 mod jumps;
 mod wave;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -25,6 +27,7 @@ use crate::{Options, Program};
 use code::Origin;
 pub(crate) use code::{Code, Line};
 pub(crate) use descriptors::{Indirect, Words};
+pub(crate) use fetches::{Fetch, FetchSize};
 use flow::Explorer;
 use graph::Graph;
 pub(crate) use wave::Spill;
@@ -103,6 +106,8 @@ pub(crate) struct Findings {
     pub(crate) descriptors: FxHashMap<Words, Indirect>,
     /// For the scalar loads from a buffer at an offset that is not traced, where that buffer ends.
     buffer_ends: FxHashMap<Value, Value>,
+    /// By where it ends, each buffer access of a program with attributes.
+    pub(crate) fetches: BTreeMap<u64, Option<Fetch>>,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -224,6 +229,9 @@ fn first_wave<'a>(origin: &'a Origin, builder: &'a mut Builder) -> Wave<'a> {
     for (number, bits) in fixed.chain([(MODE, origin.state.mode.0)]) {
         let value = wave.builder().u32(bits);
         wave.set(number, value);
+    }
+    if origin.state.has_attributes() {
+        wave.enter_vertex();
     }
     wave
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use shadelift_ir::{Builder, Op, Result, Type as Width, Value};
 
 use super::code::{Line, Origin, Usage};
+use super::fetches::Index;
 use super::graph::{Graph, Unknown, depends};
 use super::jumps::OwnBytes;
 use super::{Fact, Findings};
@@ -39,11 +40,13 @@ pub(super) struct Registers {
     pub(super) values: [Value; REGISTER_COUNT],
     /// The lanes whose last write, on every path, was a `v_writelane`. Sorted.
     spills: Vec<(Spill, Value)>,
+    /// The vector registers that may index a vertex attribute.
+    pub(super) indices: Vec<(u8, Index)>,
 }
 
 impl Default for Registers {
     fn default() -> Self {
-        Self { values: [Value::NONE; REGISTER_COUNT], spills: Vec::new() }
+        Self { values: [Value::NONE; REGISTER_COUNT], spills: Vec::new(), indices: Vec::new() }
     }
 }
 
@@ -57,11 +60,12 @@ impl Registers {
             }
         };
         self.values.iter_mut().zip(other.values).for_each(|(own, other)| meet(own, other));
-        let count = self.spills.len();
+        let count = self.spills.len() + self.indices.len();
+        self.indices.retain(|index| other.indices.contains(index));
         self.spills.retain_mut(|(spill, own)| {
             other.spilled(*spill).map(|other| meet(own, other)).is_some()
         });
-        changed || self.spills.len() != count
+        changed || self.spills.len() + self.indices.len() != count
     }
 
     fn spilled(&self, spill: Spill) -> Option<Value> {
@@ -80,6 +84,7 @@ impl Registers {
 
     fn overwrite_vectors(&mut self, registers: Range<u32>) {
         self.spills.retain(|(spill, _)| !registers.contains(&spill.register.into()));
+        self.indices.retain(|&(number, _)| !registers.contains(&number.into()));
     }
 }
 
@@ -143,6 +148,8 @@ impl Wave<'_> {
     /// Runs an instruction other than a branch, and gives what the lifter will need to know of it.
     pub(super) fn execute(&mut self, line: &Line, usage: &Usage) -> Result<Option<Fact>> {
         let instruction = &line.instruction;
+        let has_attributes = self.origin.state.has_attributes();
+        let index = has_attributes.then(|| self.follow_indices(instruction)).flatten();
         let fact = match (&instruction.fields, instruction.opcode.meaning) {
             (Fields::Alu(alu), meaning) if instruction.family.is_scalar_alu() => {
                 self.execute_scalar(instruction, alu)?;
@@ -160,7 +167,7 @@ impl Wave<'_> {
             (Fields::Image(fields), _) => Some(self.image(fields)),
             _ => None,
         };
-        if !self.registers.spills.is_empty() {
+        if has_attributes || !self.registers.spills.is_empty() {
             let is_anywhere = instruction.writes_relative_vector();
             self.registers.overwrite_vectors(if is_anywhere {
                 0..u32::MAX
@@ -168,6 +175,7 @@ impl Wave<'_> {
                 instruction.written_vectors()
             });
         }
+        self.registers.indices.extend(index);
         Ok(fact)
     }
 
@@ -184,6 +192,7 @@ impl Wave<'_> {
         };
         let [value, _] = self.words(alu.sources[0], Type::U32);
         self.registers.spill(spill, value);
+        self.registers.indices.retain(|&(number, _)| number != spill.register);
         true
     }
 
@@ -205,7 +214,7 @@ impl Wave<'_> {
         None
     }
 
-    fn descriptor(&mut self, first: u8) -> Option<Fact> {
+    pub(super) fn descriptor(&mut self, first: u8) -> Option<Fact> {
         let words = [0, 1, 2, 3].map(|index| self.scalar(first, index));
         if self.origin.program.kernel.is_some()
             && self.graph.builder.as_constant(words[1]) == Some(PRIVATE_APERTURE.into())

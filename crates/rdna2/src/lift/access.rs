@@ -1,6 +1,8 @@
 //! Loads, stores and atomic operations, once an instruction has worked out where they go.
 
-use shadelift_ir::{AtomicOp, Builder, Flags, Op, Place, ResourceId, Type as Width, Value};
+use shadelift_ir::{
+    AtomicOp, Builder, Flags, Op, Place, ResourceId, Type as Width, Value, VaryingId,
+};
 
 use super::Wave;
 use super::format::Format;
@@ -20,12 +22,14 @@ pub(super) struct Location {
     pub(super) room: Value,
     /// The bytes from one word to the next. Absent if they are adjacent.
     pub(super) word_stride: Value,
+    /// The input that the host has loaded from here.
+    pub(super) attribute: Option<VaryingId>,
 }
 
 impl Location {
     pub(super) fn new(resource: ResourceId, offset: Value, alignment: u32) -> Self {
         let place = Place { alignment: alignment as u8, ..Place::new(resource, offset) };
-        Self { place, room: Value::NONE, word_stride: Value::NONE }
+        Self { place, room: Value::NONE, word_stride: Value::NONE, attribute: None }
     }
 
     /// `glc` makes a load see what other workgroups have written.
@@ -59,14 +63,17 @@ impl Location {
         let mut words = NO_DATA;
         let count = kind.registers();
         let width = if kind.bits() < 32 { kind.width() } else { Width::B32 };
-        let tuple = self
-            .word_stride
-            .is_none()
+        let tuple = (self.word_stride.is_none() && self.attribute.is_none())
             .then(|| builder.load_tuple(self.place, width, count as usize));
         for (index, word) in (0..count).zip(&mut words) {
-            let value = match tuple {
-                Some(tuple) => builder.extract(tuple, index),
-                None => {
+            let value = match (tuple, self.attribute) {
+                (Some(tuple), _) => builder.extract(tuple, index),
+                // With a format that is known only as the shader runs, every size is asked for.
+                (_, Some(input)) => {
+                    let last = u32::from(builder.interface[input].components) - 1;
+                    builder.input(input, Value::NONE, index.min(last))
+                }
+                _ => {
                     let place = self.word(builder, index);
                     builder.load(place, width)
                 }

@@ -202,7 +202,8 @@ impl Wave<'_, '_> {
                 if self.builder.as_constant(adds_lane) == Some(0) { zero } else { self.lane() };
             let addend = self.builder.mul(lane, adds_lane);
             let index = self.builder.add(index, addend);
-            descriptor.address(self.builder, index, offset, scalar_offset).cached(fields.cache)
+            let location = descriptor.address(self.builder, index, offset, scalar_offset);
+            Location { attribute: self.fetched_attribute(), ..location.cached(fields.cache) }
         };
         let words = self.when_active(|builder| request.perform(builder, &location));
         if fields.to_lds {

@@ -49,6 +49,10 @@ pub(super) fn layout(number: u32) -> Option<Layout> {
     layouts.nth(number.checked_sub(1)? as usize)
 }
 
+pub(crate) fn buffer_format_bytes(number: u32) -> Option<u32> {
+    layout(number).map(|layout| layout.bytes())
+}
+
 /// Something that depends on the format. It gives zeros for a number that is no format.
 struct Codec {
     for_layout: fn(&mut Builder, Layout, Data) -> Data,

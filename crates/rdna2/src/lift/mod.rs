@@ -25,7 +25,7 @@ mod stages;
 mod vector;
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::interface::{NoteKind, Stage};
+use shadelift_ir::interface::{NoteKind, Stage, Varying};
 use shadelift_ir::options::Feature;
 use shadelift_ir::structure::{self, Structure};
 use shadelift_ir::{
@@ -36,17 +36,25 @@ use shadelift_ir::{
 use crate::Analysis;
 use crate::analysis::{Block, Fact, Line, Spill};
 use crate::decode::Fields;
-use crate::opcodes::{CacheLevel, Control, Family, Meaning, Operation, Type};
+use crate::opcodes::{CacheLevel, Control, Family, Flag, Meaning, Operation, Type};
 use crate::resources::{Binding, Key};
 use crate::semantics::scalar::{REGISTER_COUNT, ScalarUnit};
 use crate::stages::Form;
 use crate::state::Mode;
 
-pub(crate) use format::{image_layout, image_scalar};
+pub(crate) use format::{buffer_format_bytes, image_layout, image_scalar};
 
 const VECTOR_REGISTER_COUNT: usize = 256;
 
 impl Analysis {
+    /// If `block` branches on EXEC, the position of the successor that is taken while lanes are left.
+    fn successor_with_lanes(&self, block: &Block) -> Option<usize> {
+        match self.code.lines[block.lines.clone().last()?].instruction.opcode.meaning {
+            Meaning::Flow(Control::Branch(Flag::Exec, is_taken)) => Some(usize::from(!is_taken)),
+            _ => None,
+        }
+    }
+
     /// Lifts the program for `key`, which [`Self::resolve`] or [`Self::default_key`] made, now or earlier.
     #[doc(hidden)]
     pub fn emit(
@@ -58,8 +66,9 @@ impl Analysis {
     ) -> Result<Shader> {
         self.check_key(key)?;
         let successors = |block: u32| self.blocks[block as usize].successors.iter().copied();
-        let structure =
-            Structure::new(self.blocks.len() as u32, successors, options.limits.nesting)?;
+        let latch = |block: u32| self.successor_with_lanes(&self.blocks[block as usize]);
+        let (count, nesting) = (self.blocks.len() as u32, options.limits.nesting);
+        let structure = Structure::with_latches(count, successors, latch, nesting)?;
         let mut emit = |form| {
             let mut per_vertex = 0;
             loop {
@@ -98,6 +107,7 @@ impl Analysis {
             form,
             key,
             host,
+            pixel_inputs: options.rdna2.as_ref().map_or(&[], |own| &own.pixel_inputs),
             // Without device addresses, pointers reach a copy of memory that a binding would not see.
             binds_buffers: !uses_pointers || host.has(Feature::DeviceAddresses),
             scalars: std::array::from_fn(|number| registers::declare_scalar(builder, number)),
@@ -128,6 +138,7 @@ struct Emission<'a> {
     form: Form,
     key: &'a Key,
     host: &'a Host,
+    pixel_inputs: &'a [Varying],
     binds_buffers: bool,
     scalars: [Variable; REGISTER_COUNT],
     vectors: [Variable; VECTOR_REGISTER_COUNT],

@@ -7,6 +7,7 @@ use shadelift_ir::options::Version;
 use shadelift_ir::{Error, Result};
 
 use super::BufferSource;
+use super::attributes::word_count;
 use super::image_key::{ImageTraits, Layout, SamplerTraits};
 use super::plan::{Slots, input};
 use crate::state::State;
@@ -54,6 +55,8 @@ pub struct Key {
     pub(crate) buffers: Vec<Binding>,
     pub(crate) images: Vec<Layout<ImageTraits>>,
     pub(crate) samplers: Vec<Layout<SamplerTraits>>,
+    /// For each fetch, the words of its vertex attribute, or zero if the shader loads it.
+    pub(crate) attributes: Vec<u8>,
     /// The numbers of the scalar loads that the host could not do, in rising order.
     pub(crate) refused_reads: Vec<u32>,
     /// Only with `bake_user_data`: the user SGPRs, and the low byte of each buffer's address.
@@ -65,7 +68,7 @@ impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.code_hash, &self.buffers, &self.images, &self.samplers, &self.refused_reads)
             .hash(hasher);
-        (&self.baked_user_data, &self.baked_offsets).hash(hasher);
+        (&self.attributes, &self.baked_user_data, &self.baked_offsets).hash(hasher);
     }
 }
 
@@ -142,6 +145,8 @@ impl Analysis {
         let buffers = self.sources.buffers.iter().map(binding).collect();
         let mut key =
             Key { code_hash: self.code.hash, state: self.state.clone(), buffers, ..Key::default() };
+        let words = |buffer: &BufferSource| buffer.words(&slots).or(Some(buffer.default_words()));
+        key.attributes.extend(self.sources.attributes(&slots, words, Some(0)).map(word_count));
         self.assume_images(&mut key);
         self.bake(&self.user_sgprs(), &slots, &mut key);
         key
@@ -176,6 +181,8 @@ impl Analysis {
     pub(crate) fn check_key(&self, key: &Key) -> Result<()> {
         if key.code_hash != self.code.hash
             || key.buffers.len() != self.sources.buffers.len()
+            || key.attributes.len() != self.sources.fetches.len()
+            || key.attributes.iter().any(|&words| words > 4)
             || !self.admits_images(key)
         {
             return Err(Error::malformed("the key is for another program"));

@@ -1,5 +1,6 @@
 //! Where a program's resources come from, and the second step: finding them for one dispatch.
 
+mod attributes;
 pub(crate) mod image;
 pub(crate) mod image_key;
 mod key;
@@ -14,6 +15,7 @@ use crate::Options;
 use crate::analysis::{Block, Code, Fact, Findings};
 use crate::decode::{Fields, Instruction, Operand, register};
 use crate::opcodes::{Access, Family, Meaning, Texel};
+pub use attributes::Attribute;
 pub use key::Key;
 pub(crate) use key::{Binding, descriptor};
 use plan::Plan;
@@ -86,6 +88,7 @@ pub(crate) struct Sources {
     pub(crate) plan: Plan,
     pub(crate) buffers: Vec<BufferSource>,
     pub(crate) images: image::Images,
+    pub(crate) fetches: Vec<attributes::FetchSource>,
     /// The first slot of each scalar load that the host does instead of the shader.
     pub(crate) reads: Vec<u32>,
     /// The slots that must hold the addresses of code outside the program.
@@ -96,7 +99,7 @@ pub(crate) struct Sources {
     pub(crate) uses_pointers: bool,
     /// One of those writes.
     writes_anywhere: bool,
-    /// Until they are compiled: the words of the buffers, the reads, the pins, then the images' words.
+    /// Until they are compiled: the words of the buffers, the fetches, the reads, the pins, then the images' words.
     roots: Vec<Value>,
 }
 
@@ -150,6 +153,7 @@ impl Sources {
                 sources.writes_anywhere |= matches!(line.instruction.opcode.meaning, Meaning::Memory(access) if !access.only_reads());
             }
         }
+        sources.collect_fetches(findings);
         sources.roots.extend(reads);
         sources.roots.extend(findings.pins.iter().map(|pin| pin.target));
         sources.roots.extend(sources.images.expressions());
@@ -177,6 +181,11 @@ impl Sources {
     pub(crate) fn compile(&mut self, graph: &Function, options: &Options) {
         let (plan, slots) = Plan::new(graph, &std::mem::take(&mut self.roots), Value::NONE);
         let (descriptors, rest) = slots.split_at(4 * self.buffers.len());
+        let (fetches, rest) = rest.split_at(3 * self.fetches.len());
+        self.fetches
+            .iter_mut()
+            .zip(fetches.as_chunks().0)
+            .for_each(|(fetch, slots)| fetch.slots = *slots);
         let (reads, pins) = rest.split_at(self.read_numbers.len());
         self.buffers
             .iter_mut()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use shadelift_ir::interface::RuntimeValue;
 use shadelift_ir::{Error, Result};
 
+use super::attributes::{Attribute, word_count};
 use super::image_key::{Descriptors, Dispatch};
 use super::plan::Slots;
 use super::{Binding, BufferSource, GuestMemory, ImageView, Key, SamplerView, descriptor};
@@ -31,7 +32,7 @@ pub struct BufferRange {
 
 impl BufferRange {
     #[inline]
-    fn new(source: &BufferSource, words: [u32; 4]) -> Self {
+    pub(super) fn new(source: &BufferSource, words: [u32; 4]) -> Self {
         use descriptor::*;
         let (stride, bounds) = (get(words[1], STRIDE), get(words[3], BOUNDS));
         let is_swizzled = get(words[1], SWIZZLE) != 0;
@@ -80,6 +81,7 @@ pub struct Resolution {
     key: Key,
     slots: Slots,
     buffers: Vec<Option<BufferRange>>,
+    attributes: Vec<Attribute>,
     descriptors: Descriptors,
     writes_anywhere: bool,
     /// The numbers of the buffers, by address.
@@ -100,6 +102,11 @@ impl Resolution {
     /// The buffer for the binding called `name`.
     pub fn buffer(&self, name: &str) -> Option<&BufferRange> {
         self.buffers.get(name.strip_prefix("buffer")?.parse::<usize>().ok()?)?.as_ref()
+    }
+
+    /// The vertex attributes that the shader reads, with the option `vertex_attributes`.
+    pub fn attributes(&self) -> &[Attribute] {
+        &self.attributes
     }
 
     /// What to bind in one element of the image binding called `name`; 0, if that is no array.
@@ -196,7 +203,8 @@ impl Analysis {
                 "the program has {expected} user SGPRs, and {given} were given"
             )));
         }
-        let Resolution { key, slots, buffers, descriptors, writes_anywhere, .. } = resolution;
+        let Resolution { key, slots, buffers, attributes, descriptors, writes_anywhere, .. } =
+            resolution;
         self.sources.plan.load(slots, user_sgprs, code_address);
         self.sources.plan.run(slots, memory);
         if let Some((_, address)) =
@@ -224,6 +232,12 @@ impl Analysis {
             key.buffers.push(words.map_or(Binding::None, |words| self.binding(source, words)));
             *writes_anywhere |= source.is_written && words.is_none();
             buffers.push(words.map(|words| BufferRange::new(source, words)));
+        }
+        key.attributes.clear();
+        attributes.clear();
+        for attribute in self.sources.attributes(slots, |buffer| buffer.words(slots), None) {
+            key.attributes.push(word_count(attribute));
+            attributes.extend(attribute);
         }
         if self.options.bind_buffers == BindBuffers::Disjoint && self.code.usage.writes_memory {
             resolution.unbind_overlapping();

@@ -100,19 +100,20 @@ impl Assembler {
         [primitive.vertices(), if self.restart_index.is_some() { 1 } else { step }]
     }
 
-    /// How many primitives end at the `most` places from `first`, and the one of them numbered `wanted`.
+    /// How many primitives end at the `most` places from `first`, the one of them numbered `wanted`, and
+    /// the id of the one numbered `named`.
     pub(crate) fn find(
         self,
         builder: &mut Builder,
         first: Value,
         most: u32,
-        wanted: Value,
-    ) -> (Value, Found) {
+        [wanted, named]: [Value; 2],
+    ) -> (Value, Found, Value) {
         let total = primitive_count(builder, self.places());
         let places = share(builder, total, first, most);
         if self.restart_index.is_none() {
             let ordinal = builder.add(first, wanted);
-            return (places, Found::numbered(builder, ordinal));
+            return (places, Found::numbered(builder, ordinal), builder.add(first, named));
         }
         let message =
             "where strips restart, a primitive's id is its position in the draw, not a count";
@@ -121,8 +122,8 @@ impl Assembler {
         let shared = u64::from(primitive.vertices() - 1);
         let (first_end, zero) = (builder.binary_with(Op::Add, first, shared), builder.u32(0));
         let start = self.start_of_strip(builder, first_end);
-        let [start, place, count, found_start, found_ordinal] =
-            [start, zero, zero, zero, zero].map(|value| builder.variable(value));
+        let [start, place, count, found_start, found_ordinal, id] =
+            [start, zero, zero, zero, zero, zero].map(|value| builder.variable(value));
         let rounds = builder.begin_loop();
         let (so_far, number) = (builder.get(place), builder.get(count));
         let is_done = builder.equal(so_far, places);
@@ -146,6 +147,8 @@ impl Assembler {
                 builder.set(found_start, strip);
                 builder.set(found_ordinal, ordinal);
             });
+            let (is_named, begins) = (builder.equal(number, named), builder.add(first, so_far));
+            builder.when(is_named, |builder| builder.set(id, begins));
             let more = builder.binary_with(Op::Add, number, 1);
             builder.set(count, more);
         });
@@ -153,7 +156,7 @@ impl Assembler {
         builder.set(place, next);
         builder.end_loop();
         let found = Found { start: builder.get(found_start), ordinal: builder.get(found_ordinal) };
-        (builder.get(count), found)
+        (builder.get(count), found, builder.get(id))
     }
 
     /// The position after the last restart before `end`.

@@ -105,6 +105,17 @@ pub(crate) fn input_primitive(state: &State, is_tessellated: bool) -> Primitive 
     }
 }
 
+impl State {
+    /// Whether the host's vertex attributes may do its fetches, which rules out a mesh shader.
+    pub(crate) fn has_attributes(&self) -> bool {
+        let registers = &self.primitives;
+        registers.vertex_attributes
+            && self.stage == Stage::Vertex
+            && (registers.is_pass_through() || registers.is_legacy)
+            && registers.topology != Some(Topology::RectangleList)
+    }
+}
+
 impl Form {
     /// The cheapest form that the program may fit. Lifting tells whether it does.
     pub(crate) fn cheapest(analysis: &Analysis, host: &Host) -> Result<Self> {
@@ -135,7 +146,7 @@ impl Form {
         let is_possible = matches!(self, Self::Vertex | Self::Domain)
             && host.has(Feature::MeshShaders)
             && !registers.is_legacy
-            && !registers.vertex_attributes;
+            && !state.has_attributes();
         is_possible.then(|| Group::new(state).ok().map(Self::Mesh)).flatten()
     }
 

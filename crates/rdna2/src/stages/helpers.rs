@@ -38,12 +38,18 @@ pub fn helper_stages(
 /// The hull and domain stages that make rectangles of vertices with a position and these parameters.
 pub fn rectangle_stages(
     builder: &mut Builder,
-    parameters: u32,
+    interpolated: u32,
+    flat: u32,
     options: &Options,
 ) -> Result<Vec<Shader>> {
-    let locations = (0..32).filter(|&location| Word(parameters).flag(location));
+    let locations = (0..32).filter(|&location| Word(interpolated | flat).flag(location));
     let parameter = |location| {
-        Varying::new(Direction::Output, Slot::Location { location, component: 0 }, Scalar::Float, 4)
+        let slot = Slot::Location { location, component: 0 };
+        let mut output = Varying::new(Direction::Output, slot, Scalar::Float, 4);
+        if Word(flat).flag(location) {
+            output.interpolation = Interpolation::Flat;
+        }
+        output
     };
     let mut outputs = vec![Varying::built_in(Direction::Output, BuiltIn::Position)];
     outputs.extend(locations.map(parameter));
@@ -121,13 +127,6 @@ fn for_rectangles(
     carried.retain(|output| output.slot != Slot::BuiltIn(BuiltIn::PointSize));
     if carried.first().is_none_or(|first| first.slot != Slot::BuiltIn(BuiltIn::Position)) {
         return Err(Error::malformed("the outputs of a vertex program start with its position"));
-    }
-    for output in &mut carried {
-        if let Slot::Location { location: location @ ..32, .. } = output.slot
-            && Word(options.flat_parameters).flag(location)
-        {
-            output.interpolation = Interpolation::Flat;
-        }
     }
     let mut modes = Tessellation::default();
     modes.domain = Some(Domain::Quads);

@@ -9,6 +9,7 @@
 pub(crate) mod assembler;
 mod form;
 mod helpers;
+pub(crate) mod input;
 pub(crate) mod rectangles;
 mod registers;
 pub(crate) mod rings;

@@ -16,8 +16,8 @@ const FOURTH: u64 = 3;
 pub(crate) struct Rectangle {
     /// The given vertices, from the provoking one.
     order: [usize; 3],
-    /// What each of those adds to the fourth corner.
-    weights: [Value; 3],
+    /// What each of those adds to the fourth corner: with perspective, and without.
+    weights: [[Value; 3]; 2],
     /// Which of those this corner is, or [`FOURTH`].
     choice: Value,
 }
@@ -52,7 +52,9 @@ impl Rectangle {
                 share.unless(is_angle[it], share.unary(Op::FNeg))
             });
             let ring = w[0].like(0x2310).unless(is_middle, 0x3210).unless(is_last, 0x2130);
-            (shares.map(|share| float(Op::FDiv, share, sum(shares)).value), ring.value)
+            let one = w[0].like(1f32.to_bits().into());
+            let signs = is_angle.map(|is_angle| one.unless(is_angle, one.unary(Op::FNeg)).value);
+            ([shares.map(|share| float(Op::FDiv, share, sum(shares)).value), signs], ring.value)
         });
         Self { order, weights, choice: digit(builder, ring, place) }
     }
@@ -81,7 +83,9 @@ impl Rectangle {
             return given[0];
         }
         with_code(builder, |code| {
-            let (given, weights) = (code.terms::<3>(&given), code.terms::<3>(&self.weights));
+            let weights =
+                &self.weights[usize::from(varying.interpolation == Interpolation::Linear)];
+            let (given, weights) = (code.terms::<3>(&given), code.terms::<3>(weights));
             let [choice] = code.terms(&[self.choice]);
             let fourth = sum([0, 1, 2].map(|it| float(Op::FMul, given[it], weights[it])));
             let chosen =

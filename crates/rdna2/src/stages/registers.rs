@@ -66,9 +66,8 @@ pub(crate) struct Primitives {
     pub(crate) topology: Option<Topology>,
     pub(crate) index_bytes: u32,
     pub(crate) restart_index: Option<u32>,
-    pub(crate) required_parameters: u32,
     pub(crate) rectangles_in_vertex_stage: bool,
-    pub(crate) vertex_attributes: bool,
+    pub(super) vertex_attributes: bool,
 }
 
 /// The shape of a hull program's group.
@@ -123,7 +122,6 @@ impl Primitives {
         self.index_bytes = options.index_bytes;
         self.restart_index = options.restart_index;
         self.offchip_bytes = options.offchip_bytes;
-        self.required_parameters = options.required_parameters;
         self.rectangles_in_vertex_stage = options.rectangles_in_vertex_stage;
         self.vertex_attributes = options.vertex_attributes;
     }

@@ -10,7 +10,7 @@ use shadelift_rdna2::INDICES;
 use super::draw::wrong;
 use super::memory::Memory;
 use super::shaders::{self, reflect_lifted};
-use crate::job::{Draw, DrawShader, IndexFormat, Topology};
+use crate::job::{Attribute, Draw, DrawShader, IndexFormat, Topology};
 use crate::{Buffer, Contents, Job, Outcome, Result};
 
 /// The host's work for a guest's draw.
@@ -26,21 +26,30 @@ impl HostWork {
         let Some(guest) = &job.draw else { return Ok(None) };
         let last = guest.geometry.as_ref().or(guest.domain.as_ref()).or(guest.vertex.as_ref());
         let Some(last) = last else { return Ok(None) };
-        let options = with_own_options(job, last).options.unwrap_or_default();
-        let bytes = last.shader.load_shader(&job.folder, &options)?;
-        if SourceFormat::detect(&bytes, &options) != Ok(SourceFormat::Rdna2) {
+        if !is_machine_code(job, &with_own_options(job, last))? {
             return Ok(None);
         }
-        let last = with_guest_state(job, guest, last);
+        let pixel = guest.pixel.as_ref().map(|pixel| with_own_options(job, pixel));
+        let mut last = with_guest_state(job, guest, last);
+        if let Some(pixel) = &pixel
+            && is_machine_code(job, pixel)?
+        {
+            let state = last.options.get_or_insert_default().rdna2.get_or_insert_default();
+            let (shader, _) = lift(job, pixel, &host(Stage::Pixel))?;
+            state.pixel_inputs.extend(reflect_lifted(&shader, None).inputs);
+        }
         let options = last.options.clone().unwrap_or_default();
-        let (shader, _) = lift(job, &last, &host(Stage::Vertex))?;
+        let (shader, resolution) = lift(job, &last, &host(Stage::Vertex))?;
         let (mut reflection, modes) = (reflect_lifted(&shader, None), &shader.interface.modes);
         (reflection.assembly, reflection.tessellation) = (modes.assembly, modes.tessellation);
         check_stages(guest, modes.assembly)?;
 
         let mut draw = guest.clone();
         (draw.vertex, draw.hull, draw.domain, draw.geometry) = (None, None, None, None);
-        draw.pixel = guest.pixel.as_ref().map(|pixel| with_own_options(job, pixel));
+        draw.pixel = pixel;
+        for attribute in resolution.iter().flat_map(|resolution| resolution.attributes()) {
+            draw.attributes.push(find_attribute(job, attribute)?);
+        }
         *draw.stage_mut(reflection.stage) = Some(last);
         for helper in
             shadelift_rdna2::helper_stages(&mut Builder::default(), &reflection, &options)?
@@ -92,6 +101,26 @@ fn check_stages(guest: &Draw, assembly: Option<Assembly>) -> Result<()> {
         );
     }
     Ok(())
+}
+
+fn is_machine_code(job: &Job, shader: &DrawShader) -> Result<bool> {
+    let options = shader.options.clone().unwrap_or_default();
+    let bytes = shader.shader.load_shader(&job.folder, &options)?;
+    Ok(SourceFormat::detect(&bytes, &options) == Ok(SourceFormat::Rdna2))
+}
+
+/// It is in the buffer that starts closest before it.
+fn find_attribute(job: &Job, guest: &shadelift_rdna2::Attribute) -> Result<Attribute> {
+    let offsets = job.buffers.iter().filter_map(|(name, buffer)| {
+        Some((u32::try_from(guest.address.checked_sub(buffer.address?)?).ok()?, name))
+    });
+    let Some((offset, name)) = offsets.min() else {
+        return wrong(format!("no buffer has the vertex attribute at {:#x}", guest.address));
+    };
+    let mut attribute = Attribute::new(guest.location, name, guest.format);
+    (attribute.offset, attribute.stride) = (offset, Some(guest.stride));
+    attribute.per_instance = guest.per_instance;
+    Ok(attribute)
 }
 
 fn lift(job: &Job, shader: &DrawShader, host: &Host) -> Result<shaders::Lifted> {

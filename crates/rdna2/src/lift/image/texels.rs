@@ -66,7 +66,12 @@ impl Bound {
             let is_inside = x.below(width) & y.below(height) & z.below(depth);
             (offset.value, x.like(MIRROR_TEXEL_BYTES).only_if(is_inside).value)
         });
-        Location { place: self.mirror_place(builder, offset), room, word_stride: Value::NONE }
+        Location {
+            place: self.mirror_place(builder, offset),
+            room,
+            word_stride: Value::NONE,
+            attribute: None,
+        }
     }
 
     /// Runs `access` on the level that the operands name. One that does not exist gives zeros.

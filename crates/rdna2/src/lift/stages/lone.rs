@@ -1,8 +1,8 @@
 //! Programs that only shade vertices. Each vertex runs as the only lane of its wave.
 
-use shadelift_ir::interface::BuiltIn;
+use shadelift_ir::interface::{BuiltIn, Direction, Scalar, Slot, Varying};
 use shadelift_ir::structure::Structure;
-use shadelift_ir::{Builder, Error, Op, Result, Type as Width, Value, Variable};
+use shadelift_ir::{Builder, Error, Op, Result, Type as Width, Value, Variable, VaryingId};
 
 use super::{CORNER_BITS, Emission, Wave, divided, input, outputs};
 use crate::lift::export::target;
@@ -10,9 +10,6 @@ use crate::semantics::scalar::ScalarUnit;
 use crate::stages::assembler::{Assembler, Found};
 use crate::stages::rectangles::Rectangle;
 use crate::stages::rings::Patch;
-
-/// The vertex index and the instance index of the vertex stage that came before NGG.
-const LEGACY_INDICES: [usize; 2] = [0, 3];
 
 impl Wave<'_, '_> {
     pub(super) fn enter_vertex(&mut self) {
@@ -22,13 +19,22 @@ impl Wave<'_, '_> {
     }
 
     fn set_vertex(&mut self, vertex: Value) {
-        let numbers = match self.program.analysis.state.primitives.is_legacy {
-            true => LEGACY_INDICES,
-            false => [input::VERTEX_INDEX, input::INSTANCE_INDEX],
-        };
+        let numbers = input::indices(self.program.analysis.state.primitives.is_legacy);
         let instance = self.builder.built_in(BuiltIn::InstanceIndex, 0);
         self.set_input(numbers[0], vertex);
         self.set_input(numbers[1], instance);
+    }
+
+    /// The input that holds what the instruction being lifted loads, if the key has one.
+    pub(in crate::lift) fn fetched_attribute(&mut self) -> Option<VaryingId> {
+        let fetches = &self.program.analysis.sources.fetches;
+        let number = fetches.iter().position(|fetch| fetch.next_position == self.next_position)?;
+        let words = Some(self.program.key.attributes[number]).filter(|&words| words != 0)?;
+        let slot = Slot::Location { location: number as u32, component: 0 };
+        let (input, interface) =
+            (Varying::new(Direction::Input, slot, Scalar::Uint, words), &self.builder.interface);
+        let declared = interface.varying_ids().find(|&id| interface[id] == input);
+        Some(declared.unwrap_or_else(|| self.builder.add_varying(input)))
     }
 
     pub(super) fn enter_domain(&mut self) {
@@ -53,9 +59,11 @@ impl Wave<'_, '_> {
         if self.program.analysis.state.primitives.is_legacy {
             return;
         }
-        let (zero, one) = (self.builder.u32(0), self.builder.u32(1));
-        self.set_group_counts([one; 2]);
-        self.set_wave_counts([one; 2]);
+        for (number, bits) in input::COUNTS_WHEN_ALONE {
+            let counts = self.builder.u32(bits);
+            self.set(number, counts);
+        }
+        let zero = self.builder.u32(0);
         self.set_primitive(zero, 3);
         self.set_input(input::PRIMITIVE_ID, varying);
     }
@@ -75,7 +83,7 @@ impl Wave<'_, '_> {
         match self.builder.as_constant(exported) {
             Some(bits) if unchanged.contains(&(bits & !EDGE_FLAGS)) => Ok(()),
             _ => Err(Error::unsupported(
-                "the program changes its primitives, which takes a mesh shader without vertex attributes",
+                "the program changes its primitives, which takes a mesh shader",
             )),
         }
     }

@@ -65,7 +65,8 @@ impl Wave<'_, '_> {
             (&mut *self.builder, Assembler::new(&self.program.analysis.state));
         let skipped = builder.runtime_value(RuntimeValue::FirstPrimitive);
         let first = builder.add(skipped, first);
-        let (count, found) = assembler.find(builder, first, group.primitives, of_vertex);
+        let (count, found, id) =
+            assembler.find(builder, first, group.primitives, [of_vertex, primitive]);
         let instance = (
             builder.runtime_value(RuntimeValue::BaseInstance),
             builder.built_in(BuiltIn::WorkgroupId, 1),
@@ -73,7 +74,7 @@ impl Wave<'_, '_> {
         let inputs = [
             (input::VERTEX_INDEX, assembler.vertex(builder, found, corner)),
             (input::INSTANCE_INDEX, builder.add(instance.0, instance.1)),
-            (input::PRIMITIVE_ID, builder.add(first, primitive)),
+            (input::PRIMITIVE_ID, id),
         ];
         inputs.into_iter().for_each(|(number, value)| self.set_input(number, value));
         count

@@ -12,26 +12,9 @@ use shadelift_ir::{Builder, Error, Op, Result, Value};
 use super::{Emission, Wave};
 use crate::decode::Alu;
 use crate::semantics::scalar::{ScalarUnit, immediate};
-use crate::stages::Form;
 use crate::stages::assembler::share;
+use crate::stages::{Form, input};
 pub(super) use mesh::Allocation;
-
-/// The registers that the hardware fills for a primitive program.
-mod input {
-    pub(super) const GROUP_COUNTS: u8 = 2;
-    /// A hull program has it here too.
-    pub(super) const WAVE_COUNTS: u8 = 3;
-    pub(super) const OFFCHIP_OFFSET: u8 = 4;
-
-    /// Each holds the numbers of two of the primitive's vertices.
-    pub(super) const CORNERS: [usize; 3] = [0, 1, 4];
-    pub(super) const PRIMITIVE_ID: usize = 2;
-    pub(super) const INVOCATION: usize = 3;
-    /// Or the domain point, and after it the patch's place in its slot.
-    pub(super) const VERTEX_INDEX: usize = 5;
-    /// Or the patch's id.
-    pub(super) const INSTANCE_INDEX: usize = 8;
-}
 
 /// An exported primitive has ten bits for each corner: the number of its vertex, then an edge flag.
 const CORNER_BITS: u32 = 10;

@@ -1,6 +1,6 @@
 //! What a vertex's exports mean.
 
-use shadelift_ir::interface::{BuiltIn, Direction, Scalar, Slot, Varying};
+use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, Scalar, Slot, Varying};
 use shadelift_ir::{Builder, Value};
 
 use super::Wave;
@@ -42,13 +42,19 @@ pub(super) fn write(builder: &mut Builder, outputs: Vec<Output>, element: Option
 impl Wave<'_, '_> {
     /// What this lane's vertex has at the end of the program. The position comes first.
     pub(super) fn vertex_outputs(&mut self) -> Vec<Output> {
-        let required = self.program.analysis.state.primitives.required_parameters;
         let mut outputs = self.positions();
         for location in 0..32 {
             let target = target::FIRST_PARAMETER + location as u8;
-            if self.program.outputs.has(target) || Word(required).flag(location) {
-                let slot = Slot::Location { location, component: 0 };
-                let varying = Varying::new(Direction::Output, slot, Scalar::Float, 4);
+            let slot = Slot::Location { location, component: 0 };
+            let reader = self.program.pixel_inputs.iter().find(|input| input.slot == slot);
+            if self.program.outputs.has(target) || reader.is_some() {
+                let mut varying = Varying::new(Direction::Output, slot, Scalar::Float, 4);
+                if let Some(input) =
+                    reader.filter(|it| it.interpolation != Interpolation::PerVertex)
+                {
+                    (varying.interpolation, varying.sampling) =
+                        (input.interpolation, input.sampling);
+                }
                 outputs.push(Output { varying, values: self.final_channels(target).to_vec() });
             }
         }
@@ -84,8 +90,15 @@ impl Wave<'_, '_> {
         ] {
             let distances =
                 (0..).zip([low, high].concat()).filter(|(index, _)| mask >> index & 1 == 1);
-            let distances: Vec<_> = distances.map(|(_, distance)| distance).collect();
-            outputs.extend((mask != 0).then(|| Output::built_in(built_in, &distances)));
+            // One that is never negative does nothing, and not every host has them.
+            let matters = |&distance: &Value| {
+                self.builder
+                    .as_constant(distance)
+                    .is_none_or(|bits| bits > f32::MAX.to_bits().into())
+            };
+            let distances: Vec<_> =
+                distances.map(|(_, distance)| distance).filter(matters).collect();
+            outputs.extend((!distances.is_empty()).then(|| Output::built_in(built_in, &distances)));
         }
         outputs
     }
