@@ -7,6 +7,7 @@ mod generate;
 
 use std::ops::Range;
 
+use shadelift_ir::{Builder, Host, Op};
 use shadelift_rdna2::{Target, WaveSize};
 
 use crate::containers::damage;
@@ -131,6 +132,28 @@ fn random_kernels_agree_with_the_cpu() {
     let differences: Vec<_> =
         files.flat_map(compare).inspect(|difference| eprintln!("{difference}")).collect();
     assert_eq!(differences.len(), 0);
+}
+
+#[test]
+#[ignore = "needs clang-19 and lld-19"]
+fn kernels_without_lane_instructions_need_no_subgroups() {
+    const SEEDS: Range<u64> = 0..30;
+    let source: String = SEEDS.map(generate::kernel).collect();
+    let (host, builder, mut checked) = (Host::vulkan(), &mut Builder::default(), 0);
+    for wave_size in [WaveSize::Wave32, WaveSize::Wave64] {
+        let file = code_object(&source, Target::Gfx1030, wave_size, "-O2");
+        for seed in SEEDS {
+            let options = machine(seed, &[]).options;
+            let mut shader = shadelift_rdna2::lift(builder, &file, &options, &host).unwrap();
+            if shader.census().has_any(&[Op::Shuffle, Op::ReadFirstLane]) {
+                continue;
+            }
+            let reflection = shadelift_lower::lower(&mut shader, builder, &host, &options).unwrap();
+            assert_eq!(reflection.waves.unwrap().rung, 1, "seed {seed}, {wave_size:?}");
+            checked += 1;
+        }
+    }
+    assert!(checked >= 30, "only {checked} kernels have no lane instruction");
 }
 
 #[test]
