@@ -92,6 +92,14 @@ fn rebuild(
     Ok(())
 }
 
+/// Whether it holds its operands, and is copied the same way in every pass.
+#[inline]
+fn is_plain(instruction: &Instruction) -> bool {
+    let is_special =
+        instruction.op.is_control() || matches!(instruction.op, Op::Call | Op::Parameter);
+    !instruction.is_pooled() && !is_special
+}
+
 #[derive(Default)]
 pub(crate) struct Buffers {
     values: ValueMap<Value>,
@@ -168,9 +176,7 @@ impl<'a> Copier<'a> {
                 self.copy(builder, index);
                 continue;
             }
-            let is_plain =
-                !instruction.is_pooled() && !matches!(instruction.op, Op::Call | Op::Parameter);
-            let outcome = if is_plain {
+            let outcome = if is_plain(instruction) {
                 self.offer_inline(builder, pass, index, instruction)
             } else {
                 self.offer(builder, pass, index)
@@ -200,24 +206,38 @@ impl<'a> Copier<'a> {
         index: usize,
         instruction: &Instruction,
     ) -> Result<()> {
-        builder.origin = instruction.origin;
-        builder.float_flags = instruction.flags.only(Flags::FLOAT);
-        let ([first, second, third], Buffers { values, is_changed, .. }) =
-            (instruction.slots, &self.buffers);
-        let slots = [values[first], values[second], values[third]];
-        let may_fold = is_changed[first] | is_changed[second] | is_changed[third];
+        let slots = self.prepare_inline(builder, instruction);
         match pass.replace(builder, instruction, &slots[..instruction.count.into()])? {
             Some(value) => self.define(index, value),
-            None if may_fold || !builder.is_reachable() => {
-                let value = builder.emit_inline(Instruction { slots, ..*instruction });
-                self.define_copy(builder, index, value);
-            }
-            None => {
-                self.buffers.values[Value::result_of(index)] =
-                    builder.append(Instruction { slots, ..*instruction });
-            }
+            None => self.copy_inline(builder, index, instruction, slots),
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn prepare_inline(&self, builder: &mut Builder, instruction: &Instruction) -> [Value; 3] {
+        builder.origin = instruction.origin;
+        builder.float_flags = instruction.flags.only(Flags::FLOAT);
+        let ([first, second, third], values) = (instruction.slots, &self.buffers.values);
+        [values[first], values[second], values[third]]
+    }
+
+    #[inline(always)]
+    fn copy_inline(
+        &mut self,
+        builder: &mut Builder,
+        index: usize,
+        instruction: &Instruction,
+        slots: [Value; 3],
+    ) {
+        let ([first, second, third], is_changed) = (instruction.slots, &self.buffers.is_changed);
+        let copy = Instruction { slots, ..*instruction };
+        if is_changed[first] | is_changed[second] | is_changed[third] || !builder.is_reachable() {
+            let value = builder.emit_inline(copy);
+            self.define_copy(builder, index, value);
+        } else {
+            self.buffers.values[Value::result_of(index)] = builder.append(copy);
+        }
     }
 
     /// As [`Self::define`], for what the builder made of a copy, which may be just that copy.
@@ -231,11 +251,20 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies any instruction. Markers must be copied in balance.
+    #[inline]
     pub fn copy(&mut self, builder: &mut Builder, index: usize) {
         let instruction = &self.source.instructions[index];
         if instruction.op == Op::Phi {
-            return self.read_phi(builder, index);
+            self.read_phi(builder, index);
+        } else if is_plain(instruction) {
+            let slots = self.prepare_inline(builder, instruction);
+            self.copy_inline(builder, index, instruction, slots);
+        } else {
+            self.copy_rare(builder, index, instruction);
         }
+    }
+
+    fn copy_rare(&mut self, builder: &mut Builder, index: usize, instruction: &Instruction) {
         self.prepare(builder, index);
         if matches!(instruction.op, Op::If | Op::Loop) {
             self.declare_phis(builder, index);

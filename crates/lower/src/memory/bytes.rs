@@ -1,6 +1,6 @@
 //! Loads and stores of any width and alignment, as runs of words. Everything is little-endian.
 
-use shadelift_ir::{Builder, Instruction, Op, Type, Value};
+use shadelift_ir::{Builder, Flags, Instruction, Op, Type, Value};
 
 use super::Memory;
 use super::words::Site;
@@ -22,10 +22,15 @@ fn bit_position(builder: &mut Builder, site: &Site) -> Value {
     builder.binary_with(Op::Shl, byte, 3)
 }
 
+/// Shifts by an `amount` below 32, which needs no guard.
+fn shifted(builder: &mut Builder, op: Op, word: Value, amount: Value) -> Value {
+    builder.emit(Instruction::new(op, Type::B32).with_flags(Flags::IN_BOUNDS), &[word, amount])
+}
+
 /// Shifts by 32 less `amount`, in two steps, so that an amount of 0 leaves nothing.
 fn shift_by_rest(builder: &mut Builder, op: Op, word: Value, amount: Value) -> Value {
     let (once, rest) = (builder.binary_with(op, word, 1), builder.binary_with(Op::Xor, amount, 31));
-    builder.binary(op, once, rest)
+    shifted(builder, op, once, rest)
 }
 
 impl Memory<'_> {
@@ -51,9 +56,9 @@ impl Memory<'_> {
                 Type::B32 => words[position],
                 Type::B64 => builder.pack(words[position * 2], words[position * 2 + 1]),
                 _ => {
-                    let shifted =
+                    let moved =
                         builder.binary_with(Op::UShr, words[first_bit / 32], first_bit as u64 % 32);
-                    builder.resize(ty, shifted)
+                    builder.resize(ty, moved)
                 }
             };
         }
@@ -76,7 +81,7 @@ impl Memory<'_> {
         }
         let shift = bit_position(builder, site);
         for position in 0..count {
-            words[position] = builder.binary(Op::UShr, words[position], shift);
+            words[position] = shifted(builder, Op::UShr, words[position], shift);
             if position + 1 < count {
                 let upper = shift_by_rest(builder, Op::Shl, words[position + 1], shift);
                 words[position] = builder.or(words[position], upper);
@@ -132,7 +137,7 @@ impl Memory<'_> {
         for step in 0..count {
             let current = [builder.u32(data_mask(bytes, step)), words[step as usize]];
             let [mask, bits] = [0, 1].map(|part| {
-                let upper = builder.binary(Op::Shl, current[part], shift);
+                let upper = shifted(builder, Op::Shl, current[part], shift);
                 let lower = shift_by_rest(builder, Op::UShr, below[part], shift);
                 builder.or(upper, lower)
             });

@@ -31,6 +31,7 @@ pub(crate) struct Guards {
     skips_nan: bool,
     keeps_nan: bool,
     has_high_multiply: bool,
+    has_long_integers: bool,
 }
 
 impl Guards {
@@ -40,11 +41,12 @@ impl Guards {
             skips_nan: context.host.has(Feature::NanAwareMinMax),
             keeps_nan: context.host.has(Feature::PreserveNan),
             has_high_multiply: context.host.has(Feature::HighMultiply),
+            has_long_integers: context.host.has(Feature::Int64),
         }
     }
 
     /// Whether an instruction may need a guard that can come before the other passes on numbers: it is
-    /// on words, and the guard hides nothing that `gaps` would note.
+    /// at a width that stays, and the guard hides nothing that `gaps` would note.
     #[inline]
     pub fn needs_early(
         &self,
@@ -52,8 +54,11 @@ impl Guards {
         instruction: &Instruction,
         operands: &[Value],
     ) -> bool {
+        let is_product = matches!(instruction.op, Op::UMulHigh | Op::SMulHigh);
+        let is_native = |ty| ty == B32 || (ty == B64 && self.has_long_integers && !is_product);
         self.may_need(function, instruction, operands)
-            && (instruction.ty, function.type_of(operands[0])) == (B32, B32)
+            && is_native(instruction.ty)
+            && is_native(function.type_of(operands[0]))
             && !matches!(instruction.op, Op::FMin | Op::FMax | Op::FSaturate)
     }
 

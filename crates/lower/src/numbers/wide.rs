@@ -6,7 +6,7 @@
 use shadelift_ir::Type::{B32, B64};
 use shadelift_ir::options::Feature;
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Instruction, Op, Result, Routine, Shader, Type, Value};
+use shadelift_ir::{Builder, Function, Instruction, Op, Result, Routine, Shader, Type, Value};
 
 use super::pair::Pair;
 use super::term::{Term, call, compute, define, repeat};
@@ -20,7 +20,13 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     if census.has(Op::Clock) {
         context.require(Feature::Int64, "reading the clock")?;
     }
-    if census.has_type(B64) && (!is_native || census.has_any(&ALWAYS_IN_HALVES)) {
+    let is_in_halves = |function: &Function, it: &Instruction| {
+        ALWAYS_IN_HALVES.contains(&it.op) && function.type_of(function.operands(it)[0]) == B64
+    };
+    let may_be_in_halves = census.has_any(&ALWAYS_IN_HALVES);
+    if census.has_type(B64)
+        && (!is_native || may_be_in_halves && shader.has_instruction(is_in_halves))
+    {
         rewrite::apply(shader, context.builder, &mut Wide { is_native })?;
     }
     Ok(())

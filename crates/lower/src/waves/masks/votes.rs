@@ -25,26 +25,48 @@ pub(super) struct Decision {
     pub conditions: Conditions,
 }
 
-/// Each walk takes the answers as given, so all start at their best, and the walks are repeated until
-/// none changes.
+/// Each walk takes the answers as given, so all start at their best, and a walk is repeated when one that
+/// it relied on has changed.
 pub(super) fn decide(interface: &Interface, function: &Function) -> Result<Decision, Stop> {
     let code = &function.instructions;
     let votes: Vec<usize> = (0..code.len()).filter(|&index| code[index].op == Op::Any).collect();
-    let mut walker = Walker::new(interface, function);
-    for (vote, _) in walker.votes.iter_mut().zip(code).filter(|(_, it)| it.op == Op::Ballot) {
-        *vote = Vote::Own;
-    }
+    let mut walker = Walker::new(interface, function, best_answers(function));
     loop {
         let trace = walker.plain()?;
-        if votes.iter().any(|&vote| walker.votes[vote] == Vote::Uniform) {
+        let earlier = walker.votes.clone();
+        if votes.iter().any(|&vote| earlier[vote] == Vote::Uniform) {
             let mut uniformity = Uniformity::new(&trace, &mut walker);
             votes.iter().try_for_each(|&vote| uniformity.check(vote))?;
         }
-        if walker.votes.contains(&Vote::Own) {
+        let traced = walker.votes.clone();
+        let must_check = std::mem::take(&mut walker.is_outdated) || traced != earlier;
+        if must_check && traced.contains(&Vote::Own) {
             walker.check(&trace)?;
         }
-        if !std::mem::take(&mut walker.is_outdated) {
-            return Ok(Decision { votes: walker.votes, trace, conditions: walker.conditions });
+        if walker.votes == traced && !walker.is_outdated {
+            return Ok(Decision { votes: traced, trace, conditions: walker.conditions });
         }
     }
+}
+
+/// A ballot that goes into arithmetic, with no choice on the way, is plainly needed.
+fn best_answers(function: &Function) -> Vec<Vote> {
+    let mut answers = vec![Vote::Uniform; function.instructions.len()];
+    if !function.census.has(Op::Ballot) {
+        return answers;
+    }
+    let mut is_number = vec![false; answers.len()];
+    for (index, instruction) in function.instructions.iter().enumerate().rev() {
+        let needs_operands = match instruction.op {
+            Op::Phi | Op::Select | Op::LaneBit => false,
+            Op::And | Op::Or | Op::Xor | Op::Not => is_number[index],
+            _ => true,
+        };
+        let operands = function.operands(instruction).iter().filter_map(|it| it.instruction());
+        operands.for_each(|operand| is_number[operand] |= needs_operands);
+        if instruction.op == Op::Ballot {
+            answers[index] = if is_number[index] { Vote::Kept } else { Vote::Own };
+        }
+    }
+    answers
 }

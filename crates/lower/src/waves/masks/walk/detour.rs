@@ -24,6 +24,7 @@ pub(super) struct Detour {
     /// The last use of a flag on which the two disagree.
     last_steering: usize,
     differing: Vec<usize>,
+    later_votes: Vec<usize>,
 }
 
 /// What detours know of each instruction. Entries with the number of an earlier detour are stale.
@@ -34,6 +35,8 @@ pub(super) struct Notes {
     carried: Vec<(u32, Carried)>,
     last_uses: Vec<usize>,
     steers: Vec<bool>,
+    /// It is a vote that some detour has passed without being seen.
+    is_crossed: Vec<bool>,
 }
 
 impl Notes {
@@ -45,7 +48,12 @@ impl Notes {
             carried: vec![Default::default(); count],
             last_uses: last_uses(function),
             steers: steering_flags(interface, function),
+            is_crossed: vec![false; count],
         }
+    }
+
+    pub(super) fn is_crossed(&self, vote: usize) -> bool {
+        self.is_crossed[vote]
     }
 }
 
@@ -104,13 +112,15 @@ impl Walker<'_> {
             horizon: vote,
             last_steering: vote,
             differing: Vec::new(),
+            later_votes: Vec::new(),
         });
         self.define(vote, Fact::Bit(is_taken));
         let end = self.follow_detour(vote + 1);
         self.conditions.end_aside();
         self.position = position;
-        let mut differing = self.detour.take().map_or(Vec::new(), |detour| detour.differing);
+        let Detour { mut differing, later_votes, .. } = self.detour.take().ok_or(Stop::Seen)?;
         let end = end?;
+        later_votes.into_iter().for_each(|vote| self.notes.is_crossed[vote] = true);
         differing.retain(|&value| self.notes.last_uses[value] >= end);
         Ok(differing)
     }
@@ -142,7 +152,10 @@ impl Walker<'_> {
     }
 
     pub(super) fn vote_in_detour(&mut self, index: usize, own: Condition) -> Condition {
-        let Some(Detour { vote, is_taken, .. }) = self.detour else { return own };
+        let Some(Detour { vote, is_taken, ref mut later_votes, .. }) = self.detour else {
+            return own;
+        };
+        later_votes.push(index);
         if self.votes[index] == Vote::Uniform {
             if !self.is_parted() && !self.may_be_junk(Fact::Bit(own)) {
                 return own;

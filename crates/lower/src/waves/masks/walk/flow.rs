@@ -145,6 +145,9 @@ impl Walker<'_> {
         };
         arrivals.facts.resize(edge.phis.len(), Fact::Absent);
         for (phi, earlier) in edge.phis.zip(&mut arrivals.facts) {
+            if self.ignores(self.function.instructions[phi].ty) {
+                continue;
+            }
             let mut fact = self.fact(self.function.operands_at(phi)[edge.position]);
             if self.function.instructions[index].op == Op::Break && self.detour.is_none() {
                 fact = self.without_other_rounds(fact);

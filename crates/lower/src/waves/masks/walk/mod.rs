@@ -56,7 +56,7 @@ pub(super) struct Walker<'a> {
     pub conditions: Conditions,
     /// For each instruction, its answer if it is a vote.
     pub votes: Vec<Vote>,
-    /// Whether an answer has changed after the checked walk had relied on it.
+    /// Whether a checked walk is due, as none has run or an answer that it relied on has changed.
     pub is_outdated: bool,
     trace: Trace,
     position: Position,
@@ -80,14 +80,14 @@ struct Checks {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(interface: &'a Interface, function: &'a Function) -> Self {
+    pub fn new(interface: &'a Interface, function: &'a Function, votes: Vec<Vote>) -> Self {
         let count = function.instructions.len();
         Self {
             interface,
             function,
             conditions: Conditions::new(count),
-            votes: vec![Vote::Uniform; count],
-            is_outdated: false,
+            votes,
+            is_outdated: true,
             trace: Trace::default(),
             position: Position::default(),
             steps_left: FREE_STEPS + count * STEPS_PER_INSTRUCTION,
@@ -142,9 +142,20 @@ impl<'a> Walker<'a> {
         let mut index = 0;
         while index < count {
             self.trace.paths[index] = self.position.path;
-            index = self.step(index)?;
+            let instruction = &self.function.instructions[index];
+            if self.ignores(instruction.ty) && !instruction.op.is_control() {
+                self.spend(1)?;
+                index += 1;
+            } else {
+                index = self.step(index)?;
+            }
         }
         Ok(())
+    }
+
+    /// A plain walk has no junk, so it has nothing to say of words.
+    fn ignores(&self, ty: Type) -> bool {
+        ty != Type::B1 && self.checks.is_none()
     }
 
     /// Follows one instruction, and gives the index of the next.
@@ -196,7 +207,10 @@ impl<'a> Walker<'a> {
                 spoiled.into_iter().for_each(|value| checks.spoilers[value].push(index));
             }
             (Err(Stop::OutOfSteps), _) => return Err(Stop::OutOfSteps),
-            _ => (self.votes[index], self.is_outdated) = (Vote::Kept, true),
+            _ => {
+                self.votes[index] = Vote::Kept;
+                self.is_outdated |= self.notes.is_crossed(index);
+            }
         }
         Ok(())
     }
