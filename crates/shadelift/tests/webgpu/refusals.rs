@@ -13,7 +13,7 @@ function
 "#;
 
 /// Each leaves `%result`.
-const AWKWARD: [&str; 9] = [
+const AWKWARD: [&str; 10] = [
     // Constants that WGSL would evaluate to infinity, or cannot spell.
     "%result = fexp2.b32 0x43480000:b32",
     "%result = flog2.b32 0:b32",
@@ -35,6 +35,16 @@ const AWKWARD: [&str; 9] = [
      if %is_zero
        loop
          store $0:0x401 _ 0:b32 %word
+       end_loop
+     else
+     end_if
+     %result = not.b32 %word",
+    // One that never reaches its end either.
+    "%is_zero = eq.b1 %word 0:b32
+     if %is_zero
+       loop
+         store $0:0x401 _ 0:b32 %word
+         continue
        end_loop
      else
      end_if
@@ -94,4 +104,37 @@ fn what_webgpu_lacks_is_named() {
         assert_eq!(error.kind(), ErrorKind::Unsupported);
         assert_has(error.message(), cause);
     }
+}
+
+#[test]
+fn dual_source_blending_takes_two_colours_of_one_type() {
+    let blend = |colors: &[(u32, &str)]| {
+        let declare = |&(location, scalar): &(u32, &str)| {
+            varying("output", "", [location, 0], &format!(r#""scalar":"{scalar}","components":4"#))
+        };
+        let colors: String = colors.iter().map(declare).collect();
+        translate(&[PIXEL, &colors, "function"], &Host::wgpu(), r#"{"dual_source_blending":true}"#)
+    };
+    assert_has(validated(&blend(&[(0, "float"), (1, "float")]).unwrap()), "@blend_src(1)");
+    for colors in [
+        &[(1, "float")][..],
+        &[(0, "uint"), (1, "float")],
+        &[(0, "float"), (1, "float"), (2, "float")],
+    ] {
+        assert_has(blend(colors).unwrap_err().message(), "two colours of one type");
+    }
+}
+
+#[test]
+fn an_array_that_tint_would_refuse_is_named() {
+    let with_words = |words: u32| {
+        let size = 4 * words;
+        let array = format!(
+            r#"resource {{"name":"x0","kind":{{"memory":{{"space":"private","size":{size}}}}},"writable":true}}"#
+        );
+        let buffer = BUFFER.replace("function", &format!("{array}\nfunction"));
+        translate(&[COMPUTE, &buffer, "store $1:0x401 _ %word %word"], &Host::chrome(), "{}")
+    };
+    assert_has(validated(&with_words(65_535).unwrap()), "65535>");
+    assert_has(with_words(65_536).unwrap_err().message(), "as long as `x0`");
 }

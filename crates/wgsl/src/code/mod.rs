@@ -8,6 +8,7 @@ mod values;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use shadelift_ir::analysis::is_uniform_load;
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::SourceLine;
@@ -40,6 +41,8 @@ pub(crate) fn write_functions(
         } else {
             write_routine_header(module, position, text);
         }
+        let code = if function.census.has(Op::Break) { &function.instructions[..] } else { &[] };
+        let breaks = code.iter().filter(|instruction| instruction.op == Op::Break);
         let numbers = vec![0; function.instructions.len()];
         let interface = &shader.interface;
         let mut body = Body {
@@ -52,7 +55,7 @@ pub(crate) fn write_functions(
             numbers,
             named: 0,
             depth: 1,
-            loops: Vec::new(),
+            loops_with_exit: breaks.map(Instruction::partner).collect(),
         };
         body.write()?;
     }
@@ -96,8 +99,8 @@ struct Body<'a, 'm> {
     numbers: Vec<u32>,
     named: u32,
     depth: usize,
-    /// For each open loop, whether it has a `break`.
-    loops: Vec<bool>,
+    /// The loops that have a `break`.
+    loops_with_exit: FxHashSet<usize>,
 }
 
 impl Body<'_, '_> {
@@ -160,9 +163,6 @@ impl Body<'_, '_> {
             Op::EndIf | Op::EndLoop => self.end_construct(index),
             Op::Break | Op::Continue => {
                 self.take_edge(index)?;
-                if let Some(has_break) = self.loops.last_mut() {
-                    *has_break |= instruction.op == Op::Break;
-                }
                 self.line(index).push(instruction.op.name()).end(";");
                 Ok(())
             }
@@ -273,19 +273,19 @@ impl Body<'_, '_> {
     fn begin_loop(&mut self, index: usize) -> Result<()> {
         self.declare_phis(self.function.phis_after(index), Some(0))?;
         self.declare_phis(self.function.phis_after(self.function.end_of(index)), None)?;
-        self.loops.push(false);
         self.line(index).push("loop");
-        self.open()
+        self.open()?;
+        // WGSL refuses a loop that has no way out. The end of its body may be out of reach.
+        if !self.loops_with_exit.contains(&index) {
+            self.text.indent(self.depth).end("if false { break; }");
+        }
+        Ok(())
     }
 
     fn end_construct(&mut self, index: usize) -> Result<()> {
         let marker = &self.function.instructions[index];
         if marker.op == Op::EndLoop || self.empty_arm(marker.partner()) != Some(1) {
             self.take_edge(index)?;
-        }
-        // WGSL refuses a loop that has no way out.
-        if marker.op == Op::EndLoop && self.loops.pop() == Some(false) {
-            self.text.indent(self.depth).end("if false { break; }");
         }
         self.depth -= 1;
         self.text.indent(self.depth).end("}");

@@ -63,6 +63,7 @@ pub(crate) fn write_entry_header(module: &mut Module<'_>, text: &mut Text) -> Re
     let interface = &module.shader.interface;
     let is_output = |&id: &VaryingId| interface[id].direction == Direction::Output;
     if has_outputs(interface) {
+        check_blend_sources(module)?;
         text.end("struct Output {");
         if interface.stage == Stage::Vertex
             && interface.find_built_in(Direction::Output, BuiltIn::Position).is_none()
@@ -92,6 +93,27 @@ pub(crate) fn write_entry_header(module: &mut Module<'_>, text: &mut Text) -> Re
     inputs.into_iter().try_for_each(|id| write_varying(module, id, text))?;
     text.end(if has_outputs(interface) { ") -> Output {" } else { ") {" });
     Ok(())
+}
+
+/// WGSL wants two sources of one type, and no other colour.
+fn check_blend_sources(module: &Module<'_>) -> Result<()> {
+    let interface = &module.shader.interface;
+    let outputs =
+        interface.varying_ids().filter(|&id| interface[id].direction == Direction::Output);
+    let Some(second) =
+        interface.varying_ids().find(|&id| interface[id].slot == Slot::SecondBlendSource)
+    else {
+        return Ok(());
+    };
+    let is_color = |&id: &VaryingId| !matches!(interface[id].slot, Slot::BuiltIn(_));
+    let is_first = |id: VaryingId| {
+        matches!(interface[id].slot, Slot::Location { location: 0, .. })
+            && module.types.port(id).kind == module.types.port(second).kind
+    };
+    match first_of_each_port(module, outputs.filter(is_color))[..] {
+        [one, other] if is_first(one) || is_first(other) => Ok(()),
+        _ => Err(inexpressible("dual-source blending of anything but two colours of one type")),
+    }
 }
 
 fn first_of_each_port(
@@ -151,6 +173,9 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
             });
         }
         _ if port.width > 4 => return Err(inexpressible("locations of more than four components")),
+        Slot::Location { location, .. } if i32::try_from(location).is_err() => {
+            return Err(inexpressible(format_args!("location {location}")));
+        }
         Slot::Location { location, .. } => {
             write_location(interface, varying, port.kind, location, text)
         }

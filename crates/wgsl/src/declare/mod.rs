@@ -22,6 +22,9 @@ pub(crate) const EXTENSIONS: [(Feature, &str, &str); 5] = [
     (Feature::PrimitiveIndex, "primitive_index", "primitive-index"),
 ];
 
+/// Tint refuses more elements, except in a storage buffer.
+const LONGEST_ARRAY: u32 = 65_535;
+
 /// Memory, as an array.
 pub(crate) struct ArrayShape {
     /// The words of one element.
@@ -50,6 +53,12 @@ pub(crate) fn array_type(module: &Module<'_>, id: ResourceId) -> Result<String> 
     let [open, close] =
         if module.usage.resource(id).is_atomic { ["atomic<", ">"] } else { ["", ""] };
     Ok(match shape.length {
+        Some(length) if length > LONGEST_ARRAY => {
+            return Err(inexpressible(format_args!(
+                "arrays as long as `{}`, of {length}",
+                resource.name
+            )));
+        }
         Some(length) => ["array<", open, element, close, ", ", &length.to_string(), ">"].concat(),
         None => ["array<", open, element, close, ">"].concat(),
     })
