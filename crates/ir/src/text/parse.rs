@@ -57,6 +57,7 @@ pub fn parse(bytes: &[u8]) -> Result<Shader> {
     let shader =
         Shader { interface, functions: sections.map(parse_function).collect::<Result<_>>()? };
     verify(&shader).map_err(|error| Error::malformed(error.message()))?;
+    verify::check_stage(&shader)?;
     Ok(shader)
 }
 

@@ -26,9 +26,9 @@ const FAULTS: &[[&str; 4]] = &[
     ["if %c|%y = not.b32 %x|else|end_if|%z = phi.b32 %y %x", "%y %x", "%x %y", "out of scope"],
     ["if %c|else|end_if|%z = phi.b32 %x %x", "%x %x", "%x", "one operand for each edge"],
     ["if %c|else|end_if|%z = phi.b32 %x %x", "%x %x", "%x %c", "another type"],
-    ["if %c|else|end_if|%z = phi.b32 %x %x", "end_if", "end_if|demote", "follows no marker"],
-    ["demote|return", "demote|return", "return|demote", "unreachable"],
-    ["loop|break|end_loop|demote", "break", "continue", "unreachable"],
+    ["if %c|else|end_if|%z = phi.b32 %x %x", "end_if", "end_if|barrier", "follows no marker"],
+    ["barrier|return", "barrier|return", "return|barrier", "unreachable"],
+    ["loop|break|end_loop|barrier", "break", "continue", "unreachable"],
     ["if %c|else|end_if", "%c", "%x", "do not match its signature"],
     // Types.
     ["%y = add.b32 %x 1:b32", "1:b32", "1:b16", "do not match its signature"],
@@ -40,7 +40,7 @@ const FAULTS: &[[&str; 4]] = &[
     ["%y = fsqrt.b64 0:b64", "fsqrt", "fsin", "at these widths"],
     ["%y = not.b32 %x", "not", "read_first_lane", "no wave size"],
     ["%y = not.b32 %x", "not", "alias", "may not stay"],
-    ["%y = demote|%z = not.b32 %x", "%x", "%y", "has no value"],
+    ["%y = barrier|%z = not.b32 %x", "%x", "%y", "has no value"],
     // Tuples and routines.
     ["%y = not.b32 %x", "%x", "%tuple", "only tuples"],
     ["%y = extract.b32 $0 %tuple", "$0", "$1", "no such component"],
@@ -48,7 +48,7 @@ const FAULTS: &[[&str; 4]] = &[
     ["%y = call.b32 $1|function f () -> (b32)|return 0:b32", "$1", "$2", "names no routine"],
     ["%y = call.b32 $1|function f () -> (b32)|return 0:b32", "$1", "$1 %x", "do not match its signature"],
     ["function f () -> (b32)|return 0:b32", "return", "%y = call.b32 $1|return", "in a circle"],
-    ["function f () -> (b32)|return 0:b32", "return", "demote|return", "must be pure"],
+    ["function f () -> (b32)|return 0:b32", "return", "barrier|return", "must be pure"],
     ["function f () -> (b32)|return 0:b32", "return", "%y = not.b32", "must return"],
     ["function f () -> (b32)|return 0:b32", "|return 0:b32", "", "must return"],
     ["function f (b32) -> (b32)|%y = parameter.b32 $0|return %y", "$0", "$1", "no such parameter"],
@@ -74,6 +74,9 @@ const FAULTS: &[[&str; 4]] = &[
     ["%y = input.b32 $0 _", "$0", "$1", "no such varying"],
     ["%y = input.b32 $0 _", "input", "read_output", "goes the other way"],
     ["%y = input.b32 $0 _", "_", "%x", "do not fit the varying"],
+    // The stage.
+    ["barrier", "barrier", "demote", "this stage has no such operation"],
+    ["%y = sample.b32 $3:2 _ %x %x _ _ %x", " _ _ %x", "", "this stage has no such operation"],
 ];
 
 fn refusal(code: &str) -> Option<String> {
@@ -93,4 +96,29 @@ fn each_fault_is_named_and_the_code_without_it_passes() {
         }
     }
     assert!(surprises.is_empty(), "{surprises:#?}");
+}
+
+#[test]
+fn a_varying_must_fit_its_stage() {
+    const SOUND: &str = r#"shadelift-ir 1
+shader {"stage":"vertex"}
+varying {"direction":"output","slot":{"built_in":"position"},"scalar":"float","components":4}
+varying {"direction":"input","slot":{"location":{"location":0}},"scalar":"uint","components":2}
+varying {"direction":"input","slot":{"location":{"location":0,"component":2}},"scalar":"uint","components":2}
+function
+"#;
+    assert!(parse(SOUND.as_bytes()).is_ok());
+    for [original, fault, rule] in [
+        ["vertex", "compute", "no such input or output"],
+        ["output", "input", "no such input or output"],
+        ["float", "uint", "does not fit its slot"],
+        [":2}}", ":3}}", "does not fit its slot"],
+        [":2}}", ":1}}", "another varying has its place"],
+        [":4", r#":4,"array":3"#, "must be an array"],
+        [":4", r#":4,"rate":"patch""#, "no such rate"],
+        [":4", r#":4,"stream":1"#, "no streams"],
+    ] {
+        let error = parse(SOUND.replacen(original, fault, 1).as_bytes()).unwrap_err();
+        assert!(error.message().contains(rule), "{fault}: {error}");
+    }
 }
