@@ -149,6 +149,25 @@ fn what_is_missing_or_foreign_is_named() {
 }
 
 #[test]
+fn source_text_is_refused_by_name() {
+    let utf16 =
+        "\u{feff}float4 main()".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let files: [(&[u8], &str); 5] = [
+        (b"[numthreads(1, 1, 1)] void CSMain() { }", "source text"),
+        (b"kernel void add(device uint *sum) { }", "source text"),
+        (
+            b"@group(0) @binding(0) var<storage> x: u32;\n@compute fn f() { let y = x; }",
+            "source text",
+        ),
+        (b"cs_5_0\ndcl_thread_group 1, 1, 1\nret", "a listing"),
+        (&utf16, "UTF-16"),
+    ];
+    for (bytes, cause) in files {
+        Sandbox::with(&[("shader", bytes)]).run("translate shader --to spirv").expect(1, cause);
+    }
+}
+
+#[test]
 fn an_input_is_never_overwritten() {
     let sandbox = Sandbox::with(&[("a.spv", DXBC), ("b.json", DXBC)]);
     sandbox.run("translate a.spv --to spirv").expect(1, "is an input");
@@ -165,6 +184,26 @@ fn scanning_finds_containers_in_a_wrapper() {
         sandbox.files_in("out/cache"),
         [13, 16 + DXBC.len()].map(|start| format!("{start:08x}.spv"))
     );
+}
+
+#[test]
+fn scanning_finds_a_lone_shader_in_what_starts_like_one() {
+    let size = 44 + DXBC.len() as u32;
+    let counts = [0, 0, 0, 0, 1, size, 1, 36].map(u32::to_le_bytes);
+    let chunk = [b"FX10", &(size - 44).to_le_bytes()[..], DXBC].concat();
+    let effect = [b"DXBC", counts.as_flattened(), &chunk].concat();
+    let sandbox = Sandbox::with(&[("effect", &effect), ("program", &[b"\x7fELF", DXBC].concat())]);
+    sandbox.run("translate effect program --to spirv -o out --scan").expect(0, "2 translated");
+    assert_eq!(sandbox.files_in("out"), ["effect/0000002c.spv", "program/00000004.spv"]);
+}
+
+#[test]
+fn json_carries_control_characters_only_as_escapes() {
+    let named = STORE_SEVEN.replace(r#""out""#, r#""a\u009b\u007fb""#);
+    let sandbox = Sandbox::with(&[("named.ir", named.as_bytes())]);
+    for command in ["inspect --json named.ir", "ir named.ir"] {
+        assert!(sandbox.run(command).text().contains(r#""a\u009b\u007fb""#), "{command}");
+    }
 }
 
 #[test]

@@ -82,18 +82,9 @@ impl fmt::Display for SourceFormat {
 }
 
 fn describe_foreign(bytes: &[u8]) -> &'static str {
-    const SOURCE_MARKS: [&str; 8] = [
-        "#version",
-        "#include",
-        "cbuffer",
-        "float4",
-        "@compute",
-        "@vertex",
-        "@fragment",
-        "void main",
-    ];
     const SEARCHED_BYTES: usize = 1 << 16;
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SEARCHED_BYTES)]);
+    let is_text = !start.contains('\0');
     match bytes {
         [] => "the file is empty",
         [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => {
@@ -102,7 +93,14 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
         [0..=4, 1..=3, 0xfe | 0xff, 0xff, ..] => {
             "this is Direct3D 9 bytecode; shadelift reads shader model 4.0 and later"
         }
-        _ if !start.contains('\0') && SOURCE_MARKS.iter().any(|mark| start.contains(mark)) => {
+        [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..] => {
+            "this is UTF-16 text; shadelift reads compiled shaders, and LLVM text in UTF-8"
+        }
+        _ if is_text && start.lines().any(|line| line.trim_start().starts_with("dcl_")) => {
+            "this is a listing of Direct3D bytecode; shadelift reads the compiled file"
+        }
+        // Every shading language has a function with parameters and a body.
+        _ if is_text && ['(', ')', '{', '}'].iter().all(|&mark| start.contains(mark)) => {
             "this is shader source text; shadelift reads compiled shaders"
         }
         _ => {

@@ -21,12 +21,18 @@ use lexer::{Lexer, Token, unescape};
 
 /// Whether the first thing in `bytes`, after comments, is something that opens an LLVM module.
 pub(crate) fn recognizes(bytes: &[u8]) -> bool {
-    const OPENINGS: [&str; 8] =
-        ["source_filename", "target ", "define ", "declare ", "attributes #", "@", "%", "!"];
+    const OPENINGS: [&str; 5] =
+        ["source_filename", "target ", "define ", "declare ", "attributes #"];
+    // WGSL begins with `@` too, but has a parenthesis before any `=`.
+    let defines_name = |line: &[u8]| {
+        b"@%!".contains(&line[0]) && line.iter().find(|byte| b"=(".contains(byte)) == Some(&b'=')
+    };
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let mut lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";"));
-    first.is_some_and(|line| OPENINGS.iter().any(|opening| line.starts_with(opening.as_bytes())))
+    first.is_some_and(|line| {
+        defines_name(line) || OPENINGS.iter().any(|opening| line.starts_with(opening.as_bytes()))
+    })
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Module> {

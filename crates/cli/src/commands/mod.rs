@@ -13,5 +13,5 @@ use crate::report::{Failure, Result};
 fn to_json(value: &impl serde::Serialize) -> Result<String> {
     let json =
         serde_json::to_string_pretty(value).map_err(|error| Failure::Failed(error.to_string()))?;
-    Ok(json + "\n")
+    Ok(shadelift_ir::text::printable_json(&json) + "\n")
 }

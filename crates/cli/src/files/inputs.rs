@@ -121,7 +121,7 @@ impl Search<'_> {
         let is_container = SourceFormat::detect(&bytes, &Options::default()).is_ok();
         let mut ranges =
             if self.scan { scan::embedded_shaders(&bytes, self.options) } else { Vec::new() };
-        let is_whole = ranges.is_empty() || (is_container && ranges.len() == 1);
+        let is_whole = matches!(ranges[..], [] | [Range { start: 0, .. }]);
         if is_whole {
             // Raw machine code cannot be told from its content.
             let is_raw = self.options.rdna2.is_some()

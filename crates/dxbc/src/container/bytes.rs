@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use shadelift_ir::{Error, Result};
 
 /// The longest name that is read. Records may share a name, so this keeps the work linear.
-const MAX_NAME_BYTES: usize = 4096;
+const MAX_NAME_BYTES: usize = 1024;
 
 /// A part of the input.
 #[derive(Clone, Copy, Debug)]

@@ -20,7 +20,7 @@ mod parse;
 mod print;
 
 pub use parse::parse;
-pub use print::print;
+pub use print::{print, printable_json};
 
 const MAGIC: &str = "shadelift-ir";
 const VERSION: &str = "1";

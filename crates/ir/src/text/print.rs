@@ -18,7 +18,20 @@ pub fn print(shader: &Shader) -> String {
 }
 
 fn write_json(text: &mut String, keyword: &str, item: &impl Serialize) -> fmt::Result {
-    writeln!(text, "{keyword} {}", serde_json::to_string(item).map_err(|_| fmt::Error)?)
+    let json = serde_json::to_string(item).map_err(|_| fmt::Error)?;
+    writeln!(text, "{keyword} {}", printable_json(&json))
+}
+
+/// The same JSON, without the control characters that it allows in strings and that a terminal obeys.
+pub fn printable_json(json: &str) -> String {
+    let mut printable = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => printable += &format!("\\u{:04x}", u32::from(character)),
+            _ => printable.push(character),
+        }
+    }
+    printable
 }
 
 fn write_shader(text: &mut String, shader: &Shader) -> fmt::Result {
