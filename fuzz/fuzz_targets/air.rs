@@ -1,0 +1,6 @@
+//! Metal libraries, LLVM bitcode and LLVM text, through to either writer.
+#![no_main]
+
+use shadelift::SourceFormat;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| shadelift_stress::case::fuzz(input, SourceFormat::Air));
