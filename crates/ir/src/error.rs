@@ -31,8 +31,7 @@ impl fmt::Display for ErrorKind {
 }
 
 /// Why a shader was refused, and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,13 +115,15 @@ impl Error {
     }
 }
 
-impl fmt::Display for Details {
+impl std::error::Error for Error {}
+
+impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.kind, Printable(&self.message))?;
-        if let Some(offset) = self.offset {
+        write!(formatter, "{}: {}", self.0.kind, Printable(&self.0.message))?;
+        if let Some(offset) = self.0.offset {
             write!(formatter, ", at offset {offset:#x}")?;
         }
-        if let Some(instruction) = &self.instruction {
+        if let Some(instruction) = &self.0.instruction {
             write!(formatter, ", in `{}`", Printable(instruction))?;
         }
         Ok(())

@@ -35,3 +35,8 @@ pub use interface::{Interface, ResourceId, VaryingId};
 pub use listing::Listing;
 pub use options::{Host, Options};
 pub use verify::verify;
+
+/// Whether this build reads AIR. A pass that only AIR needs asks first, and so drops out of other builds.
+pub const HAS_AIR: bool = cfg!(feature = "air");
+/// The same for RDNA2.
+pub const HAS_RDNA2: bool = cfg!(feature = "rdna2");

@@ -153,7 +153,7 @@ impl Line<'_, '_> {
             (false, File::ConstantBuffer) => write!(self.formatter, " {name}{id}[{second}]"),
             (false, _) => write!(self.formatter, " {name}{id}"),
             (true, _) => {
-                write!(self.formatter, " {}{id}[{second}:", name.to_uppercase())?;
+                write!(self.formatter, " {}{id}[{second}:", name.to_ascii_uppercase())?;
                 match last {
                     fields::UNBOUNDED => self.text("*]"),
                     _ => write!(self.formatter, "{last}]"),

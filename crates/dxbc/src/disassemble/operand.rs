@@ -84,7 +84,7 @@ impl OperandText<'_> {
     fn register(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let operand = self.operand;
         if operand.file.is_bound() && self.program.version.has_ranges() {
-            formatter.write_str(&operand.file.name().to_uppercase())?;
+            formatter.write_str(&operand.file.name().to_ascii_uppercase())?;
         } else {
             formatter.write_str(operand.file.name())?;
         }

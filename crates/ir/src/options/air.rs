@@ -30,5 +30,6 @@ pub enum ConstantValue {
     /// For a float of any width.
     Float(f64),
     /// One value for each component of a vector.
+    #[cfg_attr(feature = "typescript", ts(type = "(boolean | number)[]"))]
     Vector(Vec<ConstantValue>),
 }

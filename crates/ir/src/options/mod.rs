@@ -87,12 +87,15 @@ pub struct Options {
     /// What only DXBC shaders need.
     pub dxbc: DxbcOptions,
     /// The values of Metal's function constants, by index. The others become overrides.
+    #[cfg_attr(not(feature = "air"), serde(skip_deserializing))]
     pub constants: BTreeMap<u32, ConstantValue>,
     /// What a Metal pipeline or dispatch says.
+    #[cfg_attr(not(feature = "air"), serde(skip_deserializing))]
     pub air: AirOptions,
     /// How large an input may be.
     pub limits: Limits,
     /// For RDNA2. With it, input that is in no known container is taken as raw machine code.
+    #[cfg_attr(not(feature = "rdna2"), serde(skip_deserializing))]
     pub rdna2: Option<Rdna2Options>,
 }
 

@@ -23,7 +23,7 @@ fn bordered(resource: &Resource) -> Option<SamplerState> {
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let has_borders =
         shader.interface.resources.iter().any(|resource| bordered(resource).is_some());
-    if !has_borders || context.take(Feature::BorderColors) {
+    if !shadelift_ir::HAS_AIR || !has_borders || context.take(Feature::BorderColors) {
         return Ok(());
     }
     rewrite::apply(shader, context.builder, &mut Borders)?;

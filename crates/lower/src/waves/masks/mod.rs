@@ -17,7 +17,10 @@ use shadelift_ir::{Op, Result, Shader, rewrite};
 use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    if !shader.interface.modes.lockstep || !shader.census().has(Op::Ballot) {
+    if !shadelift_ir::HAS_RDNA2
+        || !shader.interface.modes.lockstep
+        || !shader.census().has(Op::Ballot)
+    {
         return Ok(());
     }
     booleans::run(shader, context.builder)?;
