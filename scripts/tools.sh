@@ -41,6 +41,21 @@ install_conda() {
   export VK_ICD_FILENAMES=${VK_ICD_FILENAMES:-$tools/conda/share/vulkan/icd.d/lvp_icd.$(uname -m).json}
 }
 
+# Rust's standard library for WebAssembly, from rustup. Where micromamba is at hand it comes from
+# conda-forge instead, with the compiler that it fits.
+install_wasm() {
+  if ! command -v micromamba >/dev/null; then
+    rustup target add wasm32-unknown-unknown
+  elif [[ ! -x $tools/wasm/bin/cargo ]]; then
+    micromamba create --yes --quiet --prefix "$tools/wasm" --channel conda-forge \
+      rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+  fi
+}
+
+wasm_cargo() {
+  PATH=$tools/wasm/bin:$PATH cargo "$@"
+}
+
 install_tools() {
   install_debian gcc libc6-dev llvm-19 clang-19 lld-19 glslang-tools spirv-tools \
     libvulkan1 mesa-vulkan-drivers vulkan-validationlayers

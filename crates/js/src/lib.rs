@@ -61,6 +61,13 @@ pub fn host(host: &str) -> Result<String> {
     Ok(to_json(&host.parse::<Host>()?))
 }
 
+/// One file from the two halves of an RDNA2 program.
+#[cfg(feature = "everything")]
+#[wasm_bindgen]
+pub fn join_halves(front: &[u8], back: &[u8]) -> Vec<u8> {
+    shadelift::rdna2::join_halves(front, back)
+}
+
 /// The bytes of a file, copied in once.
 #[wasm_bindgen]
 pub struct File {

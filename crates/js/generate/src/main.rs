@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::Reflection;
 use shadelift_ir::{Host, Listing, Options};
 use ts_rs::{Config, TS, TypeVisitor};
@@ -44,6 +45,7 @@ fn bind(module: &Path, folder: &Path) -> Result<(), Box<dyn Error>> {
 fn types() -> String {
     let config = Config::new().with_large_int("number");
     let mut declarations = Declarations { config, by_name: BTreeMap::new() };
+    declarations.visit::<Feature>();
     declarations.visit::<Host>();
     declarations.visit::<Listing>();
     declarations.visit::<Options>();
