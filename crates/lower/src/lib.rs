@@ -77,6 +77,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("loop_exits", stage::loop_exits::run),
     ("nesting", barriers::nesting::run),
     ("barriers", barriers::run),
+    ("layout", resources::layout::run),
     ("reflect", reflect::run),
 ];
 

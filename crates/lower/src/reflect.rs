@@ -20,6 +20,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         }
         describe_resource(shader, resource, uses, context)?;
     }
+    crate::resources::layout::describe(shader, context)?;
     place_bindings(&mut context.reflection.bindings, context.options)?;
 
     let reflection = &mut context.reflection;
@@ -113,7 +114,7 @@ fn place_bindings(bindings: &mut [Binding], options: &Options) -> Result<()> {
     for (name, resource) in &options.resources {
         let Some(binding) = resource.binding else { continue };
         let group = resource.group.unwrap_or(options.group);
-        let is_used = bindings.iter().any(|used| used.name == *name);
+        let is_used = bindings.iter().any(|used| used.place_name() == name);
         let user = taken.entry((group, binding)).or_insert(None);
         if is_used && let Some(other) = user.replace(name) {
             let message = format!(
@@ -122,14 +123,16 @@ fn place_bindings(bindings: &mut [Binding], options: &Options) -> Result<()> {
             return Err(Error::malformed(message));
         }
     }
-    let mut next_free = FxHashMap::default();
+    let (mut next_free, mut shared) = (FxHashMap::default(), FxHashMap::default());
     for binding in bindings {
-        let wanted = options.resource(&binding.name);
+        let wanted = options.resource(binding.place_name());
         binding.group = wanted.group.unwrap_or(options.group);
         let next = next_free.entry(binding.group).or_insert(options.first_binding..=u32::MAX);
-        let place = wanted
-            .binding
-            .or_else(|| next.find(|&free| !taken.contains_key(&(binding.group, free))));
+        let mut free = || next.find(|&free| !taken.contains_key(&(binding.group, free)));
+        let place = wanted.binding.or_else(|| match &binding.shared {
+            Some(place) => *shared.entry(place.name.clone()).or_insert_with(free),
+            None => free(),
+        });
         binding.binding = place
             .ok_or_else(|| Error::malformed("`first_binding` leaves no room for the bindings"))?;
     }

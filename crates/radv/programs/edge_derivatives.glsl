@@ -24,6 +24,7 @@ layout(location = 0) noperspective in vec2 uv;
 layout(location = 0) out vec4 color;
 
 void main() {
-    color = vec4(texture(plane, uv).rg, dFdxFine(uv.x * uv.y), gl_HelperInvocation ? 9 : dFdy(uv.y));
+    float slope = dFdy(uv.y);
+    color = vec4(texture(plane, uv).rg, dFdxFine(uv.x * uv.y), gl_HelperInvocation ? 9 : slope);
 }
 #endif

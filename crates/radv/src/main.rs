@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, Parser};
 use shadelift_radv::{Program, Result, Trip, VARIANTS, Verdict, compile};
 use shadelift_run::{Device, DeviceOptions, Via};
 
@@ -16,18 +16,24 @@ enum Command {
     /// Writes jobs for `shadelift run`, which expect what the GLSL gives on this machine's Vulkan.
     Jobs { folder: PathBuf, names: Vec<String> },
     /// Runs the GLSL and the machine code on this machine, and compares them.
-    Check {
-        /// Takes the programs from a folder that `jobs` wrote, and needs no other file or tool.
-        #[arg(long)]
-        from: Option<PathBuf>,
-        /// Runs the machine code on WebGPU as well as Vulkan.
-        #[arg(long)]
-        webgpu: bool,
-        /// Only the variants whose name has this in it.
-        #[arg(long, default_value = "")]
-        variant: String,
-        names: Vec<String>,
-    },
+    Check(Check),
+}
+
+#[derive(Args)]
+struct Check {
+    /// Takes the programs from a folder that `jobs` wrote, and needs no other file or tool.
+    #[arg(long)]
+    from: Option<PathBuf>,
+    /// Runs the machine code on WebGPU as well as Vulkan.
+    #[arg(long)]
+    webgpu: bool,
+    /// Only the variants whose name has this in it.
+    #[arg(long, default_value = "")]
+    variant: String,
+    /// JSON to lay over the options of the machine code.
+    #[arg(long, default_value = "{}")]
+    options: String,
+    names: Vec<String>,
 }
 
 fn main() -> ExitCode {
@@ -54,9 +60,7 @@ fn run(command: Command) -> Result<()> {
             }
             Ok(())
         }
-        Command::Check { from, webgpu, variant, names } => {
-            check(&or_all(names, from.as_deref())?, from.as_deref(), webgpu, &variant)
-        }
+        Command::Check(arguments) => check(arguments),
     }
 }
 
@@ -70,31 +74,32 @@ fn prepare(name: &str, saved: Option<&Path>, vulkan: &mut Device) -> Result<Trip
         .map_err(|error| format!("{name}: {error}").into())
 }
 
-fn check(names: &[String], saved: Option<&Path>, webgpu: bool, filter: &str) -> Result<()> {
+fn check(Check { from, webgpu, variant: filter, options, names }: Check) -> Result<()> {
+    let (names, changes) = (or_all(names, from.as_deref())?, serde_json::from_str(&options)?);
     let mut devices = Vec::new();
     for via in [Via::Vulkan].into_iter().chain(webgpu.then_some(Via::WebGpu)) {
         devices.push((via, Device::open(via, DeviceOptions::default())?));
     }
     let (mut counts, mut has_failed) = (BTreeMap::new(), false);
-    for name in names {
-        let Ok(trip) =
-            prepare(name, saved, &mut devices[0].1).inspect_err(|error| println!("FAILED {error}"))
-        else {
+    for name in &names {
+        let trip = prepare(name, from.as_deref(), &mut devices[0].1);
+        let Ok(mut trip) = trip.inspect_err(|error| println!("FAILED {error}")) else {
             has_failed = true;
             continue;
         };
-        for variant in VARIANTS.iter().map(|variant| variant.name).filter(|it| it.contains(filter))
+        trip.change_options(&changes)?;
+        for variant in VARIANTS.iter().map(|variant| variant.name).filter(|it| it.contains(&filter))
         {
             for (via, device) in &mut devices {
-                let (verdict, cause) = match trip.check(variant, device) {
-                    Ok(Verdict::Same) => ("same", None),
-                    Ok(Verdict::Refused(cause)) => ("refused", Some(cause)),
-                    Err(error) => ("FAILED", Some(error.to_string())),
+                let verdict = match trip.check(variant, device) {
+                    Ok(Verdict::Same) => "same".to_owned(),
+                    Ok(Verdict::Refused(cause)) => format!("refused ({cause})"),
+                    Err(error) => {
+                        println!("FAILED {name} {variant} {via:?}: {error}");
+                        has_failed = true;
+                        "FAILED".to_owned()
+                    }
                 };
-                if let Some(cause) = cause {
-                    println!("{verdict} {name} {variant} {via:?}: {cause}");
-                }
-                has_failed |= verdict == "FAILED";
                 *counts.entry(format!("{via:?} on {}: {verdict}", device.name())).or_insert(0) += 1;
             }
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use shadelift_run::{Contents, Device, Expected, Job};
 
 use crate::{Fixture, Program, Result, VARIANTS, guest};
@@ -26,7 +27,7 @@ pub struct Trip {
 
 pub enum Verdict {
     Same,
-    /// The device lacks something, as the program foresees.
+    /// The device lacks something, as the program foresees in these words.
     Refused(String),
 }
 
@@ -42,7 +43,31 @@ impl Trip {
         let mut terms = Terms { tolerance: program.tolerance, may_refuse: program.may_refuse };
         // Any draw of triangles may have become a culling program.
         terms.may_refuse.push("`mesh_shaders`".to_owned());
-        Ok(Self { terms, direct: program.job, translated })
+        let mut direct = program.job;
+        direct.options.rdna2 = None;
+        Ok(Self { terms, direct, translated })
+    }
+
+    /// Lays `changes` over the options of all the machine code.
+    pub fn change_options(&mut self, changes: &Value) -> Result<()> {
+        for job in self.translated.values_mut() {
+            let stages = job.draw.iter_mut().flat_map(|draw| {
+                [
+                    &mut draw.vertex,
+                    &mut draw.hull,
+                    &mut draw.domain,
+                    &mut draw.geometry,
+                    &mut draw.pixel,
+                ]
+            });
+            let own = stages.flatten().filter_map(|stage| stage.options.as_mut());
+            for options in own.chain(job.shader.as_ref().map(|_| &mut job.options)) {
+                let mut json = serde_json::to_value(&*options)?;
+                overlay(&mut json, changes);
+                *options = serde_json::from_value(json)?;
+            }
+        }
+        Ok(())
     }
 
     /// Runs the GLSL directly, on Vulkan, and makes every job expect what that leaves.
@@ -71,10 +96,11 @@ impl Trip {
     pub fn check(&self, variant: &str, device: &mut Device) -> Result<Verdict> {
         let job = &self.translated[variant];
         let outcome = match device.run(job).map_err(|error| error.to_string()) {
-            Err(cause) if self.terms.may_refuse.iter().any(|text| cause.contains(text)) => {
-                return Ok(Verdict::Refused(cause));
+            Ok(outcome) => outcome,
+            Err(cause) => {
+                let foreseen = self.terms.may_refuse.iter().find(|text| cause.contains(*text));
+                return foreseen.cloned().map(Verdict::Refused).ok_or(cause.into());
             }
-            outcome => outcome?,
         };
         match outcome.mismatches(job)?.first() {
             _ if job.expect.is_empty() => Err("there is no reference".into()),
@@ -106,5 +132,12 @@ impl Trip {
             direct: job(DIRECT)?,
             translated: translated.into_iter().collect::<Result<_>>()?,
         })
+    }
+}
+
+fn overlay(json: &mut Value, changes: &Value) {
+    match changes.as_object().filter(|_| json.is_object()) {
+        Some(fields) => fields.iter().for_each(|(name, change)| overlay(&mut json[name], change)),
+        None => json.clone_from(changes),
     }
 }

@@ -7,6 +7,13 @@ use libtest_mimic::{Arguments, Trial};
 use shadelift_radv::{Program, Result, Trip, VARIANTS, Verdict};
 use shadelift_run::{Device, DeviceOptions, Via};
 
+/// None of these may change a result. The programs take them in turn.
+const OTHER_OPTIONS: [&str; 3] = [
+    r#"{"array_per_kind": true, "combined_samplers": true}"#,
+    r#"{"array_per_kind": true, "rdna2": {"run_time_descriptors": true}}"#,
+    r#"{"combined_samplers": true, "rdna2": {"bake_user_data": true}}"#,
+];
+
 thread_local! {
     /// Vulkan, and then WebGPU if the build has it.
     static DEVICES: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) };
@@ -30,6 +37,10 @@ fn round_trip(name: &str, position: usize, devices: &mut Vec<Device>) -> Result<
             Err(error) => return Err(format!("{place}: {error}").into()),
         }
     }
+    let options = OTHER_OPTIONS[position % OTHER_OPTIONS.len()];
+    trip.change_options(&serde_json::from_str(options)?)?;
+    let verdict = trip.check(VARIANTS[position % VARIANTS.len()].name, &mut devices[0]);
+    verdict.map_err(|error| format!("with {options}: {error}"))?;
     Ok(())
 }
 

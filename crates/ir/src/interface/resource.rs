@@ -254,8 +254,10 @@ pub enum Role {
     Counter(String),
     /// One element of the named array of bindings, which the host could not take as an array.
     Element { array: String, index: u32 },
+    /// The same as the named resource. It is bound again, to be combined with another.
+    Copy(String),
     /// The texels of the named texture, kept in a buffer for atomics: its width, height and depth or
-    /// layers, one unused word, and then one word for each texel, row by row.
+    /// layers, one unused word, and then the words of each texel, row by row.
     TexelMirror(String),
     /// The words that reflection lists as run-time data.
     RuntimeData,
@@ -269,6 +271,9 @@ pub enum Role {
     AddressTable,
     /// The memory that the address table points into, on a host without device addresses.
     AddressPool,
+    /// A count of the accesses that the address table lacked, which the host clears; an unused word; and
+    /// the addresses of as many of them as fit, in 64 bits each.
+    Faults,
     /// Uninitialised space of this many bytes for each workgroup of the dispatch.
     Scratch { bytes_per_workgroup: u32 },
 }

@@ -76,6 +76,14 @@ pub struct Options {
     pub group: u32,
     /// The lowest binding that those resources get.
     pub first_binding: u32,
+    /// For Vulkan: storage buffers share one array, and so do samplers, and the textures of each kind.
+    pub array_per_kind: bool,
+    /// Where this stage starts in that array of storage buffers, so that all stages can share it.
+    pub first_buffer_element: u32,
+    /// For Vulkan: each texture and sampler that are used together have one combined descriptor.
+    pub combined_samplers: bool,
+    /// Lists the accesses to guest addresses that the address table lacks, in a binding.
+    pub report_faults: bool,
     /// Where run-time data starts in the push constants: a multiple of 16 bytes.
     pub push_constant_offset: u32,
     /// The locations of inputs and outputs that link by name.

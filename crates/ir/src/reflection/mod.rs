@@ -83,8 +83,12 @@ impl Reflection {
 
     #[doc(hidden)]
     pub fn binding_of(&self, resource: ResourceId) -> Option<&Binding> {
-        let position = self.bindings.binary_search_by_key(&resource.0, |binding| binding.resource);
-        position.ok().map(|position| &self.bindings[position])
+        self.position_of(resource).map(|position| &self.bindings[position])
+    }
+
+    #[doc(hidden)]
+    pub fn position_of(&self, resource: ResourceId) -> Option<usize> {
+        self.bindings.binary_search_by_key(&resource.0, |binding| binding.resource).ok()
     }
 }
 
@@ -111,6 +115,12 @@ pub struct Binding {
     pub kind: BindingKind,
     /// What the code does to it.
     pub access: BindingAccess,
+    /// Of a texture: the names of the samplers with which the code uses it.
+    #[serde(default)]
+    pub samplers: Vec<String>,
+    /// Present if the options make it share its group and binding with others.
+    #[serde(default)]
+    pub shared: Option<SharedPlace>,
     #[serde(skip)]
     resource: u16,
 }
@@ -129,8 +139,19 @@ impl Binding {
                 None => Some((texture, 0..self.count.unwrap_or(1))),
             },
             Role::Element { array, index } => Some((array, *index..index + 1)),
+            Role::Copy(name) => Some((name, 0..1)),
             _ => None,
         }
+    }
+
+    /// The key under which the options give its group and binding.
+    pub fn place_name(&self) -> &str {
+        self.shared.as_ref().map_or(&self.name, |shared| &shared.name)
+    }
+
+    /// Where it starts in an array that it shares.
+    pub fn first_element(&self) -> Option<u32> {
+        self.shared.as_ref()?.first_element
     }
 
     #[doc(hidden)]
@@ -150,9 +171,23 @@ impl Binding {
             count: resource.array,
             kind,
             access,
+            samplers: Vec::new(),
+            shared: None,
             resource: id.0,
         }
     }
+}
+
+/// A group and binding that several resources have. A texture and a sampler with the same one, and the
+/// same element, are one combined descriptor.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct SharedPlace {
+    /// Its key in the options: `storage_buffers`, `textures_2d_float`, or a combined texture's own name.
+    pub name: String,
+    /// Where this resource starts, if the place is an array.
+    pub first_element: Option<u32>,
 }
 
 /// What the output declares at a binding. It may differ from what the source declared.

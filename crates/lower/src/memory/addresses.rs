@@ -1,7 +1,9 @@
 //! From an instruction's operands to a site, through the address table where pointers are the guest's.
 
 use shadelift_ir::interface::Role;
-use shadelift_ir::{Builder, Flags, Instruction, Op, Place, Routine, Type, Value};
+use shadelift_ir::{
+    Access, AtomicOp, Builder, Flags, Instruction, Op, Place, ResourceId, Routine, Type, Value,
+};
 
 use super::Memory;
 use super::homes::Home;
@@ -50,6 +52,10 @@ impl Memory<'_> {
 
         let size = builder.u32(bytes);
         let [place, is_mapped] = builder.call(&TRANSLATE_ADDRESS, &[offset, size]);
+        if let Some(faults) = builder.interface.find_role(&Role::Faults) {
+            let is_fault = builder.not(is_mapped);
+            builder.when(is_fault, |builder| self.report(builder, faults, offset));
+        }
         // A range may lie at any multiple of 4. A 64-bit atomic keeps its promise only if the host keeps it.
         let alignment = if instruction.op == Op::Atomic { alignment } else { alignment.min(4) };
         let Some(pool) = pool else {
@@ -72,6 +78,21 @@ impl Memory<'_> {
             flags: flags.without(Flags::IN_BOUNDS),
             ..site
         }
+    }
+
+    /// Appends `address` to the list of [`Role::Faults`]. What is past the buffer's end is dropped as usual.
+    fn report(&mut self, builder: &mut Builder, faults: ResourceId, address: Value) {
+        const ENTRY_BYTES: u64 = 8;
+        const MOST_ENTRIES: u64 = 1 << 24;
+        let add = Instruction::new(Op::Atomic, Type::B32).on(faults, AtomicOp::Add as u16);
+        let operands = [Value::NONE, builder.u32(0), builder.u32(1), Value::NONE];
+        let Ok(count) = self.atomic(builder, &add, &operands) else { return };
+        let position = builder.binary_with(Op::UMin, count, MOST_ENTRIES);
+        let start = builder.binary_with(Op::Mul, position, ENTRY_BYTES);
+        let offset = builder.binary_with(Op::Add, start, ENTRY_BYTES);
+        let ([low, high], access) = (builder.unpack(address), Access { count: 2, alignment: 8 });
+        let store = Instruction::new(Op::Store, Type::Void).on(faults, access.detail());
+        self.store(builder, &store, &[Value::NONE, offset, low, high]);
     }
 }
 

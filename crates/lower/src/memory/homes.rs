@@ -223,6 +223,9 @@ fn home_of(
                 return Ok(Home::Physical);
             }
             add_buffer(interface, "address_table", Role::AddressTable, false)?;
+            if context.options.report_faults {
+                add_buffer(interface, "faults", Role::Faults, true)?;
+            }
             let pool = (!has_addresses)
                 .then(|| add_buffer(interface, "address_pool", Role::AddressPool, writable));
             Home::Translated { pool: pool.transpose()? }

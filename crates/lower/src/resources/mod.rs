@@ -3,6 +3,7 @@
 pub(crate) mod arrays;
 pub(crate) mod borders;
 mod declarations;
+pub(crate) mod layout;
 mod sampling;
 mod texel_memory;
 mod texels;

@@ -117,7 +117,8 @@ impl Binder<'_> {
             return Ok(views);
         }
         let name = match &binding.role {
-            Role::Source => binding.name.clone(),
+            Role::Source | Role::Faults => binding.name.clone(),
+            Role::Copy(original) => original.clone(),
             Role::Counter(buffer) => counter_name(buffer),
             Role::Element { array, index } => {
                 return Ok(vec![self.element(binding, array, *index)?]);

@@ -86,10 +86,15 @@ fn groups(
             groups.resize(groups.len().max(binding.group as usize + 1), Vec::new());
             let (group, kind) =
                 (&mut groups[binding.group as usize], descriptor_type(shader, binding));
-            let (stage, count) = (convert::stage(shader.reflection.stage), views.len() as u32);
+            let stage = convert::stage(shader.reflection.stage);
+            let count = binding.first_element().unwrap_or(0) + views.len() as u32;
             match group.iter_mut().find(|known| known.binding == binding.binding) {
-                Some(known) if (known.descriptor_type, known.descriptor_count) == (kind, count) => {
+                Some(known)
+                    if known.descriptor_type == kind
+                        && (known.descriptor_count == count || binding.shared.is_some()) =>
+                {
                     known.stage_flags |= stage;
+                    known.descriptor_count = known.descriptor_count.max(count);
                 }
                 Some(_) => {
                     return Err(Error::Job(format!(
@@ -110,10 +115,10 @@ fn groups(
     Ok(groups)
 }
 
-/// The samplers at the place of `binding`, if a ready module has a texture there too.
+/// The samplers at the place of `binding`, if a texture is there too.
 fn combined_samplers<'a>(shader: &'a BoundShader, binding: &Binding) -> Option<&'a [View]> {
-    let place = (binding.group, binding.binding);
-    let here = || shader.bindings().filter(|(other, _)| (other.group, other.binding) == place);
+    let place = |binding: &Binding| (binding.group, binding.binding, binding.first_element());
+    let here = || shader.bindings().filter(|(other, _)| place(other) == place(binding));
     here().find(|(other, _)| matches!(other.kind, BindingKind::Texture(_)))?;
     Some(here().find(|(other, _)| matches!(other.kind, BindingKind::Sampler { .. }))?.1)
 }
@@ -146,7 +151,7 @@ impl Writer<'_, '_> {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(self.sets[binding.group as usize])
             .dst_binding(binding.binding)
-            .dst_array_element(element)
+            .dst_array_element(binding.first_element().unwrap_or(0) + element)
             .descriptor_type(descriptor_type(shader, binding));
         let samplers = combined_samplers(shader, binding);
         let texture = if let BindingKind::Texture(texture) = binding.kind {

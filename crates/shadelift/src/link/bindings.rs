@@ -32,15 +32,17 @@ pub(super) fn place(parts: &mut [&mut Part<'_>]) -> Result<()> {
         );
     }
     for Part { options, reflection, .. } in parts.iter_mut().map(|part| &mut **part) {
-        let mut candidates = BTreeMap::new();
+        let (mut candidates, mut chosen) = (BTreeMap::new(), BTreeMap::new());
         let open = reflection
             .bindings
             .iter_mut()
-            .filter(|it| options.resource(&it.name).binding.is_none());
+            .filter(|it| options.resource(it.place_name()).binding.is_none());
         for binding in open {
             let candidates =
                 candidates.entry(binding.group).or_insert(options.first_binding..=u32::MAX);
-            let free = candidates.find(|&place| taken.insert((binding.group, place)));
+            let free = *chosen
+                .entry(binding.place_name().to_owned())
+                .or_insert_with(|| candidates.find(|&place| taken.insert((binding.group, place))));
             binding.binding = free.ok_or_else(|| {
                 Error::malformed("`first_binding` leaves no room for the bindings")
             })?;
@@ -77,6 +79,10 @@ pub(super) fn merge(stages: &[Translation]) -> Result<Vec<PipelineBinding>> {
 
 fn is_same_descriptor(first: &Binding, second: &Binding) -> bool {
     use BindingKind::{StorageBuffer, UniformBuffer};
+    if first.shared.is_some() || second.shared.is_some() {
+        return first.shared.is_some() == second.shared.is_some()
+            && first.place_name() == second.place_name();
+    }
     let is_same_kind = match (first.kind, second.kind) {
         (UniformBuffer { .. }, UniformBuffer { .. })
         | (StorageBuffer { .. }, StorageBuffer { .. }) => true,

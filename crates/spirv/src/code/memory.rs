@@ -44,15 +44,27 @@ impl Body<'_, '_> {
     ) -> Id {
         let [ty, variable] = root;
         let id = self.module().id();
-        if index.is_none() {
-            self.module().code.push_parts(Core::AccessChain, &[ty, id, variable], rest);
-            return id;
-        }
-        let is_computed = index.instruction().is_some();
+        let is_computed = index.is_some() && index.instruction().is_some();
         if is_computed {
             self.emitter.need_indexing(resource, flags);
         }
-        let index = self.integer(index);
+        let index = match (self.emitter.first_element(resource), index.present()) {
+            (None, None) => {
+                self.module().code.push_parts(Core::AccessChain, &[ty, id, variable], rest);
+                return id;
+            }
+            (None, Some(index)) => self.integer(index),
+            (Some(first), None) => self.module().u32(first),
+            (Some(first), Some(index)) => {
+                // The sum is no constant to SPIR-V, even if the index is.
+                self.emitter.need_indexing(resource, flags.when(is_computed));
+                let (terms, word) = (
+                    [self.integer(index), self.module().u32(first)],
+                    self.module().numeric(Kind::U32, 1),
+                );
+                self.module().result(Core::IAdd, word, &terms)
+            }
+        };
         self.module().code.push_parts(Core::AccessChain, &[ty, id, variable, index], rest);
         self.mark_non_uniform(id, flags.when(is_computed))
     }

@@ -50,7 +50,7 @@ impl Body<'_, '_> {
         let variable = self.emitter.resource_variable(resource, View::Words);
         let root = [variable.element_pointer, variable.id];
         (
-            if index.is_some() {
+            if index.is_some() || self.emitter.first_element(resource).is_some() {
                 self.chain(resource, root, index, flags, &[])
             } else {
                 variable.id

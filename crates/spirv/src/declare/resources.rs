@@ -116,7 +116,8 @@ impl Emitter<'_> {
         if resource.array == Some(0) {
             self.module.capabilities.need(Capability::RuntimeDescriptorArray);
         }
-        let whole = resource.array.map_or(ty, |count| self.module.array(ty, count, 0));
+        let end = self.first_element(id).map(|first| first + resource.array.unwrap_or(1));
+        let whole = end.or(resource.array).map_or(ty, |count| self.module.array(ty, count, 0));
         let variable = self.variable(
             class,
             whole,
@@ -135,6 +136,11 @@ impl Emitter<'_> {
             element_pointer: self.module.pointer(class, element),
             is_block,
         }
+    }
+
+    /// Where a resource starts in an array that it shares. Its variable has the elements before it too.
+    pub(crate) fn first_element(&self, id: ResourceId) -> Option<u32> {
+        self.options.array_per_kind.then(|| self.reflection.binding_of(id)?.first_element())?
     }
 
     fn block(&mut self, element: Id, length: u32, stride: u32, offset: u32) -> Id {
