@@ -117,7 +117,10 @@ impl Location {
         let (fits, zero) = (self.fits(builder, kind.bits() / 8), builder.constant(kind.width(), 0));
         let place = Place { flags: self.place.flags.only(Flags::NON_UNIFORM), ..self.place };
         let old = builder.guarded(fits, zero, |builder| match native_atomic(update, kind) {
-            Some(op) => builder.atomic(op, place, kind.width(), operand, second),
+            Some(op) => {
+                let second = if op.operand_count() == 2 { second } else { Value::NONE };
+                builder.atomic(op, place, kind.width(), operand, second)
+            }
             None => atomic_by_retrying(builder, update, [operand, second], |builder, new, old| {
                 builder.atomic(AtomicOp::CompareExchange, place, kind.width(), new, old)
             }),

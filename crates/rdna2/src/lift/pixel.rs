@@ -223,12 +223,11 @@ impl Wave<'_, '_> {
                     builder.built_in(BuiltIn::SampleIndex, 0),
                     builder.built_in(BuiltIn::Layer, 0),
                 );
-                let (sample, layer) = (builder.bits(sample, 0, 4), builder.bits(layer, 0, 13));
-                let (sample, layer) = (
-                    builder.binary_with(Op::Shl, sample, 8),
-                    builder.binary_with(Op::Shl, layer, 16),
-                );
-                builder.or(sample, layer)
+                // As an inserted field, the sample's number dies unless it is read. Else the shader
+                // would run for each sample.
+                let above = builder.binary_with(Op::Shl, layer, 16);
+                let operands = [above, sample, builder.u32(8), builder.u32(4)];
+                builder.operation(Op::InsertField, Width::B32, &operands)
             }
             Input::Coverage => builder.built_in(BuiltIn::SampleMask, 0),
             Input::WholePosition => {

@@ -22,7 +22,7 @@ pub struct BufferRange {
     pub address: u64,
     /// The bytes that its records cover.
     pub size: u64,
-    /// The program reaches only this many of those, from the first.
+    /// The program reaches at most this many of those, from the first.
     pub touched: u64,
     /// The program stores to it.
     pub is_written: bool,

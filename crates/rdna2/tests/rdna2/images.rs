@@ -221,3 +221,221 @@ fn stores_and_atomics() {
     job["expect"]["image0"] = json!({ "u32": [0, 45, 70, 3] });
     check(text, job);
 }
+
+/// Where [`guest_job`] puts its texture.
+const TEXTURE: u64 = 0x10_0000;
+/// Words 0 and 2 of a sampler.
+const CLAMPED: u32 = 0o222;
+const LINEAR: u32 = 1 << 20 | 1 << 22;
+const NEAREST_LEVEL: u32 = 1 << 26;
+const SAMPLE: &str = "s[4:11], s[12:15] dmask:1 dim:2D";
+
+/// The descriptor of a job's texture, in two dimensions unless `kind` is another type.
+pub fn describe(texture: &Value, format: u32, kind: u32) -> [u32; 8] {
+    let number = |value: &Value| value.as_u64().unwrap_or(1) as u32 - 1;
+    let [width, height] = [0, 1].map(|axis| number(&texture["size"][axis]));
+    let address = texture["address"].as_u64().unwrap();
+    let fourth = kind << 28 | number(&texture["levels"]) << 16 | IDENTITY;
+    [
+        (address >> 8) as u32,
+        format << 20 | width << 30,
+        width >> 2 | height << 14,
+        fourth,
+        0,
+        0,
+        0,
+        0,
+    ]
+}
+
+/// As [`job`], but the runner makes the view and the sampler from their descriptors.
+fn guest_job(
+    folder: &tempfile::TempDir,
+    (text, addresses): (&str, &[&str]),
+    (format, mut texture): (u32, Value),
+    [addressing, filters]: [u32; 2],
+    expected: Value,
+) -> Value {
+    texture["address"] = json!(TEXTURE);
+    let kind = if texture["size"][1].is_null() { 8 } else { 9 };
+    let image = describe(&texture, format, kind);
+    let mut job = job(folder, text, addresses, image, json!(null), expected);
+    (job["textures"], job["samplers"]) = (json!({ "texture": texture }), json!({}));
+    for (number, word) in (12..).zip([addressing, 0xfff << 12, filters]) {
+        job["rdna2"]["user_sgprs"][number] = json!(word);
+    }
+    job
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn packed_accesses_move_the_bits_of_a_texel() {
+    let folder = tempfile::tempdir().unwrap();
+    let texture =
+        |format: &str, words: &[u32]| json!({ "format": format, "size": [2, 2], "u32": words });
+    let bytes = (1, texture("r8unorm", &[0x44f3_2211]));
+    let colours = (56, texture("rgba8unorm", &[1, 2, 0x80ff_0102, 4]));
+    let halves = (71, texture("rgba16float", &[0, 0, 0, 0, 0x7e01_0001, 0xfc00_3c00, 0, 0]));
+    let loads = [
+        ("load_pck v4, v[10:11], s[4:11] dmask:1", &bytes, [0xf3, 0]),
+        ("load_pck_sgn v4, v[10:11], s[4:11] dmask:1", &bytes, [0xffff_fff3_u32, 0]),
+        ("load_mip_pck v4, v[10:12], s[4:11] dmask:1", &colours, [0x80ff_0102, 0]),
+        ("load_pck v[4:5], v[10:11], s[4:11] dmask:3", &halves, [0x7e01_0001, 0xfc00_3c00]),
+    ];
+    for (text, texture, [low, high]) in loads {
+        let (text, expected) =
+            (format!("image_{text} dim:2D"), json!({ "u32": [low, high, 0, 0] }));
+        let program = (text.as_str(), &["0", "1", "0"][..]);
+        check(&text, guest_job(&folder, program, texture.clone(), [0; 2], expected));
+    }
+    // The converting load sees what the packed store left.
+    let text = "image_store_pck v12, v[10:11], s[4:11] dmask:1 dim:2D
+        image_load v[4:7], v[10:11], s[4:11] dmask:15 dim:2D glc";
+    let expected = json!({ "f32": [1.0, 0.0, 0.2, 0.4], "tolerance": 1e-6 });
+    let mut job = guest_job(&folder, (text, &["1", "0", "0x663300ff"]), colours, [0; 2], expected);
+    job["expect"]["texture"] = json!({ "u32": [1, 0x6633_00ff, 0x80ff_0102_u32, 4] });
+    check(text, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn stores_reach_every_level_and_none_beyond() {
+    let text = "image_store_mip v13, v[10:12], s[4:11] dmask:1 dim:2D
+        v_mov_b32 v12, 3; image_store_mip v13, [v11, v11, v12], s[4:11] dmask:1 dim:2D
+        v_mov_b32 v12, 2; image_load_mip v4, [v11, v11, v12], s[4:11] dmask:1 dim:2D
+        image_get_resinfo v[5:6], v10, s[4:11] dmask:9 dim:2D";
+    let folder = tempfile::tempdir().unwrap();
+    let texture = json!({ "format": "r32uint", "size": [4, 4], "levels": 3, "u32": counting(21) });
+    let (program, expected) = ((text, &["1", "0", "1", "99"][..]), json!({ "u32": [20, 2, 3, 0] }));
+    let mut job = guest_job(&folder, program, (R32_UINT, texture), [0; 2], expected);
+    let mut after = counting(21);
+    after[17] = 99;
+    job["expect"]["texture"] = json!({ "u32": after });
+    check(text, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn stores_convert_halves_and_need_no_format() {
+    let text = "image_store v[12:13], v[10:11], s[4:11] dmask:15 dim:2D d16";
+    let folder = tempfile::tempdir().unwrap();
+    let texture = (56, json!({ "format": "rgba8unorm", "size": [2, 1], "u32": [7, 7] }));
+    let program = (text, &["1", "0", "0x40003400", "0x3c00bc00"][..]);
+    let mut job = guest_job(&folder, program, texture, [0; 2], json!({ "zeros": 16 }));
+    job["expect"]["texture"] = json!({ "u32": [7, 0xff00_ff40_u32] });
+    for formatless in [false, true] {
+        job["rdna2"]["formatless_storage"] = json!(formatless);
+        check(text, job.clone());
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn atomics_on_floats_and_on_64_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "v_mov_b32 v4, -3.0; image_atomic_fmin v4, v[10:11], s[4:11] dmask:1 dim:2D glc
+        v_mov_b32 v5, -2.0; image_atomic_fmax v5, v[10:11], s[4:11] dmask:1 dim:2D glc
+        v_mov_b32 v6, 8.0; v_mov_b32 v7, 0; image_atomic_fcmpswap v[6:7], [v11, v11], s[4:11] dmask:3 dim:2D glc";
+    let texture = (R32_FLOAT, json!({ "format": "r32float", "size": [2, 1], "f32": [-0.0, -1.0] }));
+    let expected = json!({ "f32": [-1.0, -3.0, -0.0, 0.0] });
+    let mut job = guest_job(&folder, (text, &["1", "0"]), texture, [0; 2], expected);
+    job["expect"]["texture"] = json!({ "f32": [8.0, -2.0] });
+    check(text, job);
+
+    // The addition carries into the high word, and the last texel is outside the image.
+    let text = "v_mov_b32 v4, 2; image_atomic_add v[4:5], v[10:11], s[4:11] dmask:3 dim:2D glc
+        v_mov_b32 v7, 3; image_atomic_umax v[6:7], [v11, v11], s[4:11] dmask:3 dim:2D glc
+        image_atomic_swap v[4:5], [v12, v11], s[4:11] dmask:3 dim:2D";
+    let texture = (
+        62,
+        json!({ "format": "rg32uint", "size": [2, 2], "u32": [9, 2, u32::MAX, 5, 0, 0, 0, 0] }),
+    );
+    let expected = json!({ "u32": [u32::MAX, 5, 9, 2] });
+    let mut job = guest_job(&folder, (text, &["1", "0", "2"]), texture, [0; 2], expected);
+    job["expect"]["texture"] = json!({ "u32": [0, 3, 1, 6, 0, 0, 0, 0] });
+    check(text, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn gathers_that_hosts_lack() {
+    let folder = tempfile::tempdir().unwrap();
+    let square = json!({ "format": "r32float", "size": [4, 4], "levels": 3, "f32": counting(21) });
+    let line = json!({ "format": "r32float", "size": [4], "f32": counting(4) });
+    let cases: [(String, &[&str], _, _); 4] = [
+        (
+            format!("gather4_l v[4:7], v[10:12], {SAMPLE}"),
+            &["0.5", "0.5", "1.0"],
+            &square,
+            [18, 19, 17, 16],
+        ),
+        (
+            format!("gather4_l_o v[4:7], v[10:13], {SAMPLE}"),
+            &["0x0100", "0.5", "0.5", "0"],
+            &square,
+            [13, 14, 10, 9],
+        ),
+        (format!("gather4h v[4:7], v[10:11], {SAMPLE}"), &["0.5", "0.375"], &square, [4, 5, 6, 7]),
+        (
+            "gather4_lz v[4:7], v10, s[4:11], s[12:15] dmask:1 dim:1D".to_owned(),
+            &["0.5"],
+            &line,
+            [1, 2, 2, 1],
+        ),
+    ];
+    for (text, addresses, texture, expected) in cases {
+        let (text, texture) = (format!("image_{text}"), (R32_FLOAT, texture.clone()));
+        let sampler = [CLAMPED, NEAREST_LEVEL];
+        check(
+            &text,
+            guest_job(&folder, (&text, addresses), texture, sampler, json!({ "f32": expected })),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn samplers_that_hosts_lack() {
+    const UNNORMALIZED: u32 = 1 << 15;
+    const FORCED_SRGB: u32 = 1 << 20;
+    const LESS: u32 = 1 << 12;
+    let folder = tempfile::tempdir().unwrap();
+    let floats = (R32_FLOAT, json!({ "format": "r32float", "size": [2, 2], "f32": [5, 2, 9, 4] }));
+    let bytes = (1, json!({ "format": "r8unorm", "size": [2, 2], "u32": [0xff33_ff33_u32] }));
+    let decoded = ((0.2 + 0.055) / 1.055_f32).powf(2.4);
+    let plain = format!("image_sample_lz v4, v[10:11], {SAMPLE}");
+    let compared = format!("image_sample_c_lz v4, v[10:12], {SAMPLE}");
+    let cases: [(_, &[&str], _, _, _); 6] = [
+        (&plain, &["0.5", "0.5"], &floats, 1 << 29, 2.0),
+        (&plain, &["0.5", "0.5"], &floats, 2 << 29, 9.0),
+        // The lower row has no weight, so it does not count.
+        (&plain, &["0.5", "0.25"], &floats, 2 << 29, 5.0),
+        (&plain, &["1.0", "1.5"], &floats, UNNORMALIZED, 6.5),
+        (&plain, &["0.5", "0.5"], &bytes, FORCED_SRGB, (decoded + 1.0) / 2.0),
+        (&compared, &["4.5", "0.375", "0.5"], &floats, LESS, 0.75),
+    ];
+    for (text, addresses, texture, bits, value) in cases {
+        let (sampler, expected) =
+            ([CLAMPED | bits, LINEAR], json!({ "f32": [value, 0, 0, 0], "tolerance": 1e-4 }));
+        let mut job = guest_job(&folder, (text, addresses), texture.clone(), sampler, expected);
+        job["rdna2"]["compare_in_shader"] = json!(true);
+        check(&format!("{text} with {bits:#x}"), job);
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn a_compute_program_takes_derivatives_within_its_quad() {
+    // Each lane is half the image from its neighbours, so the level has two texels each way.
+    let text = format!(
+        "v_and_b32 v10, 1, v0; v_lshrrev_b32 v11, 1, v0; v_cvt_f32_u32 v10, v10; v_cvt_f32_u32 v11, v11
+         v_fma_f32 v10, v10, 0.5, 0.25; v_fma_f32 v11, v11, 0.5, 0.25; image_sample v4, v[10:11], {SAMPLE}
+         v_lshlrev_b32 v0, 2, v0; buffer_store_dword v4, v0, s[0:3], 0 offen; s_endpgm"
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let texture = json!({ "format": "r32float", "size": [4, 4], "levels": 3, "f32": counting(21) });
+    let (sampler, expected) = ([CLAMPED, NEAREST_LEVEL], json!({ "f32": [16, 17, 18, 19] }));
+    let mut job = guest_job(&folder, (&text, &[]), (R32_FLOAT, texture), sampler, expected);
+    job["workgroup_size"] = json!([4, 1, 1]);
+    check(&text, job);
+}

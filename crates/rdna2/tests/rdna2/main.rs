@@ -11,5 +11,8 @@ mod kernels;
 mod lanes;
 mod memory;
 mod modifiers;
+mod probes;
+mod rays;
 mod resources;
 mod support;
+mod tables;

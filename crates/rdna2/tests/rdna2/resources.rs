@@ -2,9 +2,9 @@
 
 use shadelift_ir::interface::{NoteKind, ResourceKind, RuntimeValue};
 use shadelift_ir::{Builder, Host, Shader};
-use shadelift_rdna2::{Analysis, GuestMemory, Key, Resolution};
+use shadelift_rdna2::{Analysis, GuestMemory, Key, Resolution, Written};
 
-use crate::support::machine::{Machine, RAW, bytes_of, descriptor, wave64};
+use crate::support::machine::{BUFFER, Machine, RAW, bytes_of, descriptor, wave64};
 
 const TABLE: u64 = 0x2_0000_1000;
 const INNER: u64 = 0x2_0000_2000;
@@ -201,5 +201,35 @@ fn descriptors_are_followed_through_scalar_code() {
         analysis.resolve(&analysis.user_sgprs(), 0, &machine.memory, &mut resolution).unwrap();
         let last = resolution.buffers().last().and_then(|range| Some(range.as_ref()?.address));
         assert_eq!(last, is_traced.then_some(if addend == 0 { FIRST } else { SECOND }), "{text}");
+    }
+}
+
+#[test]
+fn baked_user_data_is_in_the_key_and_not_in_run_time_data() {
+    #[rustfmt::skip]
+    const FILL: &[u32] = &[
+        0x7e02_0204,              // v_mov_b32 v1, s4
+        0xe070_0008, 0x8000_0100, // buffer_store_dword v1, off, s[0:3], 0 offset:8
+    ];
+    let mut machine = wave64().with_buffer(&[0; 64]);
+    machine.state().user_sgprs.push(5);
+    for is_baked in [false, true] {
+        machine.state().bake_user_data = is_baked;
+        assert_eq!(machine.run(&bytes_of(FILL)).unwrap().words(BUFFER)[..4], [0, 0, 5, 0]);
+        let analysis = machine.analyse(&bytes_of(FILL)).unwrap();
+        let [first, second] = [5, 6].map(|value| {
+            let (mut user_sgprs, mut resolution) =
+                (analysis.user_sgprs().to_vec(), Resolution::default());
+            user_sgprs[4] = value;
+            analysis.resolve(&user_sgprs, 0, &machine.memory, &mut resolution).unwrap();
+            resolution
+        });
+        assert_eq!(first.key() != second.key(), is_baked);
+        assert_eq!(
+            emit(&analysis, first.key()).unwrap().interface.runtime_data.is_empty(),
+            is_baked
+        );
+        let [Written::Range(range)] = &first.written().collect::<Vec<_>>()[..] else { panic!() };
+        assert!(range.contains(&(BUFFER + 11)) && range.end < BUFFER + 32, "{range:x?}");
     }
 }

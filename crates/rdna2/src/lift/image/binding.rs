@@ -49,6 +49,8 @@ pub(super) struct Bound {
     /// Absent unless the binding is an array. A storage image has one for each level, from this one.
     pub(super) element: Value,
     pub(super) levels: u32,
+    /// If not, the descriptor lies past the last image of its table, and is null.
+    pub(super) exists: Value,
     pub(super) selects: Value,
     pub(super) sampler: Option<Sampler>,
     /// A sampler's forced sRGB curve applies to it.
@@ -131,6 +133,7 @@ impl Wave<'_, '_> {
         let per_entry = if used.is_storage { levels } else { 1 };
         let entry = self.entry(used.source, &words, "image", image);
         let element = self.builder.binary_with(Op::Mul, entry, per_entry.into());
+        let exists = self.builder.binary_with(Op::ULess, entry, traits.entries.into());
         let selects = match traits.selects {
             Some(selects) => self.builder.u32(selects.into()),
             None => field(self.builder, &words, image_field::SELECTS),
@@ -166,6 +169,7 @@ impl Wave<'_, '_> {
                 scalar: image_scalar(class.into()),
                 element: array.map_or(Value::NONE, |_| element),
                 levels,
+                exists,
                 selects,
                 sampler,
                 holds_fractions: class == class::FRACTIONS,

@@ -58,6 +58,7 @@ impl Wave<'_, '_> {
         let mut words =
             [0, 1, 2, 3].map(|index| if index < count { self.builder.u32(0) } else { Value::NONE });
         if let Some((_, first)) = bindings.first() {
+            let (zeros, active) = (words, self.active());
             let request = Request {
                 texel,
                 extras,
@@ -65,7 +66,7 @@ impl Wave<'_, '_> {
                 kind: instruction.opcode.result.unwrap_or(Type::U32),
                 lookup: self.lookup(fields, texel, extras, first),
                 data: if writes { self.vector_words(fields.data, count) } else { NO_DATA },
-                active: self.active(),
+                active: self.builder.and(active, first.exists),
             };
             for (is_it, bound) in &bindings {
                 words = choose(
@@ -74,6 +75,9 @@ impl Wave<'_, '_> {
                     |builder| request.perform(builder, bound),
                     |_| words,
                 );
+            }
+            for (word, zero) in words.iter_mut().zip(zeros).filter(|(word, _)| word.is_some()) {
+                *word = self.builder.select(first.exists, *word, zero.present().unwrap_or(*word));
             }
         }
         let count = match texel {

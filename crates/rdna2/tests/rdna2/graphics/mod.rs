@@ -3,7 +3,7 @@
 mod assembler;
 mod attributes;
 mod groups;
-mod pixels;
+pub mod pixels;
 mod rectangles;
 
 use serde_json::{Value, json};

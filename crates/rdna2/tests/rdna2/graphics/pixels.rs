@@ -1,10 +1,13 @@
 //! Draws with a pass-through NGG vertex program and assembled pixel programs.
 
 use serde_json::{Value, json};
+use shadelift_ir::interface::{BuiltIn, Slot, Stage};
+use shadelift_ir::{Builder, Host};
 use shadelift_rdna2::WaveSize;
+use shadelift_run::Device;
 
-use crate::support::devices::{check, shader};
-use crate::support::machine::{BUFFER, descriptor};
+use crate::support::devices::{check, check_on, shader};
+use crate::support::machine::{BUFFER, descriptor, wave64};
 
 const WIDTH: usize = 4;
 const HEIGHT: usize = 2;
@@ -29,11 +32,11 @@ const VERTICES: [[f32; 6]; 3] = [
     [-1.0, -3.0, 0.5, 1.0, 10.0, 14.0],
 ];
 
-const INTERPOLATE: &str = "v_interp_p1_f32 v4, v0, attr0.x; v_interp_p1_f32 v5, v0, attr0.y; v_interp_p2_f32 v4, v1, attr0.x; v_interp_p2_f32 v5, v1, attr0.y";
-const EXPORT: &str = "exp mrt0 v4, v5, off, off done vm";
+pub const INTERPOLATE: &str = "v_interp_p1_f32 v4, v0, attr0.x; v_interp_p1_f32 v5, v0, attr0.y; v_interp_p2_f32 v4, v1, attr0.x; v_interp_p2_f32 v5, v1, attr0.y";
+pub const EXPORT: &str = "exp mrt0 v4, v5, off, off done vm";
 
 /// `expected` gives red and green from the pixel's centre.
-fn draw(
+pub fn draw(
     folder: &tempfile::TempDir,
     pixel: &str,
     registers: &[(u32, u32)],
@@ -137,5 +140,84 @@ fn depth_and_the_map_of_colour_slots() {
     job["textures"]["depth"] =
         json!({ "format": "depth32float", "size": [WIDTH, HEIGHT], "zeros": 4 * WIDTH * HEIGHT });
     job["expect"]["depth"] = json!({ "f32": vec![0.25; WIDTH * HEIGHT] });
+    check(&pixel, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn channels_are_reordered_and_layers_need_no_samples() {
+    let folder = tempfile::tempdir().unwrap();
+    let pixel = format!("{INTERPOLATE}; exp mrt0 v4, v4, v5, v4 done vm");
+    let mut job = draw(&folder, &pixel, &[], |x, y| [10.0 + y, 10.0 + x]);
+    job["draw"]["pixel"]["options"]["rdna2"]["color_targets"] =
+        json!([{ "channels": [2, 1, 0, 3] }]);
+    check(&pixel, job);
+
+    // The ancillary word has the sample's number too, whose use would run the shader for each sample.
+    let mut machine = wave64();
+    machine.state().stage = Some(Stage::Pixel);
+    machine.state().context_registers = vec![(INPUT_ADDRESS, 1 << 13), (INPUT_ENABLE, 1 << 13)];
+    for (first_bit, reads_sample) in [(16, false), (8, true)] {
+        let code = machine.assemble(&format!("v_bfe_u32 v4, v0, {first_bit}, 4; {EXPORT}"));
+        let shader = shadelift_rdna2::lift(
+            &mut Builder::default(),
+            &code,
+            &machine.options,
+            &Host::vulkan(),
+        )
+        .unwrap();
+        let mut reads = shader.entry().instructions.iter().filter(|it| it.op.has_varying());
+        let is_sample = |slot| slot == Slot::BuiltIn(BuiltIn::SampleIndex);
+        assert_eq!(reads.any(|it| is_sample(shader.interface[it.varying()].slot)), reads_sample);
+    }
+}
+
+/// lavapipe has neither barycentrics nor the values of single vertices.
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn attributes_that_the_host_cannot_interpolate() {
+    const PASSES_THROUGH: u32 = 1 << 5 | 1 << 10;
+    const HALVES: u32 = 1 << 19;
+    const BOTH_KINDS: u32 = 1 << 1 | 1 << 5;
+    const PULL_MODEL: u32 = 1 << 3;
+    let inputs = |bits: u32| vec![(INPUT_ADDRESS, bits), (INPUT_ENABLE, bits)];
+    let vertices = "v_interp_mov_f32 v4, p10, attr0.x; v_interp_mov_f32 v5, p20, attr0.y";
+    // The high halves of 10, 18 and 10 as floats, read as halves, are 2.5625, 2.78125 and 2.5625.
+    let halves = "v_interp_p1ll_f16 v4, v0, attr0.x high; v_interp_p2_f16 v4, v1, attr0.x, v4 high
+        v_cvt_f32_f16 v4, v4; v_mov_b32 v5, 0";
+    let two_ways = "v_interp_p1_f32 v4, v0, attr0.x; v_interp_p2_f32 v4, v1, attr0.x
+        v_interp_p1_f32 v5, v2, attr0.y; v_interp_p2_f32 v5, v3, attr0.y";
+    let pulled =
+        format!("v_rcp_f32 v2, v2; v_mul_f32 v0, v0, v2; v_mul_f32 v1, v1, v2; {INTERPOLATE}");
+    type Case<'a> = (&'a str, Vec<(u32, u32)>, fn(f32, f32) -> [f32; 2]);
+    let cases: [Case; 6] = [
+        (vertices, vec![], |_, _| [8.0, 4.0]),
+        (vertices, vec![(FIRST_INTERPOLATOR, PASSES_THROUGH)], |_, _| [18.0, 14.0]),
+        ("v_mov_b32 v4, v0; v_mov_b32 v5, v1", vec![], |x, y| [x / 8.0, y / 4.0]),
+        (halves, vec![(FIRST_INTERPOLATOR, HALVES)], |x, _| [2.5625 + 0.21875 * x / 8.0, 0.0]),
+        (two_ways, inputs(BOTH_KINDS), |x, y| [10.0 + x, 10.0 + y]),
+        (&pulled, inputs(PULL_MODEL), |x, y| [10.0 + x, 10.0 + y]),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (text, registers, expected) in cases {
+        check_on(
+            Device::interpreter(),
+            text,
+            draw(&folder, &format!("{text}; {EXPORT}"), &registers, expected),
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn a_pixel_has_its_own_lds() {
+    // M0 asks for the signed byte at address 9.
+    let pixel = format!(
+        "{INTERPOLATE}; v_mov_b32 v6, 8; ds_write_b32 v6, v4; ds_read_b32 v5, v6; v_mov_b32 v7, 0xfe00
+         ds_write_b32 v6, v7; s_mov_b32 m0, 0x40009; v_cvt_f32_i32 v4, src_lds_direct; {EXPORT}"
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let mut job = draw(&folder, &pixel, &[], |x, _| [-2.0, 10.0 + x]);
+    job["draw"]["pixel"]["options"]["rdna2"]["lds_bytes"] = json!(16);
     check(&pixel, job);
 }

@@ -16,17 +16,18 @@ pub fn shader(folder: &tempfile::TempDir, wave_size: WaveSize, text: &str) -> Va
 /// The job must give what it expects on both devices.
 #[track_caller]
 pub fn check(about: &str, job: Value) {
+    check_on(Device::interpreter(), about, job.clone());
+    check_on(Device::open(Via::Vulkan, DeviceOptions::default()).unwrap(), about, job);
+}
+
+#[track_caller]
+pub fn check_on(mut device: Device, about: &str, job: Value) {
     let job: Job = serde_json::from_value(job).unwrap();
-    for mut device in
-        [Device::interpreter(), Device::open(Via::Vulkan, DeviceOptions::default()).unwrap()]
-    {
-        let outcome = device
-            .run(&job)
-            .unwrap_or_else(|error| panic!("{about} on {}: {error}", device.name()));
-        if let Some(mismatch) = outcome.mismatches(&job).unwrap().first() {
-            let floats: Vec<_> =
-                outcome.words(&mismatch.name).into_iter().map(f32::from_bits).collect();
-            panic!("{about} on {}: {:x?} in {floats:?}", device.name(), mismatch.differences);
-        }
+    let outcome =
+        device.run(&job).unwrap_or_else(|error| panic!("{about} on {}: {error}", device.name()));
+    if let Some(mismatch) = outcome.mismatches(&job).unwrap().first() {
+        let floats: Vec<_> =
+            outcome.words(&mismatch.name).into_iter().map(f32::from_bits).collect();
+        panic!("{about} on {}: {:x?} in {floats:?}", device.name(), mismatch.differences);
     }
 }
