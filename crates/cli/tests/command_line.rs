@@ -359,3 +359,43 @@ fn verify_writes_a_job_that_shows_a_difference() {
     sandbox.run("run found/liar.json --via interpreter").expect(0, "1 passed");
     sandbox.run("run found/liar.json --via interpreter --host webgpu").expect(1, "out of range");
 }
+
+/// An OpenAGC file of this shader type, with no registers and one instruction.
+fn half(kind: u8, instruction: u32) -> Vec<u8> {
+    let mut file = [&b"1234\x18"[..], &[0; 0x5b], &instruction.to_le_bytes()].concat();
+    (file[0x10], file[0x5a]) = (0x60, kind);
+    file
+}
+
+#[test]
+fn halves_are_joined_and_helper_stages_are_written() {
+    // s_setpc_b64 s[6:7], and s_endpgm.
+    let (front, back) = (half(4, 0xbe80_2006), half(6, 0xbf81_0000));
+    let sandbox =
+        Sandbox::with(&[("in/a_front.sb", &front), ("in/a_back.sb", &back), ("alone.sb", &front)]);
+    sandbox.run("translate in --to spirv -o joined").expect(0, "1 translated, 0 failed");
+    assert_eq!(sandbox.files_in("joined"), ["a_front.spv"]);
+    sandbox.run("translate alone.sb --to spirv -o none").expect(1, "half");
+
+    let line = "translate alone.sb --back-half in/a_back.sb --topology rectangle-list --helpers";
+    sandbox.run(&format!("{line} --to spirv -o helped")).expect(0, "1 translated");
+    assert_eq!(sandbox.files_in("helped"), ["alone.domain.spv", "alone.hull.spv", "alone.spv"]);
+    sandbox.run(&format!("{line} --to wgsl -o web")).expect(0, "1 translated");
+    assert_eq!(sandbox.files_in("web"), ["alone.wgsl"]);
+}
+
+#[test]
+fn rectangle_stages_carry_the_parameters_that_are_named() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.run("rectangles --parameters 0,5 --flat 2 --reflect -o out").expect(0, "");
+    assert!(sandbox.read("out/rectangles.hull.spv").starts_with(&SPIRV_MAGIC));
+    let domain: Value =
+        serde_json::from_slice(&sandbox.read("out/rectangles.domain.json")).unwrap();
+    let parameters = domain["outputs"].as_array().unwrap()[1..]
+        .iter()
+        .map(|output| json!([output["slot"]["location"]["location"], output["interpolation"]]));
+    assert_eq!(
+        parameters.collect::<Value>(),
+        json!([[0, "perspective"], [2, "flat"], [5, "perspective"]])
+    );
+}
