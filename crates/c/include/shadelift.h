@@ -95,6 +95,8 @@ typedef enum ShadeliftRuntimeWord {
 typedef enum ShadeliftDescriptor {
   SHADELIFT_DESCRIPTOR_OTHER = -1,
   SHADELIFT_DESCRIPTOR_SAMPLER = 0,
+  // Under the option `combined_samplers`. The texture and the sampler are each listed, at the same place.
+  SHADELIFT_DESCRIPTOR_COMBINED_IMAGE_SAMPLER = 1,
   SHADELIFT_DESCRIPTOR_SAMPLED_IMAGE = 2,
   SHADELIFT_DESCRIPTOR_STORAGE_IMAGE = 3,
   SHADELIFT_DESCRIPTOR_UNIFORM_TEXEL_BUFFER = 4,
@@ -117,6 +119,8 @@ typedef enum ShadeliftRole {
   SHADELIFT_ROLE_ADDRESS_TABLE,
   SHADELIFT_ROLE_ADDRESS_POOL,
   SHADELIFT_ROLE_SCRATCH,
+  SHADELIFT_ROLE_COPY,
+  SHADELIFT_ROLE_FAULTS,
   SHADELIFT_ROLE_OTHER = -1,
 } ShadeliftRole;
 
@@ -297,6 +301,8 @@ typedef struct ShadeliftBinding {
   // The descriptor set, or bind group.
   uint32_t group;
   uint32_t binding;
+  // Where it starts in an array that it shares with others, under the option `array_per_kind`.
+  uint32_t first_element;
   // 1, or the length of an array, or 0 for an array with no bound.
   uint32_t count;
   enum ShadeliftDescriptor descriptor;

@@ -46,6 +46,8 @@ impl From<Stage> for ShadeliftStage {
 pub enum ShadeliftDescriptor {
     Other = -1,
     Sampler = 0,
+    /// Under the option `combined_samplers`. The texture and the sampler are each listed, at the same place.
+    CombinedImageSampler = 1,
     SampledImage = 2,
     StorageImage = 3,
     UniformTexelBuffer = 4,
@@ -89,6 +91,8 @@ pub enum ShadeliftRole {
     AddressTable,
     AddressPool,
     Scratch,
+    Copy,
+    Faults,
     Other = -1,
 }
 
@@ -105,6 +109,8 @@ impl From<&Role> for ShadeliftRole {
             Role::AddressTable => Self::AddressTable,
             Role::AddressPool => Self::AddressPool,
             Role::Scratch { .. } => Self::Scratch,
+            Role::Copy(_) => Self::Copy,
+            Role::Faults => Self::Faults,
             _ => Self::Other,
         }
     }
@@ -120,6 +126,8 @@ pub struct ShadeliftBinding {
     /// The descriptor set, or bind group.
     group: u32,
     binding: u32,
+    /// Where it starts in an array that it shares with others, under the option `array_per_kind`.
+    first_element: u32,
     /// 1, or the length of an array, or 0 for an array with no bound.
     count: u32,
     descriptor: ShadeliftDescriptor,
@@ -128,14 +136,23 @@ pub struct ShadeliftBinding {
 }
 
 impl ShadeliftBinding {
-    fn new(binding: &Binding, texts: &mut Texts) -> Self {
+    fn new(binding: &Binding, whole: &Reflection, texts: &mut Texts) -> Self {
+        // Only a texture and its sampler have the same element of a place.
+        let is_partner =
+            |other: &Binding| other.shared == binding.shared && other.kind != binding.kind;
+        let is_combined = binding.shared.is_some() && whole.bindings.iter().any(is_partner);
         Self {
             name: texts.keep(&binding.name),
             label: binding.label.as_ref().map_or(ptr::null(), |label| texts.keep(label)),
             group: binding.group,
             binding: binding.binding,
+            first_element: binding.first_element().unwrap_or(0),
             count: binding.count.unwrap_or(1),
-            descriptor: binding.kind.into(),
+            descriptor: if is_combined {
+                ShadeliftDescriptor::CombinedImageSampler
+            } else {
+                binding.kind.into()
+            },
             role: (&binding.role).into(),
             is_written: binding.access != BindingAccess::Read,
         }
@@ -213,7 +230,7 @@ impl Summary {
         const PUSH_CONSTANT_STEP: u32 = 16;
         let (mut texts, data) = (Texts::default(), whole.runtime_data.as_ref());
         let bindings: Vec<_> =
-            whole.bindings.iter().map(|it| ShadeliftBinding::new(it, &mut texts)).collect();
+            whole.bindings.iter().map(|it| ShadeliftBinding::new(it, whole, &mut texts)).collect();
         let notes: Vec<_> = whole.notes.iter().map(|note| texts.keep(&note.message)).collect();
         let words: Vec<_> = data.iter().flat_map(|data| &data.words).map(Into::into).collect();
         let offset = data.and_then(|data| data.push_constant_offset);

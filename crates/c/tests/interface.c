@@ -183,6 +183,21 @@ static void check_resolution(const ShadeliftRdna2Resolution *resolution, const S
     assert(has_offset);
 }
 
+static void check_shared_places(const ShadeliftRdna2Analysis *analysis, const ShadeliftRdna2Key *key) {
+    const char *json = "{\"combined_samplers\": true, \"array_per_kind\": true, \"first_buffer_element\": 5}";
+    ShadeliftOptions *options = shadelift_options_create(json, &error);
+    ShadeliftTranslation *translation = shadelift_rdna2_emit(translator, analysis, key, vulkan, options, &error);
+    assert(shadelift_translation_reflection(translation)->binding_count == 3);
+    for (size_t index = 0; index < 3; ++index) {
+        const ShadeliftBinding *binding = shadelift_translation_binding(translation, index);
+        const bool is_buffer = strcmp(binding->name, "buffer0") == 0;
+        assert((binding->descriptor == SHADELIFT_DESCRIPTOR_COMBINED_IMAGE_SAMPLER) != is_buffer);
+        assert(binding->first_element == (is_buffer ? 5 : 0));
+    }
+    shadelift_translation_destroy(translation);
+    shadelift_options_destroy(options);
+}
+
 static void rdna2_resolves_without_allocating(void) {
     const uint32_t code[] = {
         0xf4100100, 0xfa000000, // s_load_dwordx16 s[4:19], s[0:1], 0x0
@@ -215,6 +230,7 @@ static void rdna2_resolves_without_allocating(void) {
     assert(shadelift_rdna2_key_hash(key) == shadelift_rdna2_key_hash(shadelift_rdna2_resolution_key(resolution)));
     check_resolution(resolution, translation);
     assert(allocations == 0);
+    check_shared_places(analysis, key);
 
     assert(shadelift_rdna2_resolve(analysis, user_sgprs, 2, 0, NULL, NULL, resolution, &error));
     assert(!shadelift_rdna2_key_equal(key, shadelift_rdna2_resolution_key(resolution)));
