@@ -125,8 +125,13 @@ impl View<'_> {
             let texels = |axis: usize| gradient[axis] * self.image.size[axis] as f32;
             (0..self.dimension.sizes()).map(texels).fold(0.0, f32::hypot)
         };
-        let level = length(gradients[0]).max(length(gradients[1])).log2();
+        let lengths = gradients.map(length);
+        let level = lengths[0].max(lengths[1]).log2();
         match self.variation {
+            // Where a NaN is sampled is up to the host.
+            Variation::Rounding(seed) if lengths.iter().any(|length| length.is_nan()) => {
+                (seed % self.image.levels.max(1)) as f32
+            }
             // Hosts give some finite level where the coordinates do not change.
             Variation::Rounding(_) if level == f32::NEG_INFINITY => f32::MIN_EXP as f32,
             _ => level + self.variation.noise(level.to_bits().into()) as f32 * LEVEL_ERROR,
@@ -181,7 +186,13 @@ impl View<'_> {
 
     fn footprint(&self, lookup: &Lookup, level: u32, filter: Filter) -> Footprint {
         const FAR: f32 = (1_u64 << 40) as f32;
-        let (face, faces, point) = match (self.dimension, face_of(lookup.coordinates)) {
+        let face = match self.variation {
+            Variation::Rounding(seed) if lookup.coordinates.iter().any(|it| it.is_nan()) => {
+                (seed % CUBE_FACES) as usize
+            }
+            _ => face_of(lookup.coordinates),
+        };
+        let (face, faces, point) = match (self.dimension, face) {
             (Dimension::Cube, face) => (face, CUBE_FACES, project(face, lookup.coordinates)),
             _ => (0, 1, lookup.coordinates),
         };

@@ -109,10 +109,14 @@ impl Variation {
         let (op, ty, position) = (instruction.op, instruction.ty, wave.position);
         let is_rounded = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FFma);
         let is_approximate = op.is_transcendental() || matches!(op, Op::FDiv | Op::FSqrt);
-        if ty == Type::B64 || !(is_rounded || is_approximate) {
+        if !(is_rounded || is_approximate) {
             return;
         }
         for lane in lanes(wave.active) {
+            // Doubles round correctly everywhere, but not every host keeps their denormals.
+            if ty == Type::B64 && *wave.component(position, 0, lane) & float::infinity(ty) != 0 {
+                continue;
+            }
             let mut widened = [0; 4];
             for (wide, &operand) in widened.iter_mut().zip(operands) {
                 *wide = float::decode(ty, wave.read(operand, lane)).to_bits();

@@ -84,7 +84,7 @@ fn classes(function: &Function) -> Vec<Option<Class>> {
     for (index, instruction) in function.instructions.iter().enumerate().rev() {
         let class = match (instruction.op, instruction.op.definition().operand_class) {
             (Op::Sample | Op::Gather, _) => Some(Class::Float),
-            (Op::Select | Op::Phi | Op::And | Op::Or, _) => classes[index],
+            (Op::Select | Op::Phi | Op::And | Op::Or | Op::Pack, _) => classes[index],
             (Op::TexelLoad | Op::Load | Op::Atomic, _) => Some(Class::Integer),
             (_, class) => Some(class).filter(|&class| class != Class::Any),
         };
