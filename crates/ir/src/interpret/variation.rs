@@ -61,8 +61,12 @@ impl Variation {
     }
 
     /// Moves a float by up to `absolute` and a few units in its last place. Even seeds flush a denormal.
+    /// A NaN gets other bits.
     pub(super) fn disturb(self, ty: Type, bits: u64, key: u64, absolute: f64) -> u64 {
         let number = float::decode(ty, bits);
+        if matches!(self, Self::Rounding(_)) && number.is_nan() {
+            return bits | ty.sign_bit();
+        }
         if !matches!(self, Self::Rounding(_)) || !number.is_finite() {
             return bits;
         }
@@ -129,7 +133,11 @@ impl Variation {
                 _ => 0.0,
             };
             let is_denormal = *result & float::infinity(ty) == 0;
-            if is_approximate || is_denormal || exact != Some(float::decode(ty, *result).to_bits())
+            let is_nan = float::decode(ty, *result).is_nan();
+            if is_approximate
+                || is_denormal
+                || is_nan
+                || exact != Some(float::decode(ty, *result).to_bits())
             {
                 *result = self.disturb(ty, *result, position as u64, absolute);
             }

@@ -55,12 +55,13 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     rewrite::apply(
         shader,
         context.builder,
-        &mut Arrays { is_split, elements: FxHashMap::default() },
+        &mut Arrays { is_split, has_indexing, elements: FxHashMap::default() },
     )
 }
 
 struct Arrays {
     is_split: Vec<bool>,
+    has_indexing: bool,
     elements: FxHashMap<(ResourceId, u32), ResourceId>,
 }
 
@@ -158,7 +159,12 @@ impl Arrays {
         );
         if !self.is_split[usize::from(array.0)] {
             operands[part.index_position()] = index;
-            return self.resolve(builder, instruction, operands, rest, results);
+            // Lavapipe cannot compile these otherwise, and the flag is always allowed.
+            let is_marked = self.has_indexing
+                && instruction.op == Op::TexelAtomic
+                && builder.as_constant(index).is_none();
+            let flags = instruction.flags | Flags::NON_UNIFORM.when(is_marked);
+            return self.resolve(builder, instruction.with_flags(flags), operands, rest, results);
         }
         operands[part.index_position()] = Value::NONE;
         let mut case = |builder: &mut Builder, position: u32| {

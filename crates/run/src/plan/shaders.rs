@@ -326,10 +326,10 @@ pub(crate) fn reflect_lifted(shader: &Shader, workgroup_size: Option<[u32; 3]>) 
                 .words
                 .clone_from(&interface.runtime_data);
         }
-        let access = if usage.resource(id).is_written {
-            BindingAccess::ReadWrite
-        } else {
-            BindingAccess::Read
+        let access = match usage.resource(id) {
+            uses if !uses.is_written => BindingAccess::Read,
+            uses if uses.is_read => BindingAccess::ReadWrite,
+            _ => BindingAccess::Write,
         };
         reflection.bindings.push(Binding::new(id, resource, kind, access));
     }

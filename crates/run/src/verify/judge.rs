@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shadelift::options::Feature;
-use shadelift::reflection::{BuiltIn, Format, Scalar, Slot};
+use shadelift::reflection::{BindingAccess, BuiltIn, Format, Scalar, Slot};
 use shadelift_ir::interpret::Variation;
 
 use super::partners::{CAPTURE, DEPTH};
@@ -100,6 +100,16 @@ impl Reference {
         self.plain.contents[name] != self.reordered.contents[name]
     }
 
+    /// Whether a race may reach any word, by an order that neither run had.
+    fn is_race_read(&self) -> bool {
+        let mut bindings = self.plain.reflections.iter().flat_map(|it| &it.bindings);
+        bindings.any(|binding| {
+            let is_its_own = |name: &&String| name.split('[').next() == Some(&binding.name);
+            binding.access == BindingAccess::ReadWrite
+                && self.plain.contents.keys().filter(is_its_own).any(|name| self.is_racy(name))
+        })
+    }
+
     /// What the interpreter gives, with a tolerance that still shows `mismatch`.
     pub fn expectations(&self, mismatch: Option<&Mismatch>) -> BTreeMap<String, Expected> {
         let expected = |(name, bytes): (&String, &Vec<u8>)| {
@@ -115,6 +125,9 @@ impl Reference {
     }
 
     pub fn judge(&mut self, job: &Job, outcome: &Outcome) -> Result<Judgement> {
+        if self.is_race_read() {
+            return Ok(Judgement::Undecided(Doubt::Order));
+        }
         if matches!(self.compare(job, outcome), Judgement::Differs(_)) {
             self.disturb(job, MOST_ROUNDING_RUNS)?;
         }
@@ -180,16 +193,19 @@ impl Word {
         if actual == self.expected || (is_same && (self.holds_floats || is_rounded)) {
             return Judgement::Agrees;
         }
-        if self.holds_floats && !expected.is_finite() && !self.keeps_nan {
+        if (self.holds_floats || is_rounded) && !expected.is_finite() && !self.keeps_nan {
             return Judgement::Undecided(Doubt::NotFinite);
         }
         // Positive integers are ordered as their bits are as floats, so this serves them too.
-        let distance =
-            |bits: u32| match (f64::from(f32::from_bits(bits)) - f64::from(expected)).abs() {
-                _ if bits == self.expected => 0.0,
-                distance if distance.is_nan() => f64::INFINITY,
-                distance => distance,
-            };
+        let distance = |bits: u32| match (f64::from(f32::from_bits(bits)) - f64::from(expected))
+            .abs()
+        {
+            _ if bits == self.expected || (f32::from_bits(bits).is_nan() && expected.is_nan()) => {
+                0.0
+            }
+            distance if distance.is_nan() => f64::INFINITY,
+            distance => distance,
+        };
         let spread = self.disturbed.iter().copied().map(distance).fold(0.0, f64::max);
         // Small integers are denormals, which are all near one another.
         let is_near = !expected.is_subnormal()
@@ -250,7 +266,7 @@ mod tests {
     }
 
     #[test]
-    fn a_race_in_one_buffer_excuses_no_other() {
+    fn a_race_in_a_buffer_that_is_only_written_excuses_no_other() {
         let outcome = |words: [u8; 2]| {
             let contents = [0, 1].map(|index| (format!("u{index}"), vec![words[index]])).into();
             Outcome { contents, reflections: Vec::new() }

@@ -19,6 +19,7 @@ draws! {
     gathers_compare_each_texel,
     loads_out_of_range_are_zero,
     samples_are_loaded_one_by_one,
+    a_texture_of_one_sample_is_a_plain_one,
     sizes_of_a_missing_level_are_zero,
     vertex_shaders_sample_too,
 }
@@ -228,6 +229,12 @@ fn samples_are_loaded_one_by_one(on: On) {
     reading("texture2dms(4)", texture, code)
         .run(on)
         .show(|at| [(16 * at.row() + 4 * at.column() + at.row()) as f32, 4.0, 0.125, 0.375]);
+}
+
+fn a_texture_of_one_sample_is_a_plain_one(on: On) {
+    let texture = json!({"format": "r32float", "size": [4, 1], "f32": [5, 6, 7, 8]});
+    let code = "ftoi r1.x, v0.x\nldms o0.x, r1.xyzz, t0.xyzw, l(0)\nsampleinfo o0.y, t0.xxxx";
+    reading("texture2dms(1)", texture, code).run(on).show(|at| [at.x + 4.5, 1.0, 0.0, 0.0]);
 }
 
 fn sizes_of_a_missing_level_are_zero(on: On) {

@@ -223,7 +223,14 @@ pub(super) fn structured_buffer(stride: u32) -> Result<ResourceKind> {
 }
 
 fn declared_texture(instruction: &Instruction<'_>, storage: bool) -> Result<ResourceKind> {
-    texture(fields::DIMENSION.name(instruction.token), instruction.words[0], storage)
+    let dimension = match fields::DIMENSION.name(instruction.token) {
+        // What is bound must have the declared count, and the targets call one sample not multisampled.
+        name if storage || instruction.get(fields::SAMPLE_COUNT) != 1 => name,
+        "texture2dms" => "texture2d",
+        "texture2dmsarray" => "texture2darray",
+        name => name,
+    };
+    texture(dimension, instruction.words[0], storage)
 }
 
 /// The kind of a typed resource, from the name of its dimension and its return types.

@@ -222,6 +222,10 @@ impl Lifting<'_> {
         }
         match (texture.multisampled, sources.get(2)) {
             (true, Some(sample)) => operands.sample = self.read_scalar(sample, Kind::Int)?,
+            // It has one sample and one level, so any other is out of range either way.
+            (false, Some(sample)) if texture.dimension == Dimension::Two && has_levels(texture) => {
+                operands.level = self.read_scalar(sample, Kind::Int)?;
+            }
             (false, None) if has_levels(texture) => {
                 operands.level = self.read(address, Kind::Int, 1 << LEVEL_LANE)?[LEVEL_LANE];
             }
