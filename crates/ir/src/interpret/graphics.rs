@@ -3,9 +3,12 @@
 use super::lanes::QUAD;
 use super::machine::{Machine, Program, Stop};
 use super::wave::{Mask, lanes};
-use super::{Bindings, Settings};
+use super::{Bindings, Settings, Variation};
 use crate::interface::{Stage, Varying};
 use crate::{Error, Result, Shader, VaryingId};
+
+/// As many as a GPU runs in lockstep.
+const MANY_PIXELS: usize = 32;
 
 /// The components of an input or output.
 pub type Components = [u32; Varying::MOST_COMPONENTS];
@@ -55,6 +58,7 @@ pub fn invoke(
     let wave_size = shader.interface.modes.wave_size.unwrap_or(1) as usize;
     let width = match shader.interface.stage {
         Stage::Vertex => wave_size,
+        Stage::Pixel if wave_size == 1 && settings.variation == Variation::Order => MANY_PIXELS,
         Stage::Pixel => wave_size.max(QUAD),
         other => {
             return Err(Error::unsupported(format!(

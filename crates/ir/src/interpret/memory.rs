@@ -211,14 +211,14 @@ impl<'a> Storage<'a> {
         }
     }
 
-    /// One element of what the caller bound, unless `index` is past the last.
+    /// One element of what the caller bound. An index past the end gives the last, as after lowering.
     pub fn element(&self, resource: ResourceId, index: u32) -> Result<Option<&Binding>> {
         match &self.homes[usize::from(resource.0)] {
             Home::Bound(elements) if elements.is_empty() => {
                 let name = &self.interface[resource].name;
                 Err(Error::malformed(format!("nothing is bound to `{name}`")))
             }
-            Home::Bound(elements) => Ok(elements.get(index as usize)),
+            Home::Bound(elements) => Ok(elements.get(index as usize).or(elements.last())),
             _ => Ok(None),
         }
     }

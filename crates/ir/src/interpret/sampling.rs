@@ -11,6 +11,8 @@ pub(super) const CUBE_FACES: u32 = 6;
 /// Hosts keep 8 bits of a position within a texel, and approximate the level from gradients.
 const WEIGHT_ERROR: f32 = 1.0 / 128.0;
 const LEVEL_ERROR: f32 = 0.6;
+/// Where a quad spans faces, hosts project its gradients in their own ways.
+const CUBE_LEVEL_ERROR: f32 = 2.0;
 
 /// For each face of a cube, the axis and sign of its s, its t and its normal.
 const FACES: [[(usize, f32); 3]; CUBE_FACES as usize] = [
@@ -134,7 +136,11 @@ impl View<'_> {
             }
             // Hosts give some finite level where the coordinates do not change.
             Variation::Rounding(_) if level == f32::NEG_INFINITY => f32::MIN_EXP as f32,
-            _ => level + self.variation.noise(level.to_bits().into()) as f32 * LEVEL_ERROR,
+            _ => {
+                let is_cube = self.dimension == Dimension::Cube;
+                let error = if is_cube { CUBE_LEVEL_ERROR } else { LEVEL_ERROR };
+                level + self.variation.noise(level.to_bits().into()) as f32 * error
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use super::lanes::{QUAD, neighbours, require_quads};
 use super::memory::{Storage, update};
 use super::sampling::{CUBE_FACES, Lookup, View};
 use super::wave::{Wave, first_lanes, lanes};
-use super::{Binding, Image, codec};
+use super::{Binding, Image, Variation, codec};
 use crate::interface::{Dimension, SamplerState, Texture};
 use crate::{
     AtomicOp, Error, Flags, Instruction, Op, Result, Signature, TextureOperands, Type, Value,
@@ -59,7 +59,7 @@ impl Lane<'_> {
         }
     }
 
-    fn gradients(&self) -> Result<[[f32; 3]; 2]> {
+    fn gradients(&self, variation: Variation) -> Result<[[f32; 3]; 2]> {
         let operands = self.operands;
         if !operands.has_implicit_level() {
             return Ok([self.floats(operands.gradient_x), self.floats(operands.gradient_y)]);
@@ -69,7 +69,7 @@ impl Lane<'_> {
         if self.wave.active & quad != quad {
             return Ok([[f32::from_bits(self.wave.pattern as u32); 3]; 2]);
         }
-        Ok([Op::DerivativeXCoarse, Op::DerivativeYCoarse].map(|op| {
+        Ok(variation.implicit_derivatives().map(|op| {
             operands.coordinates.map(|coordinate| {
                 let read =
                     |lane| f32::from_bits(self.wave.read_word(coordinate, lane).unwrap_or(0));
@@ -87,7 +87,7 @@ impl Lane<'_> {
         let level = match self.float(operands.level) {
             Some(level) => level,
             None => {
-                view.level_of_detail(&lookup, self.gradients()?)
+                view.level_of_detail(&lookup, self.gradients(view.variation)?)
                     + self.float(operands.bias).unwrap_or(0.0)
             }
         };

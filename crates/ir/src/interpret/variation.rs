@@ -10,7 +10,8 @@ use crate::{Flags, Instruction, Op, Type, Value, evaluate, float};
 pub enum Variation {
     #[default]
     None,
-    /// Workgroups and waves run in reverse order, and what the IR leaves open holds another pattern.
+    /// Workgroups and waves run in reverse order, more pixels run in lockstep, and
+    /// what the IR leaves open holds another pattern.
     Order,
     /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
     Rounding(u32),
@@ -21,6 +22,8 @@ const ARITHMETIC_ERROR: f64 = 4.0;
 /// Vulkan allows sine and cosine an absolute error of 2^-11, and a logarithm near one 2^-21.
 const TRIGONOMETRIC_ERROR: f64 = 1.0 / 2048.0;
 const LOGARITHM_ERROR: f64 = 1.0 / 2_097_152.0;
+/// Of a half float, in which hosts may do relaxed arithmetic and filter halves.
+const HALF_ERROR: f64 = 1.0 / 1024.0;
 const INTERPOLATION_ERROR: f64 = 1e-5;
 
 impl Variation {
@@ -45,6 +48,14 @@ impl Variation {
             op => op,
         };
         other
+    }
+
+    /// The derivatives from which a sample takes its level.
+    pub(super) fn implicit_derivatives(self) -> [Op; 2] {
+        match self {
+            Self::Rounding(seed) if seed / 2 % 2 == 1 => [Op::DerivativeXFine, Op::DerivativeYFine],
+            _ => [Op::DerivativeXCoarse, Op::DerivativeYCoarse],
+        }
     }
 
     /// A number from -1 to 1 that stays away from 0, or 0 if rounding does not vary.
@@ -95,7 +106,11 @@ impl Variation {
         mut channels: [u32; 4],
         absolute: f64,
     ) -> [u32; 4] {
-        if matches!(layout.number, Number::Unorm | Number::Snorm | Number::Srgb) {
+        let is_filtered_half =
+            layout.number == Number::Float && layout.bits[0] < 32 && absolute != 0.0;
+        let absolute = if is_filtered_half { HALF_ERROR } else { absolute };
+        if is_filtered_half || matches!(layout.number, Number::Unorm | Number::Snorm | Number::Srgb)
+        {
             for bits in &mut channels[..layout.channels()] {
                 *bits = self.disturb(Type::B32, (*bits).into(), 0, absolute) as u32;
             }
@@ -133,6 +148,13 @@ impl Variation {
                 _ => 0.0,
             };
             let is_denormal = *result & float::infinity(ty) == 0;
+            if instruction.flags.contains(Flags::RELAXED) {
+                let largest = widened.map(f64::from_bits).into_iter().map(f64::abs);
+                let largest = largest.fold(float::decode(ty, *result).abs(), f64::max);
+                *result =
+                    self.disturb(ty, *result, position as u64, absolute + largest * HALF_ERROR);
+                continue;
+            }
             let is_nan = float::decode(ty, *result).is_nan();
             if is_approximate
                 || is_denormal

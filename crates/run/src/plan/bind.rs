@@ -255,7 +255,10 @@ impl Binder<'_> {
         let Some((key, &Item { ref span, image: Some(image), .. })) =
             self.key(name).zip(self.item(name))
         else {
-            return Err(missing("texture", name));
+            return match split_element(name) {
+                Some(_) => Ok(self.memory.add(to_bytes(&[1, 1, 1, 0, 0]))),
+                None => Err(missing("texture", name)),
+            };
         };
         let [width, height, depth] = image.size;
         let mut bytes = to_bytes(&[width, height, depth.max(image.layers), 0]);

@@ -127,6 +127,10 @@ fn meanings(shader: &Shader) -> BTreeMap<ResourceId, Meanings> {
     all
 }
 
+fn is_filtered(shader: &Shader, texture: ResourceId) -> bool {
+    shader.entry().instructions.iter().any(|it| it.op == Op::Sample && it.resource() == texture)
+}
+
 fn is_compared(shader: &Shader, texture: ResourceId) -> bool {
     let function = shader.entry();
     let mut samples =
@@ -135,8 +139,8 @@ fn is_compared(shader: &Shader, texture: ResourceId) -> bool {
         .any(|sample| TextureOperands::from_operands(function.operands(sample)).reference.is_some())
 }
 
-/// Hosts filter depth only as they compare it.
-fn reads_depth(shader: &Shader, sampler: ResourceId) -> bool {
+/// Hosts filter depth only as they compare it, and integers not at all.
+fn reads_unfiltered(shader: &Shader, sampler: ResourceId) -> bool {
     let mut samples = shader
         .entry()
         .instructions
@@ -144,7 +148,7 @@ fn reads_depth(shader: &Shader, sampler: ResourceId) -> bool {
         .filter(|it| it.op.has_sampler() && it.sampler() == sampler);
     samples.any(|sample| {
         let texture = sample.resource();
-        shader.interface[texture].texture().is_some_and(|it| it.depth)
+        shader.interface[texture].texture().is_some_and(|it| it.depth || it.scalar != Scalar::Float)
             || is_compared(shader, texture)
     })
 }
@@ -187,7 +191,7 @@ pub(super) fn add_resources(shader: &Shader, job: &mut Job, random: &mut Random)
                     );
                 }
                 ResourceKind::Sampler { is_comparison } => {
-                    let filters = is_comparison || !reads_depth(shader, id);
+                    let filters = is_comparison || !reads_unfiltered(shader, id);
                     let filter = if filters { Filter::Linear } else { Filter::Nearest };
                     let mut sampler = Sampler::new(filter, AddressMode::Repeat);
                     (sampler.mip_filter, sampler.compare) =
@@ -198,7 +202,7 @@ pub(super) fn add_resources(shader: &Shader, job: &mut Job, random: &mut Random)
                     declared.depth |= is_compared(shader, id);
                     declared.format =
                         job.options.resource(&resource.name).format.or(declared.format);
-                    add_texture(job, name, &declared, uses, random)?;
+                    add_texture(job, name, &declared, uses, is_filtered(shader, id), random)?;
                 }
                 _ => {}
             }
@@ -230,9 +234,20 @@ pub(super) fn wide_format(scalar: Scalar) -> Format {
 }
 
 pub(super) fn texels(format: Format, bytes: usize, random: &mut Random) -> Contents {
+    fill(format, bytes, || [format.layout().scalar(); 4].map(|scalar| random.word(scalar)))
+}
+
+/// Texels near one colour. GPUs weigh texels to 8 bits, which would otherwise drown a small fault.
+fn smooth_texels(format: Format, bytes: usize, random: &mut Random) -> Contents {
+    const CONTRAST: f32 = 1.0 / 16.0;
+    let color: [f32; 4] = std::array::from_fn(|_| random.float());
+    fill(format, bytes, || color.map(|channel| (channel + random.float() * CONTRAST).to_bits()))
+}
+
+fn fill(format: Format, bytes: usize, mut channels: impl FnMut() -> [u32; 4]) -> Contents {
     let (layout, mut bytes) = (format.layout(), vec![0; bytes]);
     for texel in bytes.chunks_exact_mut(layout.bytes() as usize) {
-        codec::encode(layout, [layout.scalar(); 4].map(|scalar| random.word(scalar)), texel);
+        codec::encode(layout, channels(), texel);
     }
     Contents::bytes(bytes)
 }
@@ -242,6 +257,7 @@ fn add_texture(
     name: String,
     declared: &Declared,
     uses: Uses,
+    is_filtered: bool,
     random: &mut Random,
 ) -> Result<()> {
     let format = format_for(declared, uses);
@@ -259,7 +275,12 @@ fn add_texture(
     texture.layers = faces * if declared.arrayed { LAYERS } else { 1 };
     texture.levels = if declared.has_levels() { SAMPLED_LEVELS } else { 1 };
     texture.samples = if declared.multisampled { COMMON_SAMPLES } else { 1 };
-    texture.contents = texels(format, texture.image(&name)?.bytes(), random);
+    let bytes = texture.image(&name)?.bytes();
+    texture.contents = if is_filtered && !declared.depth && declared.scalar == Scalar::Float {
+        smooth_texels(format, bytes, random)
+    } else {
+        texels(format, bytes, random)
+    };
     job.textures.insert(name, texture);
     Ok(())
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shadelift::options::Feature;
-use shadelift::reflection::{BindingAccess, BuiltIn, Format, Scalar, Slot};
+use shadelift::reflection::{BindingAccess, BuiltIn, Format, NoteKind, Scalar, Slot};
 use shadelift_ir::interpret::Variation;
 
 use super::partners::{CAPTURE, DEPTH};
@@ -30,22 +30,33 @@ pub(super) fn interpret(job: &Job, variation: Variation) -> Result<Outcome> {
 
 /// Whether the job changed nothing, or wrote one value everywhere.
 pub(super) fn is_trivial(job: &Job, outcome: &Outcome) -> bool {
-    let buffers = job.buffers.iter().map(|(name, buffer)| (name, &buffer.contents));
-    let textures = job.textures.iter().map(|(name, texture)| (name, &texture.contents));
     let writes_depth = outcome
         .reflections
         .iter()
         .flat_map(|it| &it.outputs)
         .any(|output| output.slot == Slot::BuiltIn(BuiltIn::Depth));
     let mut written = BTreeSet::new();
-    for (name, contents) in
-        buffers.chain(textures).filter(|(name, _)| writes_depth || *name != DEPTH)
-    {
-        let before = to_words(&contents.load(name, &job.folder).unwrap_or_default());
+    for (name, before) in initial_words(job).filter(|(name, _)| writes_depth || *name != DEPTH) {
         let words = outcome.words(name).into_iter().zip(before);
         written.extend(words.filter(|(after, before)| after != before).map(|(after, _)| after));
     }
     written.len() <= 1
+}
+
+/// Whether a later workgroup changes a word that the first one has written.
+pub(super) fn do_workgroups_meet(job: &Job, first: &Outcome, all: &Outcome) -> bool {
+    initial_words(job).any(|(name, before)| {
+        let mut words = before.into_iter().zip(first.words(name)).zip(all.words(name));
+        words.any(|((before, first), last)| first != before && last != first)
+    })
+}
+
+fn initial_words(job: &Job) -> impl Iterator<Item = (&String, Vec<u32>)> {
+    let buffers = job.buffers.iter().map(|(name, buffer)| (name, &buffer.contents));
+    let textures = job.textures.iter().map(|(name, texture)| (name, &texture.contents));
+    buffers.chain(textures).map(|(name, contents)| {
+        (name, to_words(&contents.load(name, &job.folder).unwrap_or_default()))
+    })
 }
 
 pub(super) struct Reference {
@@ -60,6 +71,7 @@ pub(super) enum Doubt {
     Order,
     Rounding,
     NotFinite,
+    Approximation,
 }
 
 impl Doubt {
@@ -69,6 +81,9 @@ impl Doubt {
                 "the result depends on the order of invocations, or on an undefined value"
             }
             Self::Rounding => "a difference may be allowed rounding",
+            Self::Approximation => {
+                "it differs, and reflection notes an approximation for this host"
+            }
             Self::NotFinite => "a NaN or an infinity arises, which this host need not keep",
         }
     }
@@ -131,7 +146,16 @@ impl Reference {
         if matches!(self.compare(job, outcome), Judgement::Differs(_)) {
             self.disturb(job, MOST_ROUNDING_RUNS)?;
         }
-        Ok(self.compare(job, outcome))
+        let approximations = |outcome: &Outcome| {
+            let notes = outcome.reflections.iter().flat_map(|it| &it.notes);
+            notes.filter(|note| note.kind == NoteKind::Approximation).count()
+        };
+        Ok(match self.compare(job, outcome) {
+            Judgement::Differs(_) if approximations(outcome) > approximations(&self.plain) => {
+                Judgement::Undecided(Doubt::Approximation)
+            }
+            judgement => judgement,
+        })
     }
 
     /// A doubt about one word never excuses another.

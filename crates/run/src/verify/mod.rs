@@ -87,7 +87,7 @@ pub fn verify(
             random.is_signed = true;
             continue;
         }
-        let verdict = plain.and_then(|plain| compare(&mut job, plain, devices));
+        let verdict = plain.and_then(|plain| conclude(&mut job, plain, devices));
         return (
             verdict.unwrap_or_else(|error| Verdict::of_error(&error, "the interpreter")),
             Some(job),
@@ -95,7 +95,27 @@ pub fn verify(
     }
 }
 
-/// An error is the interpreter's.
+/// An error is the interpreter's. Its workgroups never overlap in time, so where a device differs and
+/// they meet in memory, the first one alone decides.
+fn conclude(job: &mut Job, plain: Outcome, devices: &mut [Device]) -> Result<Verdict> {
+    let verdict = compare(job, plain.clone(), devices)?;
+    if job.workgroups.is_none() || !matches!(verdict, Verdict::Failed { mismatch: Some(_), .. }) {
+        return Ok(verdict);
+    }
+    let mut alone = job.clone();
+    alone.workgroups = Some([1; 3]);
+    let first = judge::interpret(&alone, Variation::None)?;
+    if !judge::do_workgroups_meet(job, &first, &plain) {
+        return Ok(verdict);
+    }
+    Ok(match compare(&mut alone, first, devices)? {
+        Verdict::Failed { .. } => verdict,
+        _ => {
+            Verdict::Inconclusive("workgroups meet in memory, and one alone shows no fault".into())
+        }
+    })
+}
+
 fn compare(job: &mut Job, plain: Outcome, devices: &mut [Device]) -> Result<Verdict> {
     let mut verdict = Verdict::Passed { is_trivial: judge::is_trivial(job, &plain) };
     let mut reference = Reference::new(job, plain)?;

@@ -6,7 +6,7 @@ use shadelift::reflection::{
 };
 use shadelift_ir::interface::{Resource, ResourceKind};
 use shadelift_ir::{
-    Builder, Instruction, Interface, Op, Place, Shader, Type, Value, rewrite, text,
+    Builder, Class, Instruction, Interface, Op, Place, Shader, Type, Value, rewrite, text,
 };
 
 use super::inputs::{Random, texels, wide_format};
@@ -51,7 +51,7 @@ pub(super) fn draw_pixels(
     job: &mut Job,
     random: &mut Random,
 ) -> Result<()> {
-    let vertex = as_stage(&feeding_shader(&shader.interface, random)?);
+    let vertex = as_stage(&feeding_shader(shader, random)?);
     let pixel = Some(DrawShader { entry: job.options.entry.take(), ..DrawShader::new(bytes) });
     let mut draw = Draw { vertex, pixel, vertices: 3, ..Draw::default() };
     for output in shader.interface.varyings.iter().filter(|it| it.direction == Direction::Output) {
@@ -78,7 +78,11 @@ pub(super) fn draw_pixels(
 }
 
 /// A vertex shader that gives each input of a pixel shader random values at the corners.
-fn feeding_shader(pixel: &Interface, random: &mut Random) -> Result<Shader> {
+fn feeding_shader(pixel: &Shader, random: &mut Random) -> Result<Shader> {
+    // Doubles arrive as pairs of integers. Small ones would make denormals, which not every host keeps.
+    let has_doubles = pixel.entry().instructions.iter().any(|instruction| {
+        instruction.ty == Type::B64 && instruction.op.definition().operand_class == Class::Float
+    });
     let builder = &mut Builder::default();
     builder.begin(Interface::new(Stage::Vertex));
     let corner = builder.built_in(BuiltIn::VertexIndex, 0);
@@ -86,7 +90,7 @@ fn feeding_shader(pixel: &Interface, random: &mut Random) -> Result<Shader> {
         [0, 1, 2, 3].map(|axis| by_corner(builder, corner, TRIANGLE.map(|it| it[axis].to_bits())));
     let output = builder.built_in_varying(Direction::Output, BuiltIn::Position);
     builder.output(output, Value::NONE, &position);
-    for input in pixel.varyings.iter().filter(|it| it.direction == Direction::Input) {
+    for input in pixel.interface.varyings.iter().filter(|it| it.direction == Direction::Input) {
         if !matches!(
             input.slot,
             Slot::Location { .. } | Slot::BuiltIn(BuiltIn::ClipDistance | BuiltIn::CullDistance)
@@ -99,8 +103,8 @@ fn feeding_shader(pixel: &Interface, random: &mut Random) -> Result<Shader> {
             output.interpolation = Interpolation::Perspective;
         }
         let output = builder.add_varying(output);
-        let component =
-            |_| by_corner(builder, corner, [input.scalar; 3].map(|scalar| random.word(scalar)));
+        let scalar = if has_doubles { Scalar::Float } else { input.scalar };
+        let component = |_| by_corner(builder, corner, [(); 3].map(|()| random.word(scalar)));
         let values: Vec<_> = (0..input.components).map(component).collect();
         builder.output(output, Value::NONE, &values);
     }
