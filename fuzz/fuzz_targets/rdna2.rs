@@ -3,4 +3,7 @@
 
 use shadelift::SourceFormat;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| shadelift_stress::case::fuzz(input, SourceFormat::Rdna2));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| shadelift_stress::case::fuzz(
+    input,
+    SourceFormat::Rdna2
+));

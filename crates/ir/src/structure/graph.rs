@@ -211,28 +211,45 @@ impl Graph {
 
     /// One round of Cooper, Harvey and Kennedy's algorithm is enough for a reducible graph.
     fn find_dominators(&mut self) {
+        let mut leaps = vec![Leap { to: self.start(), levels: 0 }; self.nodes.len()];
         for position in 1..self.order.len() {
             let node = self.order[position];
             let edges = self.nodes[node].incoming.iter().rev().map(|&edge| &self.edges[edge]);
             let sources = edges.filter(|edge| !self.is_back_edge(edge)).map(|edge| edge.from);
             let forward_edges = sources.clone().count();
-            let dominator = sources.reduce(|first, second| self.common_dominator(first, second));
-            self.nodes[node].dominator = dominator.unwrap_or(self.start());
+            let dominator = sources
+                .reduce(|first, second| self.common_dominator(first, second, &leaps))
+                .unwrap_or(self.start());
+            self.nodes[node].dominator = dominator;
             self.nodes[node].forward_edges = forward_edges;
+            let (near, far) = (leaps[dominator], leaps[leaps[dominator].to]);
+            leaps[node] = match near.levels == far.levels {
+                true => Leap { to: far.to, levels: 1 + near.levels + far.levels },
+                false => Leap { to: dominator, levels: 1 },
+            };
         }
     }
 
-    fn common_dominator(&self, mut first: usize, mut second: usize) -> usize {
+    fn common_dominator(&self, mut first: usize, mut second: usize, leaps: &[Leap]) -> usize {
+        let rank = |node: usize| self.nodes[node].rank;
         while first != second {
-            let later = if self.nodes[first].rank > self.nodes[second].rank {
-                &mut first
-            } else {
-                &mut second
-            };
-            *later = self.nodes[*later].dominator;
+            if rank(first) < rank(second) {
+                std::mem::swap(&mut first, &mut second);
+            }
+            // Whatever comes after `second` does not dominate it, and can be passed over.
+            let far = leaps[first].to;
+            first = if rank(far) >= rank(second) { far } else { self.nodes[first].dominator };
         }
         first
     }
+}
+
+/// A way up the dominator tree. The lengths are those of Myers's random-access stack, so that a ladder of
+/// cases with one end takes a logarithm of steps for each, and not a step for each earlier case.
+#[derive(Clone, Copy)]
+struct Leap {
+    to: usize,
+    levels: usize,
 }
 
 /// Tarjan's algorithm, without recursion.
