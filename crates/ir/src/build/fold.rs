@@ -101,6 +101,12 @@ impl Builder {
         if let Some(source) = self.source_of_bits(word, ((1 << length) - 1) << first) {
             return Some(self.operation(op, Type::B32, &[source, offset, count]));
         }
+        if let Some(inserted) =
+            self.inserted_as(word, offset, count).filter(|_| first + length <= 32)
+        {
+            let start = self.u32(0);
+            return Some(self.operation(op, Type::B32, &[inserted, start, count]));
+        }
         match first {
             _ if op == Op::SField => None,
             0 => Some(self.binary_with(Op::And, word, (1 << length) - 1)),
@@ -124,6 +130,14 @@ impl Builder {
             _ => return None,
         };
         self.function.operands_of(source, Op::InsertField).is_none().then_some(source)
+    }
+
+    /// What `word` inserts as exactly this field, unless that is an insertion too.
+    fn inserted_as(&self, word: Value, offset: Value, count: Value) -> Option<Value> {
+        let insertion = self.function.definition(word).filter(|it| it.op == Op::InsertField)?;
+        let &[_, inserted, first, length] = self.function.operands(insertion) else { return None };
+        let is_last = self.function.operands_of(inserted, Op::InsertField).is_none();
+        ((first, length) == (offset, count) && is_last).then_some(inserted)
     }
 
     /// Adds an operation that is known not to fold.

@@ -145,7 +145,7 @@ fn depth_and_the_map_of_colour_slots() {
 
 #[test]
 #[ignore = "needs llvm-mc-19 and a Vulkan driver"]
-fn channels_are_reordered_and_layers_need_no_samples() {
+fn channels_are_reordered_and_the_ancillary_word_comes_apart() {
     let folder = tempfile::tempdir().unwrap();
     let pixel = format!("{INTERPOLATE}; exp mrt0 v4, v4, v5, v4 done vm");
     let mut job = draw(&folder, &pixel, &[], |x, y| [10.0 + y, 10.0 + x]);
@@ -153,11 +153,11 @@ fn channels_are_reordered_and_layers_need_no_samples() {
         json!([{ "channels": [2, 1, 0, 3] }]);
     check(&pixel, job);
 
-    // The ancillary word has the sample's number too, whose use would run the shader for each sample.
+    // To read the sample's number is to run for each sample, and WebGPU has no layer to read.
     let mut machine = wave64();
     machine.state().stage = Some(Stage::Pixel);
     machine.state().context_registers = vec![(INPUT_ADDRESS, 1 << 13), (INPUT_ENABLE, 1 << 13)];
-    for (first_bit, reads_sample) in [(16, false), (8, true)] {
+    for (first_bit, built_in) in [(16, BuiltIn::Layer), (8, BuiltIn::SampleIndex)] {
         let code = machine.assemble(&format!("v_bfe_u32 v4, v0, {first_bit}, 4; {EXPORT}"));
         let shader = shadelift_rdna2::lift(
             &mut Builder::default(),
@@ -166,9 +166,10 @@ fn channels_are_reordered_and_layers_need_no_samples() {
             &Host::vulkan(),
         )
         .unwrap();
-        let mut reads = shader.entry().instructions.iter().filter(|it| it.op.has_varying());
-        let is_sample = |slot| slot == Slot::BuiltIn(BuiltIn::SampleIndex);
-        assert_eq!(reads.any(|it| is_sample(shader.interface[it.varying()].slot)), reads_sample);
+        let reads = shader.entry().instructions.iter().filter(|it| it.op.has_varying());
+        let slots = reads.map(|it| shader.interface[it.varying()].slot);
+        let built_ins: Vec<_> = slots.filter(|slot| matches!(slot, Slot::BuiltIn(_))).collect();
+        assert_eq!(built_ins, [Slot::BuiltIn(built_in)]);
     }
 }
 
