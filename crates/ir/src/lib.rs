@@ -40,3 +40,5 @@ pub use verify::verify;
 pub const HAS_AIR: bool = cfg!(feature = "air");
 /// The same for RDNA2.
 pub const HAS_RDNA2: bool = cfg!(feature = "rdna2");
+/// The same for what only a Vulkan host can ask for.
+pub const HAS_SPIRV: bool = cfg!(feature = "spirv");

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use shadelift_ir::interface::{Dimension, Resource, Role, Texture};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::reflection::{Binding, BindingKind, SharedPlace};
-use shadelift_ir::{Error, Interface, Op, ResourceId, Result, Shader};
+use shadelift_ir::{Error, HAS_SPIRV, Interface, Op, ResourceId, Result, Shader};
 
 use crate::Context;
 
@@ -18,7 +18,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     if !context.options.combined_samplers {
         return Ok(());
     }
-    if context.host.api == Api::WebGpu {
+    if !HAS_SPIRV || context.host.api == Api::WebGpu {
         return Err(Error::unsupported("only Vulkan has combined samplers"));
     }
     let (interface, mut pairs) = (&mut shader.interface, BTreeMap::new());
@@ -74,12 +74,15 @@ pub(crate) fn describe(shader: &Shader, context: &mut Context<'_>) -> Result<()>
             continue;
         };
         context.reflection.bindings[texture].samplers.push(interface[ids[1]].name.clone());
-        if options.combined_samplers && is_combined(interface, ids[0], ids[1]) {
+        if HAS_SPIRV && options.combined_samplers && is_combined(interface, ids[0], ids[1]) {
             partners.extend([(texture, sampler), (sampler, texture)]);
         }
     }
     if !options.array_per_kind && partners.is_empty() {
         return Ok(());
+    }
+    if !HAS_SPIRV {
+        return Err(Error::unsupported("only Vulkan has shared bindings"));
     }
     if options.array_per_kind {
         context.require(Feature::BindingArrays, "`array_per_kind`")?;
@@ -129,7 +132,7 @@ fn texture_array_name(texture: Texture, is_combined: bool) -> Option<String> {
         Dimension::Cube => "cube",
         _ => return None,
     };
-    let scalar = format!("{:?}", texture.scalar).to_lowercase();
+    let scalar = format!("{:?}", texture.scalar).to_ascii_lowercase();
     let words = [
         ("combined", is_combined),
         ("storage", texture.storage),
