@@ -88,7 +88,7 @@ impl Floats {
 
     fn is_for_host(&self, function: &Function, op: Op, ty: Type, first: Value) -> bool {
         match (op, function.type_of(first), ty) {
-            (Op::FConvert, B16, B32) | (Op::FConvert, B32, B16) => self.converts_halves,
+            (Op::FConvert, B16, B32) => self.converts_halves,
             (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FFma, B16, _) => self.has_halves,
             (Op::FNeg | Op::FAbs, B16, _) => {
                 function.definition(first).is_some_and(|it| it.op.is_float())
@@ -158,7 +158,10 @@ impl Floats {
             (B64, B16) => false,
             _ => self.has_doubles,
         };
-        if is_native || number.as_constant().is_some() {
+        let is_constant = number.as_constant().is_some();
+        if is_native && ty == B16 && !is_constant {
+            rounded_to_half(number)
+        } else if is_native || is_constant {
             number.operation(Op::FConvert, ty, &[])
         } else {
             software::convert(number, ty)
@@ -200,6 +203,17 @@ impl Floats {
             software::from_integer(integer, is_signed, ty)
         }
     }
+}
+
+/// NVIDIA's driver 580 and lavapipe skip a rounding that is widened again, the first even if told not
+/// to. So the half passes through an integer operation, which changes only the payload of a NaN.
+fn rounded_to_half(single: Term<'_>) -> Term<'_> {
+    const NEGATIVE_QUIET_NAN: u64 = 0xfe00;
+    let half = single.code.term(|builder| {
+        let flags = builder.float_flags | Flags::IN_BOUNDS;
+        builder.emit(Instruction::new(Op::FConvert, B16).with_flags(flags), &[single.value])
+    });
+    half.resize(B32).min(NEGATIVE_QUIET_NAN).resize(B16)
 }
 
 fn by_host<'a>(op: Op, ty: Type, operands: [Term<'a>; 3]) -> Term<'a> {

@@ -112,9 +112,10 @@ impl Body<'_, '_> {
             Err(Some(Spelling::Extended(extended))) => self.module().extended(extended, ty, ids),
             Err(None) => return false,
         };
-        if matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FFma)
-            && !instruction.flags.contains(Flags::CONTRACT)
-        {
+        let is_precise = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FFma)
+            && !instruction.flags.contains(Flags::CONTRACT);
+        // Without it, Mesa skips the rounding of a double that is widened again.
+        if is_precise || (op == Op::FConvert && source == Type::B64) {
             self.module().decorate(id, Decoration::NoContraction, &[]);
         }
         if kind == Kind::F32 && instruction.flags.contains(Flags::RELAXED) {
