@@ -13,7 +13,7 @@ pub(crate) mod masks;
 mod native;
 mod paired;
 
-use shadelift_ir::interface::{BuiltIn, Direction, Note, NoteKind};
+use shadelift_ir::interface::{BuiltIn, Direction, Note, NoteKind, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::Waves;
 use shadelift_ir::{
@@ -40,15 +40,20 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let mut waves = Waves::default();
     (waves.size, waves.rung) = (size, 1);
     shader.interface.modes.lockstep = false;
+    // NVIDIA's driver 580 hangs on mesh shaders whose waves are subgroups.
+    let may_use_subgroups = shader.interface.stage == Stage::Compute;
     if !shader.entry().instructions.iter().any(needs_wave) {
         without_subgroups(shader, context, size)?;
     } else if !shader.interface.stage.has_workgroups() {
         waves.rung = in_graphics_stage(shader, context, size)?;
-    } else if let Some(subgroup) = guaranteed_subgroup(context.host, size) {
+    } else if let Some(subgroup) =
+        guaranteed_subgroup(context.host, size).filter(|_| may_use_subgroups)
+    {
         (waves.rung, waves.subgroup_size) = (2, Some(subgroup));
         native::in_workgroup(shader, context, size, subgroup)?;
-    } else if let Some(plan) =
-        can_pair(context.host, size).then(|| paired::Plan::new(shader)).flatten()
+    } else if let Some(plan) = (may_use_subgroups && can_pair(context.host, size))
+        .then(|| paired::Plan::new(shader))
+        .flatten()
     {
         (waves.rung, waves.subgroup_size) = (3, Some(paired::SUBGROUP));
         paired::run(shader, context.builder, &plan)?;

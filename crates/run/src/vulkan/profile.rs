@@ -182,16 +182,11 @@ impl Profile {
         host.features.set(Feature::FragileLoopExits, is_lavapipe);
         // It crashes when asked for the residency of a texture that is not sparse, and no job's is.
         host.features.set(Feature::Residency, host.has(Feature::Residency) && !is_lavapipe);
-        let mut sized_stages = properties.version_1_3.required_subgroup_size_stages;
-        if host.limits.subgroup_sizes[0] == host.limits.subgroup_sizes[1] {
-            // There is nothing to choose, and NVIDIA's driver 580 hangs on a mesh shader that asks.
-            sized_stages &= !(vk::ShaderStageFlags::TASK_EXT | vk::ShaderStageFlags::MESH_EXT);
-        }
         let profile = Self {
             name,
             limits: core.limits,
             features: features.core,
-            sized_stages,
+            sized_stages: properties.version_1_3.required_subgroup_size_stages,
             stream_buffers: properties.feedback.max_transform_feedback_buffers,
             selects_stream: properties.feedback.transform_feedback_rasterization_stream_select
                 == vk::TRUE,
