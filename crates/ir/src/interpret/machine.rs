@@ -106,6 +106,7 @@ impl<'a> Machine<'a> {
             present,
             helpers: 0,
             pattern: self.settings.variation.pattern(),
+            is_reversed: false,
             registers,
             private,
         })

@@ -1,6 +1,6 @@
 //! Where each resource lives, and the loads, stores and atomics on it.
 
-use super::wave::{Wave, lanes};
+use super::wave::{Mask, Wave, lanes};
 use super::{Binding, Bindings, Settings, Variation};
 use crate::interface::{Resource, ResourceKind, Role, RuntimeValue, Space};
 use crate::{
@@ -275,7 +275,13 @@ impl<'a> Storage<'a> {
         let is_guarded = self.interface[resource].is_bound() && !settings.checks_buffer_bounds;
         let must_fit =
             !is_guarded && (shape.is_lowered || instruction.flags.contains(Flags::IN_BOUNDS));
-        for lane in lanes(wave.active) {
+        // Lanes need not come to two atomics in the same order.
+        let may_turn = instruction.op == Op::Atomic && self.variation == Variation::Order;
+        wave.is_reversed ^= may_turn;
+        let is_reversed = may_turn && wave.is_reversed;
+        let order = if is_reversed { wave.active.reverse_bits() } else { wave.active };
+        for place in lanes(order) {
+            let lane = if is_reversed { Mask::BITS as usize - 1 - place } else { place };
             for component in 0..shape.count {
                 let reach = shape.reach(wave, operands, lane, component);
                 if !self.access(wave, instruction, reach, lane, component) && must_fit {

@@ -217,7 +217,8 @@ impl View<'_> {
             let mut texels = texels.clamp(-FAR, FAR) + error;
             if filter == Filter::Linear {
                 texels -= 0.5;
-                fractions[axis] = texels - texels.floor();
+                let is_lost = !point[axis].is_finite() && self.variation.is_extreme();
+                fractions[axis] = if is_lost { f32::NAN } else { texels - texels.floor() };
             } else if self.dimension == Dimension::Cube {
                 texels = texels.min(size[axis] as f32 - 1.0);
             }

@@ -24,6 +24,8 @@ const TRIGONOMETRIC_ERROR: f64 = 1.0 / 2048.0;
 const LOGARITHM_ERROR: f64 = 1.0 / 2_097_152.0;
 /// Of a half float, in which hosts may do relaxed arithmetic and filter halves.
 const HALF_ERROR: f64 = 1.0 / 1024.0;
+/// Vulkan and WGSL bound the error of a division only up to this divisor, 2^126.
+const LARGEST_DIVISOR: f64 = (1_u128 << 126) as f64;
 const INTERPOLATION_ERROR: f64 = 1e-5;
 
 impl Variation {
@@ -56,6 +58,11 @@ impl Variation {
             Self::Rounding(seed) if seed / 2 % 2 == 1 => [Op::DerivativeXFine, Op::DerivativeYFine],
             _ => [Op::DerivativeXCoarse, Op::DerivativeYCoarse],
         }
+    }
+
+    /// Whether this is one of the runs in which a NaN arises, or fails to, where hosts disagree.
+    pub(super) fn is_extreme(self) -> bool {
+        matches!(self, Self::Rounding(seed) if seed % 4 == 3)
     }
 
     /// A number from -1 to 1 that stays away from 0, or 0 if rounding does not vary.
@@ -126,6 +133,7 @@ impl Variation {
         operands: &[Value],
     ) {
         let (op, ty, position) = (instruction.op, instruction.ty, wave.position);
+        let may_rewrite = instruction.flags.contains(Flags::CONTRACT);
         let is_rounded = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FFma);
         let is_approximate = op.is_transcendental() || matches!(op, Op::FDiv | Op::FSqrt);
         if !(is_rounded || is_approximate) {
@@ -156,6 +164,17 @@ impl Variation {
                 continue;
             }
             let is_nan = float::decode(ty, *result).is_nan();
+            // Hosts turn `exp2(log2(x) * y)` into a power, in which infinity times zero is zero.
+            let has_zero =
+                widened[..operands.len()].iter().any(|&bits| f64::from_bits(bits) == 0.0);
+            let is_power = op == Op::FMul && is_nan && has_zero && may_rewrite;
+            let is_lost = op == Op::FDiv
+                && ty == Type::B32
+                && f64::from_bits(widened[1]).abs() > LARGEST_DIVISOR;
+            if (is_power || is_lost) && self.is_extreme() {
+                *result = 0;
+                continue;
+            }
             if is_approximate
                 || is_denormal
                 || is_nan

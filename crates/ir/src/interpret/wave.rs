@@ -59,6 +59,8 @@ pub(super) struct Wave<'a> {
     pub helpers: Mask,
     /// What the IR leaves open reads as this.
     pub pattern: u64,
+    /// Whether its latest atomic took the lanes from the last.
+    pub is_reversed: bool,
     /// By register, then lane.
     pub registers: Vec<u64>,
     /// By lane, then resource.

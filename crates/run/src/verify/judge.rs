@@ -235,7 +235,14 @@ impl Word {
         let is_near = !expected.is_subnormal()
             && !actual_float.is_subnormal()
             && agree(actual, self.expected, Some(TOLERANCE));
-        if !is_rounded || distance(actual) > MARGIN * spread {
+        let is_opposite = |&bits: &u32| {
+            let other = f32::from_bits(bits);
+            other.abs().min(expected.abs()) > 1.0 && (other < 0.0) != (expected < 0.0)
+        };
+        // Between two large results of opposite signs lies a pole, which a device may hit.
+        if actual_float.is_infinite() && self.disturbed.iter().any(is_opposite) {
+            Judgement::Undecided(Doubt::Rounding)
+        } else if !is_rounded || distance(actual) > MARGIN * spread {
             Judgement::Differs(())
         } else if is_near {
             Judgement::Agrees
@@ -276,6 +283,9 @@ mod tests {
         assert_eq!(floats(0.0, 1e-7, 0.5), DIFFERS);
         assert_eq!(floats(1.0, 1.000_001, f32::NAN), DIFFERS);
         assert_eq!(floats(1.0, 2.0, 2.0), ROUNDING);
+        assert_eq!(floats(7000.0, -300.0, f32::INFINITY), ROUNDING);
+        assert_eq!(floats(7000.0, 300.0, f32::INFINITY), DIFFERS);
+        assert_eq!(floats(1e-7, -1e-7, f32::INFINITY), DIFFERS);
         assert_eq!(bits(3, 4, 4), ROUNDING);
         assert_eq!(bits(3, 4, 1000), DIFFERS);
     }
