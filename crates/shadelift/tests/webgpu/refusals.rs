@@ -73,7 +73,7 @@ fn tint_accepts_the_awkward_programs() {
         std::fs::write(folder.path().join(format!("{number}.wgsl")), translation.code.to_bytes())
             .unwrap();
     }
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../wgsl/tools/tint.mjs");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/validate-wgsl.mjs");
     let output = Command::new("node")
         .arg(script)
         .arg(folder.path())
