@@ -97,6 +97,7 @@ pub enum On {
     /// The interpreter, on the code as lowered for WebGPU.
     Lowered,
     Vulkan,
+    #[cfg_attr(not(feature = "webgpu"), expect(dead_code))]
     WebGpu,
 }
 
