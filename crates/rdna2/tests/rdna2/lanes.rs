@@ -179,7 +179,7 @@ fn registers_at_the_start_of_a_wave() {
     machine.state().workgroup_id_sgprs = Some(Vec::new());
     machine.state().wave_info_sgpr = Some(true);
     machine.expect("v_mov_b32 v1, s4", |thread| {
-        [0x8000_0003, 0x10_0003, 0x20_0003][thread as usize / 32]
+        [0x8000_0003, 0x10_0043, 0x20_0083][thread as usize / 32]
     });
     machine.expect("s_get_waveid_in_workgroup s8; v_mov_b32 v1, s8", |thread| thread / 32);
 }

@@ -110,7 +110,7 @@ pub fn interpret(
     let settings = Settings {
         runtime_data,
         checks_barriers: host.is_some(),
-        step_limit: 1 << 24,
+        step_limit: 1 << 27,
         ..Settings::default()
     };
     dispatch(shader, &mut bindings, workgroups, &settings)?;
