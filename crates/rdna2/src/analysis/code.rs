@@ -185,6 +185,13 @@ impl Code {
             return Ok(index);
         }
         let known = self.lines.len();
+        if known == 0 {
+            // A code object's kernels share its code, so the size is only an upper bound.
+            const USUAL_INSTRUCTIONS: usize = 896;
+            let expected = (origin.program.code.data.len() / 4).min(USUAL_INSTRUCTIONS);
+            self.lines.reserve(expected);
+            self.index_of.reserve(expected);
+        }
         let mut pending = vec![root];
         while let Some(position) = pending.pop() {
             let Some(&index) = self.index_of.get(&position) else {
