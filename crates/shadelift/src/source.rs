@@ -99,6 +99,9 @@ fn describe_foreign(bytes: &[u8]) -> &'static str {
         _ if is_text && start.lines().any(|line| line.trim_start().starts_with("dcl_")) => {
             "this is a listing of Direct3D bytecode; shadelift reads the compiled file"
         }
+        _ if !cfg!(feature = "air") && start.lines().any(|line| line.starts_with("define ")) => {
+            "this is LLVM text, and this build leaves out Metal's AIR"
+        }
         // Every shading language has a function with parameters and a body.
         _ if is_text && ['(', ')', '{', '}'].iter().all(|&mark| start.contains(mark)) => {
             "this is shader source text; shadelift reads compiled shaders"
