@@ -168,8 +168,12 @@ impl<'a> Machine<'a> {
             op if op.is_arithmetic() => {
                 let instruction = &self.settings.variation.alternative(instruction);
                 arithmetic(wave, instruction, operands);
-                if let variation @ Variation::Rounding(_) = self.settings.variation {
-                    variation.disturb_arithmetic(wave, instruction, operands);
+                match self.settings.variation {
+                    variation @ Variation::Rounding(_) => {
+                        variation.disturb_arithmetic(wave, instruction, operands)
+                    }
+                    Variation::FiniteMath => Variation::assume_finite(wave, instruction, operands),
+                    _ => {}
                 }
             }
             op if op.is_texture() => self.storage.texture_operation(wave, instruction, operands)?,
