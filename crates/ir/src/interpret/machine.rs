@@ -168,12 +168,8 @@ impl<'a> Machine<'a> {
             op if op.is_arithmetic() => {
                 let instruction = &self.settings.variation.alternative(instruction);
                 arithmetic(wave, instruction, operands);
-                match self.settings.variation {
-                    variation @ Variation::Rounding(_) => {
-                        variation.disturb_arithmetic(wave, instruction, operands)
-                    }
-                    Variation::FiniteMath => Variation::assume_finite(wave, instruction, operands),
-                    _ => {}
+                if let variation @ Variation::Rounding(_) = self.settings.variation {
+                    variation.disturb_arithmetic(wave, instruction, operands);
                 }
             }
             op if op.is_texture() => self.storage.texture_operation(wave, instruction, operands)?,

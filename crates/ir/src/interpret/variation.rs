@@ -15,8 +15,6 @@ pub enum Variation {
     Order,
     /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
     Rounding(u32),
-    /// Zero times anything is zero, even in precise code, as on a host that assumes finite numbers.
-    FiniteMath,
 }
 
 /// The relative error of arithmetic, in units of the last place.
@@ -125,18 +123,6 @@ impl Variation {
             }
         }
         channels
-    }
-
-    /// Makes each product of a zero that the wave has just found to be NaN a zero.
-    pub(super) fn assume_finite(wave: &mut Wave, instruction: &Instruction, operands: &[Value]) {
-        let (ty, position) = (instruction.ty, wave.position);
-        for lane in lanes(wave.active).filter(|_| instruction.op == Op::FMul) {
-            let has_zero = operands.iter().any(|&it| float::decode(ty, wave.read(it, lane)) == 0.0);
-            let result = wave.component(position, 0, lane);
-            if has_zero && float::decode(ty, *result).is_nan() {
-                *result = 0;
-            }
-        }
     }
 
     /// Disturbs the results of the arithmetic that the wave has just done, unless they are exact.

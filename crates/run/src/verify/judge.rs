@@ -51,11 +51,6 @@ pub(super) fn do_workgroups_meet(job: &Job, first: &Outcome, all: &Outcome) -> b
     })
 }
 
-/// Whether the host has promised to compute with NaNs and infinities.
-fn keeps_nan(outcome: &Outcome) -> bool {
-    outcome.reflections.iter().any(|it| it.features.contains(Feature::PreserveNan))
-}
-
 fn initial_words(job: &Job) -> impl Iterator<Item = (&String, Vec<u32>)> {
     let buffers = job.buffers.iter().map(|(name, buffer)| (name, &buffer.contents));
     let textures = job.textures.iter().map(|(name, texture)| (name, &texture.contents));
@@ -159,24 +154,14 @@ impl Reference {
             Judgement::Differs(_) if approximations(outcome) > approximations(&self.plain) => {
                 Judgement::Undecided(Doubt::Approximation)
             }
-            Judgement::Differs(mismatch) if !keeps_nan(outcome) => {
-                let finite = interpret(job, Variation::FiniteMath)?.words(&mismatch.name);
-                let mut words = mismatch.differences.iter();
-                if words.all(|&(index, actual, plain)| {
-                    finite[index] != plain && agree(actual, finite[index], Some(TOLERANCE))
-                }) {
-                    Judgement::Undecided(Doubt::NotFinite)
-                } else {
-                    Judgement::Differs(mismatch)
-                }
-            }
             judgement => judgement,
         })
     }
 
     /// A doubt about one word never excuses another.
     fn compare(&self, job: &Job, outcome: &Outcome) -> Judgement {
-        let keeps_nan = keeps_nan(outcome);
+        let keeps_nan =
+            outcome.reflections.iter().any(|it| it.features.contains(Feature::PreserveNan));
         let mut judgement = Judgement::Agrees;
         for (name, expected) in &self.plain.contents {
             if self.is_racy(name) {
