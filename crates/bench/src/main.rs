@@ -24,7 +24,7 @@ enum Part {
 
 #[derive(Parser)]
 struct Arguments {
-    /// The absolute path of a folder with `dxbc/`, `rdna2/rocrand/` and `mlx/mlx.metallib`.
+    /// A folder with `dxbc/`, `rdna2/rocrand/` and `mlx/mlx.metallib`.
     corpus: PathBuf,
     /// A program to compare with. `PEER FOLDER FILE...` must write each DXBC file's SPIR-V to the folder.
     #[arg(long)]
@@ -35,9 +35,6 @@ struct Arguments {
     /// How often each part but MLX runs. The median counts.
     #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
-    /// Cargo passes this.
-    #[arg(long, hide = true)]
-    bench: bool,
 }
 
 impl Arguments {
