@@ -12,7 +12,8 @@ mod program;
 mod trip;
 
 pub use fixture::{Fixture, VARIANTS, Variant};
-pub use program::Program;
+pub use program::{Program, filled_job};
+use serde_json::Value;
 pub use trip::{Trip, Verdict};
 
 /// Any failure, in words.
@@ -27,4 +28,12 @@ fn hash(text: &str) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
     })
+}
+
+/// Replaces the fields of `json` that `changes` has, at any depth.
+fn overlay(json: &mut Value, changes: &Value) {
+    match changes.as_object().filter(|_| json.is_object()) {
+        Some(fields) => fields.iter().for_each(|(name, change)| overlay(&mut json[name], change)),
+        None => json.clone_from(changes),
+    }
 }

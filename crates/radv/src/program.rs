@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use shadelift::Stage;
 use shadelift::reflection::{Binding, Format};
-use shadelift_run::Job;
 use shadelift_run::job::{DrawShader, Source};
+use shadelift_run::{Contents, Job};
 
-use crate::{Result, folder, hash};
+use crate::{Result, folder, hash, overlay};
 
 /// Each stage, with the macro that selects its code and glslang's name for it.
 const STAGES: [(Stage, &str, &str); 6] = [
@@ -40,10 +40,10 @@ struct Header {
 pub struct Program {
     pub name: String,
     pub(crate) hash: u64,
-    pub(crate) tolerance: BTreeMap<String, f64>,
+    pub tolerance: BTreeMap<String, f64>,
     pub(crate) may_refuse: Vec<String>,
     /// With the SPIR-V of each stage.
-    pub(crate) job: Job,
+    pub job: Job,
     pub(crate) modules: Vec<(Stage, Vec<u8>)>,
 }
 
@@ -60,22 +60,25 @@ impl Program {
         Ok(names)
     }
 
-    /// Reads a program and compiles it with glslang.
+    /// Reads a program of the repository and compiles it with glslang.
     pub fn load(name: &str) -> Result<Self> {
-        let text = read_with_includes(&format!("{name}.glsl"))?;
+        Self::load_changed(name, &json!({}))
+    }
+
+    /// The same, with `changes` laid over its job.
+    pub fn load_changed(name: &str, changes: &Value) -> Result<Self> {
+        Self::parse(name, &read_with_includes(&format!("{name}.glsl"))?, changes)
+    }
+
+    pub fn parse(name: &str, text: &str, changes: &Value) -> Result<Self> {
         let (header, code) = text
             .strip_prefix("/*")
             .and_then(|text| text.split_once("*/"))
             .ok_or("a program starts with its job, in a comment")?;
-        let Header { tolerance, may_refuse, mut job } = serde_json::from_str(header)?;
-        for kind in ["buffers", "textures"] {
-            for (name, resource) in
-                job.get_mut(kind).and_then(Value::as_object_mut).into_iter().flatten()
-            {
-                fill(name, resource)?;
-            }
-        }
-        let mut job: Job = serde_json::from_value(job.into())?;
+        let mut header = serde_json::from_str(header)?;
+        overlay(&mut header, changes);
+        let Header { tolerance, may_refuse, job } = serde_json::from_value(header)?;
+        let mut job = filled_job(job)?;
         let mut modules = Vec::new();
         for (stage, define, kind) in STAGES {
             let source = match &mut job.draw {
@@ -89,7 +92,7 @@ impl Program {
             *source = Source::Bytes(module.clone());
             modules.push((stage, module));
         }
-        Ok(Self { name: name.to_owned(), hash: hash(&text), tolerance, may_refuse, job, modules })
+        Ok(Self { name: name.to_owned(), hash: hash(text), tolerance, may_refuse, job, modules })
     }
 
     /// The descriptor set that all stages share. A combined image sampler is its texture and then its sampler.
@@ -132,16 +135,38 @@ fn glslang(code: &str, define: &str, kind: &str) -> Result<Vec<u8>> {
     Ok(fs::read(module)?)
 }
 
-/// Replaces `fill`, and a buffer's `words`, by contents that depend only on the resource's name.
-fn fill(name: &str, resource: &mut Value) -> Result<()> {
-    let Some(resource) = resource.as_object_mut() else { return Ok(()) };
-    let Some(kind) = resource.remove("fill") else { return Ok(()) };
+/// A job whose buffers and textures may have `fill`, and a buffer its `words`, in place of contents.
+pub fn filled_job(mut job: Map<String, Value>) -> Result<Job> {
+    let mut filled = BTreeMap::new();
+    for kind in ["buffers", "textures"] {
+        let resources = job.get_mut(kind).and_then(Value::as_object_mut).into_iter().flatten();
+        for (name, resource) in resources.filter_map(|(name, it)| Some((name, it.as_object_mut()?)))
+        {
+            if let Some(kind) = resource.remove("fill") {
+                filled.insert(name.clone(), fill(name, &kind, resource)?);
+            }
+        }
+    }
+    let mut job: Job = serde_json::from_value(job.into())?;
+    let buffers = job.buffers.iter_mut().map(|(name, it)| (name, &mut it.contents));
+    let textures = job.textures.iter_mut().map(|(name, it)| (name, &mut it.contents));
+    for (name, contents) in buffers.chain(textures) {
+        if let Some(bytes) = filled.remove(name) {
+            *contents = Contents::bytes(bytes);
+        }
+    }
+    Ok(job)
+}
+
+/// Contents that depend only on the resource's name.
+fn fill(name: &str, kind: &Value, resource: &mut Map<String, Value>) -> Result<Vec<u8>> {
     let count = match resource.remove("words") {
-        Some(words) => words.as_u64().ok_or("`words` is a number")?,
-        None => texture_bytes(resource).ok_or("`fill` needs `words`, or a texture")?.div_ceil(4),
+        Some(words) => words.as_u64().ok_or("`words` is a number")? * 4,
+        None => texture_bytes(resource).ok_or("`fill` needs `words`, or a texture")?,
     };
+    let (named, bound) = (kind.as_str(), kind.as_u64());
     let mut random = fastrand::Rng::with_seed(hash(name));
-    let mut word = || match (kind.as_str(), kind.as_u64()) {
+    let mut word = || match (named, bound) {
         (Some("zeros"), _) => Ok(0),
         (Some("bits"), _) => Ok(random.u32(..)),
         // Sums and products of a few of these are exact.
@@ -149,15 +174,12 @@ fn fill(name: &str, resource: &mut Value) -> Result<()> {
         (_, Some(bound)) => Ok(random.u64(..bound) as u32),
         _ => Err(format!("`{name}` cannot be filled with {kind}")),
     };
-    let words = (0..count).map(|_| word()).collect::<std::result::Result<Vec<u32>, _>>()?;
-    match texture_bytes(resource).filter(|bytes| bytes % 4 != 0) {
-        Some(count) => {
-            let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take(count as usize);
-            resource.insert("u8".into(), bytes.collect())
-        }
-        None => resource.insert("u32".into(), json!(words)),
-    };
-    Ok(())
+    let mut bytes = Vec::new();
+    for _ in 0..count.div_ceil(4) {
+        bytes.extend_from_slice(&u32::to_le_bytes(word()?));
+    }
+    bytes.truncate(count as usize);
+    Ok(bytes)
 }
 
 fn texture_bytes(texture: &Map<String, Value>) -> Option<u64> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use shadelift_run::{Contents, Device, Expected, Job};
 
-use crate::{Fixture, Program, Result, VARIANTS, guest};
+use crate::{Fixture, Program, Result, VARIANTS, guest, overlay};
 
 const DIRECT: &str = "direct";
 
@@ -33,7 +33,10 @@ pub enum Verdict {
 
 impl Trip {
     pub fn new(name: &str) -> Result<Self> {
-        let program = Program::load(name)?;
+        Self::of(Program::load(name)?)
+    }
+
+    pub fn of(program: Program) -> Result<Self> {
         let (fixture, mut translated) = (Fixture::read(&program)?, BTreeMap::new());
         for variant in VARIANTS {
             let pipeline =
@@ -46,6 +49,11 @@ impl Trip {
         let mut direct = program.job;
         direct.options.rdna2 = None;
         Ok(Self { terms, direct, translated })
+    }
+
+    /// The job of the GLSL, and that of each variant's machine code.
+    pub fn into_jobs(self) -> (Job, BTreeMap<String, Job>) {
+        (self.direct, self.translated)
     }
 
     /// Lays `changes` over the options of all the machine code.
@@ -132,12 +140,5 @@ impl Trip {
             direct: job(DIRECT)?,
             translated: translated.into_iter().collect::<Result<_>>()?,
         })
-    }
-}
-
-fn overlay(json: &mut Value, changes: &Value) {
-    match changes.as_object().filter(|_| json.is_object()) {
-        Some(fields) => fields.iter().for_each(|(name, change)| overlay(&mut json[name], change)),
-        None => json.clone_from(changes),
     }
 }

@@ -6,9 +6,10 @@ use shadelift::{Host, Stage, Translator};
 use shadelift_ir::interpret::Variation;
 
 use crate::interpreter::Interpreter;
+use crate::measure::Measurement;
 use crate::plan::{Form, HostWork, Plan};
 use crate::vulkan::Vulkan;
-use crate::{Error, Job, Outcome, Result};
+use crate::{Error, Executable, Job, Outcome, Result};
 
 /// A kind of device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,10 @@ pub(crate) trait Backend: Send {
 
     /// Leaves the results in the plan's blocks.
     fn execute(&mut self, plan: &mut Plan, time_limit: Duration) -> Result<()>;
+
+    fn measure(&mut self, _: &mut Plan, _: Duration, _: Measurement<'_>) -> Result<()> {
+        Err(Error::Unsupported("only Vulkan can be measured".to_owned()))
+    }
 }
 
 /// Something that runs jobs, one at a time. After a timeout or a lost device it opens anew.
@@ -136,16 +141,43 @@ impl Device {
 
     /// Runs `job`. [`Outcome::mismatches`] tells whether it has passed.
     pub fn run(&mut self, job: &Job) -> Result<Outcome> {
-        let Some(mut work) = HostWork::new(job, &|stage| self.host(stage))? else {
-            return self.run_as_given(job);
-        };
-        if let Some(hull) = work.hull.take() {
-            work.follow(self.run_as_given(&hull)?);
-        }
-        self.run_as_given(&work.draw)
+        self.run_and_measure(job, None)
     }
 
-    fn run_as_given(&mut self, job: &Job) -> Result<Outcome> {
+    /// As [`Self::run`], once for each of `times`, which get the device's own time for the dispatch or draw.
+    pub fn time(&mut self, job: &Job, times: &mut [Duration]) -> Result<Outcome> {
+        self.run_and_measure(job, Some(Measurement::RunTimes(times)))
+    }
+
+    /// The time that the driver takes to build the pipeline of a compute shader in SPIR-V.
+    pub fn build_time(&mut self, module: &[u8]) -> Result<Duration> {
+        let mut plan = Plan::of_module(module, self.host(Stage::Compute))?;
+        let mut time = Duration::ZERO;
+        self.backend.measure(&mut plan, Duration::ZERO, Measurement::BuildTime(&mut time))?;
+        Ok(time)
+    }
+
+    /// What the driver makes of the job's shaders. Nothing runs.
+    pub fn executables(&mut self, job: &Job) -> Result<Vec<Executable>> {
+        let (work, mut all) = (HostWork::new(job, &|stage| self.host(stage))?, Vec::new());
+        let hull = work.as_ref().and_then(|work| work.hull.as_ref());
+        for job in hull.into_iter().chain([work.as_ref().map_or(job, |work| &work.draw)]) {
+            self.run_as_given(job, Some(Measurement::Executables(&mut all)))?;
+        }
+        Ok(all)
+    }
+
+    fn run_and_measure(&mut self, job: &Job, measurement: Option<Measurement>) -> Result<Outcome> {
+        let Some(mut work) = HostWork::new(job, &|stage| self.host(stage))? else {
+            return self.run_as_given(job, measurement);
+        };
+        if let Some(hull) = work.hull.take() {
+            work.follow(self.run_as_given(&hull, None)?);
+        }
+        self.run_as_given(&work.draw, measurement)
+    }
+
+    fn run_as_given(&mut self, job: &Job, measurement: Option<Measurement>) -> Result<Outcome> {
         if self.is_lost {
             self.backend = open_backend(self.via, &self.options)?;
             self.is_lost = false;
@@ -154,7 +186,10 @@ impl Device {
         let plan = Plan::new(job, self.backend.form(), &|stage| self.host(stage), &mut translator);
         self.translator = translator;
         let mut plan = plan?;
-        let result = self.backend.execute(&mut plan, self.options.time_limit);
+        let result = match measurement {
+            Some(it) => self.backend.measure(&mut plan, self.options.time_limit, it),
+            None => self.backend.execute(&mut plan, self.options.time_limit),
+        };
         self.is_lost = matches!(result, Err(Error::DeviceLost | Error::TimedOut(_)));
         result.map(|()| plan.into_outcome())
     }

@@ -20,6 +20,7 @@ mod device;
 mod error;
 mod interpreter;
 pub mod job;
+mod measure;
 mod outcome;
 mod picture;
 mod plan;
@@ -32,6 +33,7 @@ mod webgpu;
 pub use device::{Device, DeviceOptions, Via};
 pub use error::{Error, Result};
 pub use job::{Buffer, Contents, Expected, Job, Sampler, Texture};
+pub use measure::Executable;
 pub use outcome::{Mismatch, Outcome};
 pub use verify::{Inputs, Verdict, verify};
 

@@ -18,9 +18,7 @@ pub unsafe fn fixtures(programs: &[Program]) -> Result<Vec<Fixture>> {
     let mut fixtures: Vec<_> = programs.iter().map(Fixture::new).collect();
     let loader = unsafe { ash::Entry::load() }?;
     for variant in VARIANTS {
-        for (name, value) in environment(variant) {
-            unsafe { std::env::set_var(name, value) };
-        }
+        unsafe { choose_driver(variant, false) };
         let device = open(&loader)?;
         for (program, fixture) in programs.iter().zip(&mut fixtures) {
             let made = pipeline::create(&device, program)
@@ -33,19 +31,27 @@ pub unsafe fn fixtures(programs: &[Program]) -> Result<Vec<Fixture>> {
     Ok(fixtures)
 }
 
-fn environment(variant: Variant) -> [(&'static str, &'static str); 5] {
+/// Makes every Vulkan device that is opened from now on a RADV that compiles as `variant` says. One that
+/// is the host of translated code adds no culling of its own.
+///
+/// # Safety
+/// As for [`fixtures`].
+pub unsafe fn choose_driver(variant: Variant, is_host: bool) {
     let family = if variant.target == Target::Gfx1013 { "navi10" } else { "navi21" };
     let waves = match variant.wave_size {
         WaveSize::Wave32 => "gewave32,pswave32,cswave32",
         WaveSize::Wave64 => "",
     };
-    [
+    for (name, value) in [
         ("VK_ICD_FILENAMES", DRIVER),
         ("VK_DRIVER_FILES", DRIVER),
         ("MESA_SHADER_CACHE_DISABLE", "true"),
         ("RADV_FORCE_FAMILY", family),
         ("RADV_PERFTEST", waves),
-    ]
+        ("RADV_DEBUG", if is_host { "nonggc" } else { "" }),
+    ] {
+        unsafe { std::env::set_var(name, value) };
+    }
 }
 
 /// The device and all that is made on it last until the process ends.

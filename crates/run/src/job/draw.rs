@@ -82,7 +82,7 @@ impl Draw {
     }
 
     /// In the order of the pipeline.
-    pub(crate) fn shaders(&self) -> impl Iterator<Item = (Stage, &DrawShader)> {
+    pub fn shaders(&self) -> impl Iterator<Item = (Stage, &DrawShader)> {
         let stages = [
             (Stage::Vertex, &self.vertex),
             (Stage::Hull, &self.hull),

@@ -292,6 +292,19 @@ impl Plan {
         Ok(Self { blocks, relocations, regions, main, transfers, views, results })
     }
 
+    /// Enough to build the pipeline of a ready compute shader, and not to run it.
+    pub fn of_module(module: &[u8], host: Host) -> Result<Self> {
+        let (program, reflection) = ready::load_unnamed(module)?;
+        let elements =
+            |binding: &Binding| vec![View::Texture(0); binding.count.unwrap_or(1).max(1) as usize];
+        let views = reflection.bindings.iter().map(elements).collect();
+        let (runtime_data, overrides) = (vec![0; host.limits.push_constant_bytes as usize], vec![]);
+        let shader = BoundShader { program, host, reflection, views, runtime_data, overrides };
+        let main = Pass { shaders: vec![shader], work: Work::Dispatch([1; 3]) };
+        let (blocks, relocations, regions, transfers, views, results) = Default::default();
+        Ok(Self { blocks, relocations, regions, main, transfers, views, results })
+    }
+
     /// The texture that a [`View::Texture`] names.
     pub fn texture(&self, block: usize) -> &TextureUse {
         self.blocks[block].texture.as_ref().expect("binding a texture records its use")

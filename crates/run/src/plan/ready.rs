@@ -30,6 +30,20 @@ pub fn reflect_module(bytes: &[u8], stage: Stage, job: &Job) -> Result<Reflectio
     Ok(load(bytes, stage, None, &Places::new(), job)?.1)
 }
 
+/// A compute shader whose resources go by their places.
+pub(super) fn load_unnamed(bytes: &[u8]) -> Result<(Program, Reflection)> {
+    let (words, mut places, mut job) = (to_words(bytes), Places::new(), Job::default());
+    let module = Module::parse(&words)?;
+    for operands in module.all(Op::Variable) {
+        if let Some(place) = operands.get(1).and_then(|&variable| module.place(variable)) {
+            let sampler = format!("sampler at {place:?}");
+            job.samplers.insert(sampler.clone(), Default::default());
+            places.extend([(format!("{place:?}"), place), (sampler, place)]);
+        }
+    }
+    load(bytes, Stage::Compute, None, &places, &job)
+}
+
 pub(super) fn load(
     bytes: &[u8],
     stage: Stage,
@@ -151,6 +165,12 @@ impl<'a> Module<'a> {
         self.decorations.get(&(id, kind as u32)).copied()
     }
 
+    /// The set and the binding of a variable.
+    fn place(&self, variable: u32) -> Option<[u32; 2]> {
+        let binding = self.decoration(variable, Decoration::Binding)?;
+        Some([self.decoration(variable, Decoration::DescriptorSet).unwrap_or(0), binding])
+    }
+
     fn entry(&self, stage: Stage, wanted: Option<&str>) -> Result<(u32, String)> {
         let model = match stage {
             Stage::Vertex => ExecutionModel::Vertex,
@@ -260,10 +280,7 @@ impl<'a> Module<'a> {
         places: &Places,
         job: &Job,
     ) -> Result<Vec<Binding>> {
-        let Some(number) = self.decoration(variable, Decoration::Binding) else {
-            return Ok(Vec::new());
-        };
-        let place = [self.decoration(variable, Decoration::DescriptorSet).unwrap_or(0), number];
+        let Some(place) = self.place(variable) else { return Ok(Vec::new()) };
         let (ty, count) = self.without_array(ty)?;
         let sampler_of =
             |name: &str| job.samplers.get(name).or_else(|| job.samplers.get(&format!("{name}[0]")));

@@ -1,10 +1,12 @@
 //! The one command buffer of a job: textures in, each pass, textures out. Images stay in the general layout.
+//! A timed job does all but the last step once for each round.
 
 use std::time::Duration;
 
 use ash::vk;
 
 use super::descriptors::{self, Layout};
+use super::measure::Stopwatch;
 use super::objects::Objects;
 use super::resources::{Resource, extent, whole_image};
 use super::{convert, pipeline};
@@ -17,6 +19,7 @@ pub(super) fn record(
     objects: &mut Objects,
     plan: &Plan,
     resources: &[Resource],
+    stopwatch: Option<&Stopwatch>,
 ) -> Result<vk::CommandBuffer> {
     let device = objects.device;
     let info = vk::CommandPoolCreateInfo::default().queue_family_index(objects.vulkan.queue_family);
@@ -40,32 +43,31 @@ pub(super) fn record(
         .collect();
     let textures = textures.filter(|(texture, _)| texture.image.samples == 1);
     barrier(device, commands, &transitions);
-    for (texture, resource) in textures.clone() {
-        unsafe {
-            device.cmd_copy_buffer_to_image(
-                commands,
-                resource.buffer,
-                resource.image,
-                GENERAL,
-                &levels(texture),
-            )
-        };
-    }
-    barrier(device, commands, &[]);
+    let mut pipelines = Vec::new();
     for pass in plan.passes() {
-        let layout = &descriptors::create(objects, plan, pass, resources)?;
-        let pipeline = pipeline::create(objects, plan, pass, layout.raw)?;
-        match &pass.work {
-            Work::Draw(draw) => {
-                bind(device, commands, pass, layout, pipeline, vk::PipelineBindPoint::GRAPHICS);
-                super::draw::record(objects, commands, plan, draw, resources)?;
-            }
-            &Work::Dispatch([x, y, z]) => {
-                bind(device, commands, pass, layout, pipeline, vk::PipelineBindPoint::COMPUTE);
-                unsafe { device.cmd_dispatch(commands, x, y, z) };
-            }
+        let layout = descriptors::create(objects, plan, pass, resources)?;
+        let pipeline = pipeline::create(objects, plan, pass, layout.raw, Default::default())?;
+        pipelines.push((pass, layout, pipeline));
+    }
+    for round in 0..stopwatch.map_or(1, |stopwatch| stopwatch.rounds) {
+        resources.iter().for_each(|it| it.copy(device, commands, [it.visible, it.buffer]));
+        barrier(device, commands, &[]);
+        for (texture, &Resource { buffer, image, .. }) in textures.clone() {
+            let levels = levels(texture);
+            unsafe { device.cmd_copy_buffer_to_image(commands, buffer, image, GENERAL, &levels) };
         }
         barrier(device, commands, &[]);
+        for &(pass, ref layout, pipeline) in &pipelines {
+            let stopwatch = stopwatch.filter(|_| std::ptr::eq(pass, &plan.main));
+            bind(device, commands, pass, layout, pipeline);
+            stopwatch.inspect(|it| it.mark(device, commands, 2 * round));
+            match &pass.work {
+                Work::Draw(draw) => super::draw::record(objects, commands, plan, draw, resources)?,
+                &Work::Dispatch([x, y, z]) => unsafe { device.cmd_dispatch(commands, x, y, z) },
+            }
+            stopwatch.inspect(|it| it.mark(device, commands, 2 * round + 1));
+            barrier(device, commands, &[]);
+        }
     }
     for (texture, resource) in textures {
         unsafe {
@@ -79,6 +81,8 @@ pub(super) fn record(
         };
     }
     barrier(device, commands, &[]);
+    resources.iter().for_each(|it| it.copy(device, commands, [it.buffer, it.visible]));
+    barrier(device, commands, &[]);
     unsafe { device.end_command_buffer(commands) }?;
     Ok(commands)
 }
@@ -89,8 +93,11 @@ fn bind(
     pass: &Pass,
     layout: &Layout,
     pipeline: vk::Pipeline,
-    point: vk::PipelineBindPoint,
 ) {
+    let point = match pass.work {
+        Work::Draw(_) => vk::PipelineBindPoint::GRAPHICS,
+        Work::Dispatch(_) => vk::PipelineBindPoint::COMPUTE,
+    };
     unsafe { device.cmd_bind_pipeline(commands, point, pipeline) };
     if !layout.sets.is_empty() {
         unsafe {

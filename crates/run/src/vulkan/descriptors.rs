@@ -14,15 +14,19 @@ pub(super) struct Layout {
     pub sets: Vec<vk::DescriptorSet>,
 }
 
-pub(super) fn create(
+type Groups = Vec<Vec<vk::DescriptorSetLayoutBinding<'static>>>;
+
+pub(super) fn pipeline_layout(objects: &mut Objects, pass: &Pass) -> Result<vk::PipelineLayout> {
+    Ok(layouts(objects, pass, &groups(objects, pass)?)?.0)
+}
+
+fn layouts(
     objects: &mut Objects,
-    plan: &Plan,
     pass: &Pass,
-    resources: &[Resource],
-) -> Result<Layout> {
-    let (device, groups) = (objects.device, groups(objects, pass)?);
-    let mut layouts = Vec::new();
-    for bindings in &groups {
+    groups: &Groups,
+) -> Result<(vk::PipelineLayout, Vec<vk::DescriptorSetLayout>)> {
+    let (device, mut layouts) = (objects.device, Vec::new());
+    for bindings in groups {
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
         let layout = unsafe { device.create_descriptor_set_layout(&info, None) };
         layouts.push(objects.keep(layout, ash::Device::destroy_descriptor_set_layout)?);
@@ -45,6 +49,17 @@ pub(super) fn create(
         unsafe { device.create_pipeline_layout(&info, None) },
         ash::Device::destroy_pipeline_layout,
     )?;
+    Ok((raw, layouts))
+}
+
+pub(super) fn create(
+    objects: &mut Objects,
+    plan: &Plan,
+    pass: &Pass,
+    resources: &[Resource],
+) -> Result<Layout> {
+    let (device, groups) = (objects.device, groups(objects, pass)?);
+    let (raw, layouts) = layouts(objects, pass, &groups)?;
     if layouts.is_empty() {
         return Ok(Layout { raw, sets: Vec::new() });
     }
@@ -73,11 +88,8 @@ pub(super) fn create(
     Ok(Layout { raw, sets })
 }
 
-fn groups(
-    objects: &Objects,
-    pass: &Pass,
-) -> Result<Vec<Vec<vk::DescriptorSetLayoutBinding<'static>>>> {
-    let mut groups: Vec<Vec<vk::DescriptorSetLayoutBinding>> = Vec::new();
+fn groups(objects: &Objects, pass: &Pass) -> Result<Groups> {
+    let mut groups = Groups::new();
     for shader in &pass.shaders {
         for (binding, views) in shader.bindings() {
             if binding.group >= objects.vulkan.profile.limits.max_bound_descriptor_sets {

@@ -89,6 +89,7 @@ pub(super) fn pipeline(
     draw: &BoundDraw,
     stages: &[vk::PipelineShaderStageCreateInfo],
     layout: vk::PipelineLayout,
+    flags: vk::PipelineCreateFlags,
 ) -> Result<vk::Pipeline> {
     check(objects, draw)?;
     let (mut bindings, mut attributes) = (Vec::new(), Vec::new());
@@ -154,6 +155,7 @@ pub(super) fn pipeline(
         .depth_stencil_state(&depth)
         .color_blend_state(&blend)
         .layout(layout)
+        .flags(flags)
         .render_pass(render_pass(objects, plan, draw)?);
     let made = unsafe {
         objects.device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)

@@ -9,6 +9,7 @@ pub(crate) mod convert;
 mod descriptors;
 pub(crate) mod draw;
 mod instance;
+mod measure;
 mod objects;
 mod pipeline;
 mod profile;
@@ -18,11 +19,13 @@ use std::time::Duration;
 
 use ash::vk;
 use instance::Instance;
+use measure::Stopwatch;
 use objects::Objects;
 use profile::Profile;
 use shadelift::{Host, Stage};
 
 use crate::device::Backend;
+use crate::measure::Measurement;
 use crate::plan::{Form, Plan};
 use crate::{Error, Result};
 
@@ -56,12 +59,15 @@ impl Vulkan {
         Ok(Self { instance, physical, device, queue, queue_family, profile, is_hung: false.into() })
     }
 
-    fn run(&self, plan: &mut Plan, time_limit: Duration) -> Result<()> {
+    /// With `times`, it runs once for each.
+    fn run(&self, plan: &mut Plan, time_limit: Duration, times: &mut [Duration]) -> Result<()> {
         let stage = plan.main.shaders[0].reflection.stage;
         plan.main.check_dispatch(self.profile.most_workgroups(stage))?;
         let objects = &mut Objects::new(self);
-        let resources = resources::create(objects, plan)?;
-        let commands = commands::record(objects, plan, &resources)?;
+        let stopwatch =
+            (!times.is_empty()).then(|| Stopwatch::new(objects, times.len() as u32)).transpose()?;
+        let resources = resources::create(objects, plan, stopwatch.is_some())?;
+        let commands = commands::record(objects, plan, &resources, stopwatch.as_ref())?;
         // What the layer has refused could crash the driver.
         self.instance.check_messages()?;
         commands::submit(objects, commands, time_limit)?;
@@ -69,7 +75,7 @@ impl Vulkan {
             .iter()
             .zip(&mut plan.blocks)
             .for_each(|(resource, block)| resource.read(&mut block.bytes));
-        Ok(())
+        stopwatch.map_or(Ok(()), |stopwatch| stopwatch.read(objects, times))
     }
 }
 
@@ -87,7 +93,19 @@ impl Backend for Vulkan {
     }
 
     fn execute(&mut self, plan: &mut Plan, time_limit: Duration) -> Result<()> {
-        let result = self.run(plan, time_limit);
+        self.measure(plan, time_limit, Measurement::RunTimes(&mut []))
+    }
+
+    fn measure(&mut self, plan: &mut Plan, limit: Duration, wanted: Measurement) -> Result<()> {
+        let result = match wanted {
+            Measurement::RunTimes(times) => self.run(plan, limit, times),
+            Measurement::BuildTime(time) => {
+                measure::build_time(&mut Objects::new(self), plan).map(|taken| *time = taken)
+            }
+            Measurement::Executables(all) => {
+                measure::executables(&mut Objects::new(self), plan).map(|found| all.extend(found))
+            }
+        };
         result.and(self.instance.check_messages())
     }
 }

@@ -78,6 +78,7 @@ pub(super) fn create(
     plan: &Plan,
     pass: &Pass,
     layout: vk::PipelineLayout,
+    flags: vk::PipelineCreateFlags,
 ) -> Result<vk::Pipeline> {
     let modules = pass
         .shaders
@@ -89,9 +90,10 @@ pub(super) fn create(
     let stages: Vec<_> =
         modules.iter().zip(&mut parts).map(|(module, parts)| module.stage(parts)).collect();
     if let Work::Draw(draw) = &pass.work {
-        return super::draw::pipeline(objects, plan, pass, draw, &stages, layout);
+        return super::draw::pipeline(objects, plan, pass, draw, &stages, layout, flags);
     }
-    let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
+    let info =
+        vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout).flags(flags);
     let made = unsafe {
         objects.device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
     };

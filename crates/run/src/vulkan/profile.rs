@@ -21,6 +21,7 @@ pub(super) struct Profile {
     pub stream_buffers: u32,
     /// It can rasterize a geometry stream other than the first.
     pub selects_stream: bool,
+    pub shows_executables: bool,
     subgroup_stages: vk::ShaderStageFlags,
     task: WorkgroupLimits,
     mesh: WorkgroupLimits,
@@ -84,6 +85,7 @@ feature_structures! {
     interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT, ext::fragment_shader_interlock::NAME;
     barycentrics: PhysicalDeviceFragmentShaderBarycentricFeaturesKHR, khr::fragment_shader_barycentric::NAME;
     clock: PhysicalDeviceShaderClockFeaturesKHR, khr::shader_clock::NAME;
+    executables: PhysicalDevicePipelineExecutablePropertiesFeaturesKHR, khr::pipeline_executable_properties::NAME;
 }
 
 const PLAIN_EXTENSIONS: &[&CStr] = &[
@@ -190,6 +192,7 @@ impl Profile {
             stream_buffers: properties.feedback.max_transform_feedback_buffers,
             selects_stream: properties.feedback.transform_feedback_rasterization_stream_select
                 == vk::TRUE,
+            shows_executables: features.executables.pipeline_executable_info == vk::TRUE,
             subgroup_stages: properties.subgroups.supported_stages,
             task: WorkgroupLimits {
                 count: properties.mesh.max_task_work_group_count,

@@ -1,4 +1,5 @@
 //! A plan's blocks on the device. Each is a buffer that the host sees; a texture is copied from and to its own.
+//! For timing, shaders get a second buffer in the device's own memory.
 
 use ash::vk;
 use shadelift::reflection::Dimension;
@@ -10,22 +11,45 @@ use crate::{Error, Result};
 
 pub(super) struct Resource {
     pub buffer: vk::Buffer,
+    /// The one that the host sees, which may be the same.
+    pub visible: vk::Buffer,
     /// Null unless the block is a texture.
     pub image: vk::Image,
     mapped: *mut [u8],
 }
 
 impl Resource {
+    /// Records a copy of the whole contents, unless the two buffers are one.
+    pub fn copy(
+        &self,
+        device: &ash::Device,
+        commands: vk::CommandBuffer,
+        [from, to]: [vk::Buffer; 2],
+    ) {
+        if from != to {
+            let whole = vk::BufferCopy::default().size(self.mapped.len() as u64);
+            unsafe { device.cmd_copy_buffer(commands, from, to, &[whole]) };
+        }
+    }
+
     /// The device must be idle.
     pub fn read(&self, bytes: &mut [u8]) {
         bytes.copy_from_slice(unsafe { &*self.mapped });
     }
 }
 
-pub(super) fn create(objects: &mut Objects, plan: &mut Plan) -> Result<Vec<Resource>> {
-    let mut resources = Vec::new();
+pub(super) fn create(
+    objects: &mut Objects,
+    plan: &mut Plan,
+    is_timed: bool,
+) -> Result<Vec<Resource>> {
+    let (mut resources, has_address) = (Vec::new(), !plan.relocations.is_empty());
     for block in &plan.blocks {
-        let mut resource = create_buffer(objects, block.bytes.len(), !plan.relocations.is_empty())?;
+        let mut resource = create_visible(objects, block.bytes.len(), has_address)?;
+        if is_timed {
+            let own = vk::MemoryPropertyFlags::DEVICE_LOCAL;
+            resource.buffer = create_buffer(objects, block.bytes.len(), has_address, own)?.0;
+        }
         if let Some(texture) = block.texture.filter(|it| !matches!(it.partner, Partner::Depth(_))) {
             resource.image = create_image(objects, &texture)?;
         }
@@ -46,7 +70,12 @@ pub(super) fn create(objects: &mut Objects, plan: &mut Plan) -> Result<Vec<Resou
     Ok(resources)
 }
 
-fn create_buffer(objects: &mut Objects, size: usize, has_address: bool) -> Result<Resource> {
+fn create_buffer(
+    objects: &mut Objects,
+    size: usize,
+    has_address: bool,
+    properties: vk::MemoryPropertyFlags,
+) -> Result<(vk::Buffer, vk::DeviceMemory)> {
     use vk::BufferUsageFlags as Usage;
     let (device, mut flags) = (objects.device, vk::MemoryAllocateFlags::empty());
     let mut usage =
@@ -65,17 +94,24 @@ fn create_buffer(objects: &mut Objects, size: usize, has_address: bool) -> Resul
     let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
     let buffer =
         objects.keep(unsafe { device.create_buffer(&info, None) }, ash::Device::destroy_buffer)?;
-    let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
     let memory = objects.allocate(
         unsafe { device.get_buffer_memory_requirements(buffer) },
-        visible,
+        properties,
         flags,
     )?;
     unsafe { device.bind_buffer_memory(buffer, memory, 0) }?;
-    let start =
-        unsafe { device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()) }?;
+    Ok((buffer, memory))
+}
+
+fn create_visible(objects: &mut Objects, size: usize, has_address: bool) -> Result<Resource> {
+    let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+    let (buffer, memory) = create_buffer(objects, size, has_address, visible)?;
+    let start = unsafe {
+        objects.device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
+    }?;
     Ok(Resource {
         buffer,
+        visible: buffer,
         image: vk::Image::null(),
         mapped: std::ptr::slice_from_raw_parts_mut(start.cast(), size),
     })
@@ -123,7 +159,7 @@ fn create_image(objects: &mut Objects, texture: &TextureUse) -> Result<vk::Image
     let needs = unsafe { device.get_image_memory_requirements(image) };
     let memory = objects.allocate(
         needs,
-        vk::MemoryPropertyFlags::empty(),
+        vk::MemoryPropertyFlags::DEVICE_LOCAL,
         vk::MemoryAllocateFlags::empty(),
     )?;
     unsafe { device.bind_image_memory(image, memory, 0) }?;
