@@ -129,7 +129,10 @@ impl Body<'_, '_> {
                 match op {
                     Op::Parameter => self.text.push("p").number(instruction.immediate),
                     Op::Override => {
-                        self.text.push(&names.overrides[instruction.immediate as usize])
+                        // naga sees through `let`, and refuses a pipeline that divides by zero.
+                        self.module.helpers.add(Helper::Opaque);
+                        let name = &names.overrides[instruction.immediate as usize];
+                        self.text.push("opaque(").push(name).push(")")
                     }
                     Op::Input => self.text.push(names.varying(instruction.varying())),
                     Op::ReadOutput => {
