@@ -226,3 +226,59 @@ fn restrict(host: &mut Host, other: &Host) {
     limits.storage_buffer_alignment =
         limits.storage_buffer_alignment.max(other.storage_buffer_alignment);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Buffer;
+
+    const STORE_SEVEN: &str = r#"shadelift-ir 1
+shader {"stage":"compute","modes":{"workgroup_size":[1,1,1]}}
+resource {"name":"out","kind":{"storage_buffer":{}},"writable":true}
+function
+  store $0:0x401 _ 0:b32 7:b32
+"#;
+
+    #[track_caller]
+    fn expect_loss_and_recovery(via: Via, lost: Box<dyn Backend>) {
+        let mut device = Device::with_backend(via, DeviceOptions::default(), lost);
+        let job = Job::new(STORE_SEVEN, [1; 3]).with_buffer("out", Buffer::words(&[0]));
+        assert_eq!(device.run(&job).unwrap_err().to_string(), "the device was lost");
+        assert_eq!(device.run(&job).unwrap().words("out"), [7]);
+    }
+
+    /// No Vulkan driver loses its device on request.
+    struct LostVulkan;
+
+    impl Backend for LostVulkan {
+        fn name(&self) -> String {
+            String::new()
+        }
+
+        fn form(&self) -> Form {
+            Form::Code
+        }
+
+        fn host(&self, _: Stage) -> Host {
+            Host::vulkan()
+        }
+
+        fn execute(&mut self, _: &mut Plan, _: Duration) -> Result<()> {
+            Err(ash::vk::Result::ERROR_DEVICE_LOST.into())
+        }
+    }
+
+    #[test]
+    fn a_lost_device_is_reported_and_opened_anew() {
+        expect_loss_and_recovery(Via::Interpreter, Box::new(LostVulkan));
+    }
+
+    #[cfg(feature = "webgpu")]
+    #[test]
+    #[ignore = "needs a WebGPU adapter"]
+    fn so_is_a_webgpu_device_that_was_destroyed() {
+        let backend = crate::webgpu::WebGpu::open().unwrap();
+        backend.destroy();
+        expect_loss_and_recovery(Via::WebGpu, Box::new(backend));
+    }
+}

@@ -74,6 +74,11 @@ impl WebGpu {
         Ok(Self { device, queue, name: adapter.get_info().name, host: profile(&adapter), is_lost })
     }
 
+    #[cfg(test)]
+    pub fn destroy(&self) {
+        self.device.destroy();
+    }
+
     /// Runs `work`, and fails with the first error that WebGPU finds in it.
     fn checked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};

@@ -2,7 +2,6 @@
 
 use shadelift::reflection::{Dimension, Format};
 use shadelift_ir::interpret::Image;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use super::{WebGpu, convert};
 use crate::plan::{Partner, Plan, TextureUse};
@@ -55,10 +54,20 @@ impl Level {
     }
 }
 
+/// wgpu's own `create_buffer_init` panics on a lost device. Here the caller's error scope has the cause.
 pub(super) fn create_buffer(device: &wgpu::Device, contents: &[u8]) -> wgpu::Buffer {
     use wgpu::BufferUsages as Usage;
-    let usage = Usage::COPY_SRC | Usage::UNIFORM | Usage::STORAGE | Usage::VERTEX | Usage::INDEX;
-    device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+    let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: contents.len() as u64,
+        usage: Usage::COPY_SRC | Usage::UNIFORM | Usage::STORAGE | Usage::VERTEX | Usage::INDEX,
+        mapped_at_creation: true,
+    });
+    if let Ok(mut mapped) = buffer.get_mapped_range_mut(..) {
+        mapped.copy_from_slice(contents);
+    }
+    buffer.unmap();
+    buffer
 }
 
 fn create_texture(gpu: &WebGpu, texture: &TextureUse) -> Result<wgpu::Texture> {
