@@ -1,4 +1,4 @@
-//! Built-in values and interpolation that the host lacks, and the flip of the position.
+//! Built-in values and interpolation that the host lacks, the flip of the position, and flags for culling.
 
 use shadelift_ir::interface::{
     BuiltIn, Direction, NoteKind, OverrideSource, Primitive, RuntimeValue, Slot, Varying,
@@ -19,6 +19,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let changes = |varying: &Varying| match varying.slot {
         Slot::BuiltIn(BuiltIn::Position) => flips || point_size.is_some(),
         Slot::BuiltIn(BuiltIn::PixelPosition) => varying.is_per_sample(),
+        Slot::BuiltIn(BuiltIn::CullPrimitive) => true,
         slot => is_missing(slot, host),
     };
     let estimates =
@@ -49,6 +50,9 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
                         builder.output(size, operands[0], &[one]);
                     }
                     flips.then(|| flip(builder, instruction, operands))
+                }
+                (Op::Output, Some(Slot::BuiltIn(BuiltIn::CullPrimitive))) => {
+                    Some(cull(builder, instruction.varying(), operands))
                 }
                 (op, _) if estimates && INTERPOLATIONS.contains(&op) => {
                     Some(estimate(builder, instruction, operands))
@@ -128,6 +132,21 @@ fn flip(builder: &mut Builder, instruction: &Instruction, operands: &[Value]) ->
         *y = builder.unary(Op::FNeg, *y);
     }
     builder.emit(*instruction, &operands)
+}
+
+/// Stores a constant in each arm, since lavapipe 26 aborts on a flag that differs between threads.
+fn cull(builder: &mut Builder, flags: VaryingId, operands: &[Value]) -> Value {
+    if let [primitive, is_culled] = *operands
+        && is_culled.is_some()
+    {
+        let [no, yes] = [false, true].map(|truth| builder.bool(truth));
+        builder.begin_if(is_culled);
+        builder.output(flags, primitive, &[yes]);
+        builder.begin_else();
+        builder.output(flags, primitive, &[no]);
+        builder.end_if();
+    }
+    Value::NONE
 }
 
 /// The input where it is declared to be interpolated, moved along its derivatives if an offset is asked for.

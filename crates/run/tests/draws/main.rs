@@ -4,6 +4,7 @@
 #[macro_use]
 mod scene;
 
+mod bindings;
 mod fixed_function;
 mod geometry;
 mod metal;

@@ -1,6 +1,7 @@
 //! Metal's vertex and fragment functions: sections 2.18, 5.2.3 and 6.12 of the Metal Shading Language.
 
 use serde_json::json;
+use shadelift::Stage;
 
 use crate::sampling::{around, compared, depths, filtered, numbered};
 use crate::scene::{On, Place, SAMPLES, Scene, only_if};
@@ -20,6 +21,7 @@ draws! {
     textures_are_sampled_gathered_and_read,
     depth_is_compared,
     a_post_tessellation_function_follows_a_hull_shader on vulkan,
+    a_mesh_function_culls_and_counts_its_primitives on vulkan,
 }
 
 /// A vertex function whose `body` may set `%extra`, of the type that `result` describes.
@@ -384,4 +386,13 @@ fn a_post_tessellation_function_follows_a_hull_shader(on: On) {
         .with(json!({"draw": {"topology": "patch-list"}}))
         .run(on)
         .show(|at| [at.x / 4.0, at.y / 4.0, 0.0, 1.0]);
+}
+
+fn a_mesh_function_culls_and_counts_its_primitives(on: On) {
+    let scene = Scene::metal(include_str!("mesh.ll")).without(Stage::Vertex).fitted().with(json!({
+        "draw": {"workgroups": [1, 1, 1], "vertices": 0, "attributes": []},
+        "workgroup_size": [4, 1, 1],
+        "textures": {"target": {"size": [4, 1]}},
+    }));
+    scene.run(on).show(|at| only_if([0, 2].contains(&at.column()), [1.0; 4]));
 }

@@ -208,8 +208,8 @@ impl Scene {
         self.with(json!({"draw": {"viewport": null}}))
     }
 
-    pub fn without_pixel_shader(mut self) -> Self {
-        self.shaders.retain(|(stage, _)| *stage != Stage::Pixel);
+    pub fn without(mut self, unwanted: Stage) -> Self {
+        self.shaders.retain(|(stage, _)| *stage != unwanted);
         self
     }
 

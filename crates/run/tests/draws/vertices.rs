@@ -104,7 +104,7 @@ fn a_vertex_picks_its_layer(on: On) {
 }
 
 fn outputs_are_streamed_in_parts(on: On) {
-    let scene = Scene::new(&[]).without_pixel_shader().with(json!({
+    let scene = Scene::new(&[]).without(shadelift::Stage::Pixel).with(json!({
         "options": {"dxbc": {"stream_output": [
             {"semantic": "TEXCOORD", "index": 1, "first_component": 1, "components": 2},
             {"components": 1},

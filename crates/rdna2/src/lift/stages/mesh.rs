@@ -3,9 +3,7 @@
 //! The hardware takes the vertex and the primitive numbered N from the group's thread N. A host wants
 //! the counts first and in uniform control flow, so everything waits for the end of the program.
 
-use shadelift_ir::interface::{
-    BuiltIn, Direction, Rate, Resource, ResourceKind, RuntimeValue, Slot, Space, Varying,
-};
+use shadelift_ir::interface::{BuiltIn, Rate, Resource, ResourceKind, RuntimeValue, Slot, Space};
 use shadelift_ir::{BarrierScope, Builder, Op, Place, Type as Width, Value, Variable};
 
 use super::outputs::{self, Output};
@@ -132,6 +130,7 @@ impl Wave<'_, '_> {
                 from_thread(builder, name, output.values[0], provoking, mesh.max_vertices);
         }
         of_primitives.push(Output::built_in(BuiltIn::PrimitiveIndices, &corners));
+        of_primitives.push(Output::built_in(BuiltIn::CullPrimitive, &[is_culled]));
         of_primitives.iter_mut().for_each(|output| output.varying.rate = Rate::Primitive);
 
         let has_vertices = builder.is_not_zero(vertices);
@@ -145,21 +144,7 @@ impl Wave<'_, '_> {
             let exists = builder.binary(Op::ULess, thread, count);
             builder.when(exists, |builder| outputs::write(builder, outputs, Some((thread, most))));
         }
-        let exists = builder.binary(Op::ULess, thread, primitives);
-        builder.when(exists, |builder| cull(builder, thread, mesh.max_primitives, is_culled));
     }
-}
-
-/// Stores a constant in each arm, since lavapipe 26 aborts on any other flag.
-fn cull(builder: &mut Builder, primitive: Value, most: u32, is_culled: Value) {
-    let mut flag = Varying::built_in(Direction::Output, BuiltIn::CullPrimitive);
-    (flag.rate, flag.array) = (Rate::Primitive, Some(most));
-    let (flag, [no, yes]) = (builder.add_varying(flag), [false, true].map(|it| builder.bool(it)));
-    builder.begin_if(is_culled);
-    builder.output(flag, primitive, &[yes]);
-    builder.begin_else();
-    builder.output(flag, primitive, &[no]);
-    builder.end_if();
 }
 
 /// `value` as it is in the thread `source`, which is one of the first `count`.
