@@ -14,6 +14,7 @@ pub mod interface;
 pub mod interpret;
 mod listing;
 #[warn(missing_docs)]
+pub mod mirror;
 pub mod options;
 #[warn(missing_docs)]
 pub mod reflection;

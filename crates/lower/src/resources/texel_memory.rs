@@ -1,14 +1,11 @@
 //! Texels kept in a storage buffer: texel buffers, and textures with atomics, on a host that lacks them.
 
 use shadelift_ir::interface::{Dimension, Format, Resource, ResourceKind, Role, Texture};
-use shadelift_ir::{AtomicOp, Builder, Error, Flags, Op, Place, Result, Type, Value, texel};
+use shadelift_ir::{
+    AtomicOp, Builder, Error, Flags, Op, Place, Result, Type, Value, mirror, texel,
+};
 
 use super::{Access, components};
-
-/// The words in front of a texture's texels.
-const HEADER_WORDS: u64 = 4;
-/// A texel's offset is clamped to this, which is past the end of any buffer.
-const FARTHEST_BYTE: u32 = 0xffff_ff00;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct TexelMemory {
@@ -53,64 +50,38 @@ impl TexelMemory {
             }
             Op::TextureSize => {
                 let sizes = self.sizes(builder, access);
-                let third = if self.texture.dimension == Dimension::One { 2 } else { 1 };
-                builder.bundle(&[sizes[0], sizes[third], sizes[2]])
+                builder.bundle(&sizes)
             }
             _ => builder.u32(1),
         })
     }
 
-    fn place(access: &Access, offset: Value, alignment: u32) -> Place {
-        let flags = access.instruction.flags.only(Flags::NON_UNIFORM);
+    fn start(builder: &mut Builder, access: &Access) -> Place {
         Place {
             index: access.operands.texture_index,
-            flags,
-            alignment: alignment as u8,
-            ..Place::new(access.instruction.resource(), offset)
+            flags: access.instruction.flags.only(Flags::NON_UNIFORM),
+            ..Place::new(access.instruction.resource(), builder.u32(0))
         }
     }
 
-    /// Width, height, and depth or layers.
     fn sizes(&self, builder: &mut Builder, access: &Access) -> [Value; 3] {
-        let zero = builder.u32(0);
-        let header = Self::place(access, zero, 4);
-        if self.texture.dimension == Dimension::Buffer {
-            let bytes = builder.buffer_size(header.resource, header.index, header.flags);
-            return [builder.binary_with(Op::UDiv, bytes, self.format.layout().bytes().into()); 3];
+        let start = Self::start(builder, access);
+        if self.texture.dimension != Dimension::Buffer {
+            return mirror::sizes(builder, start, self.texture.dimension);
         }
-        let sizes = builder.load_tuple(header, Type::B32, 3);
-        components(builder, sizes, 3)
+        let bytes = builder.buffer_size(start.resource, start.index, start.flags);
+        [builder.binary_with(Op::UDiv, bytes, self.format.layout().bytes().into()); 3]
     }
 
     fn texel_place(&self, builder: &mut Builder, access: &Access) -> Place {
-        let (bytes, operands) = (self.format.layout().bytes(), &access.operands);
-        let mut number = operands.coordinates[0];
+        let (bytes, start) = (self.format.layout().bytes(), Self::start(builder, access));
         if self.texture.dimension != Dimension::Buffer {
-            let (sizes, zero) = (self.sizes(builder, access), builder.u32(0));
-            let [x, y, z] = operands.coordinates;
-            let position = [
-                x,
-                y.present().unwrap_or(zero),
-                z.present().or(operands.layer.present()).unwrap_or(zero),
-            ];
-            let mut is_inside = builder.bool(true);
-            number = zero;
-            for (coordinate, size) in position.into_iter().zip(sizes).rev() {
-                let (is_below, scaled) =
-                    (builder.binary(Op::ULess, coordinate, size), builder.mul(number, size));
-                (is_inside, number) =
-                    (builder.and(is_inside, is_below), builder.add(scaled, coordinate));
-            }
-            let (after_header, is_outside) =
-                (builder.binary_with(Op::Add, number, HEADER_WORDS), builder.not(is_inside));
-            number = builder.replace_if(is_outside, u64::MAX, after_header);
+            return mirror::texel(builder, start, bytes, &access.operands);
         }
-        let clamped = builder.binary_with(Op::UMin, number, (FARTHEST_BYTE / bytes).into());
-        Self::place(
-            access,
-            builder.binary_with(Op::Mul, clamped, bytes.into()),
-            1 << bytes.trailing_zeros(),
-        )
+        let last = (mirror::FARTHEST_BYTE / bytes).into();
+        let number = builder.binary_with(Op::UMin, access.operands.coordinates[0], last);
+        let offset = builder.binary_with(Op::Mul, number, bytes.into());
+        Place { offset, alignment: 1 << bytes.trailing_zeros(), ..start }
     }
 
     /// The type and the number of the pieces in which a texel is moved.

@@ -212,9 +212,7 @@ impl Wave<'_, '_> {
             self.deliver(access, fields.data, words);
         }
         if let Some(result) = opcode.result.filter(|_| fields.status && access.only_reads()) {
-            // Every page is resident.
-            let active = self.active();
-            self.set_vector_where(active, fields.data, result.registers(), zero);
+            self.report_resident(fields.data, result.registers());
         }
         Ok(())
     }

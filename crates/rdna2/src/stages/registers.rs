@@ -61,6 +61,8 @@ pub(crate) struct Primitives {
     pub(crate) emitted_vertices: u32,
     pub(crate) vertex_outputs: u32,
     pub(crate) last_vertex_provokes: bool,
+    /// Triangles may be drawn as their edges or corners.
+    draws_outlines: bool,
     /// The program is for the vertex stage that came before NGG.
     pub(crate) is_legacy: bool,
     pub(crate) topology: Option<Topology>,
@@ -94,7 +96,10 @@ impl Primitives {
     ) -> Option<WaveSize> {
         let word = Word(value);
         match offset {
-            RASTERIZER_MODE => self.last_vertex_provokes = word.flag(19),
+            RASTERIZER_MODE => {
+                self.draws_outlines = word.field(3, 2) != 0;
+                self.last_vertex_provokes = word.flag(19);
+            }
             VERTEX_OUTPUTS => self.vertex_outputs = value,
             POINT_SIZE => self.point_size = Some(word.field(16, 16)),
             LARGEST_FACTOR => self.factor_range[1] = value,
@@ -189,6 +194,11 @@ impl Primitives {
     /// The corner that gives a primitive its flat values, its layer and its viewport.
     pub(crate) fn provoking_corner(&self, corners: usize) -> usize {
         if self.last_vertex_provokes { corners - 1 } else { 0 }
+    }
+
+    /// Whether an edge flag could hide anything: they apply only to outlines. A vertex may export one too.
+    pub(crate) fn uses_edge_flags(&self) -> bool {
+        self.draws_outlines || Word(self.vertex_outputs).flag(17)
     }
 
     /// For points whose program exports no size. The register holds half of it, in sixteenths.

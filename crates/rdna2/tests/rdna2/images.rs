@@ -1,10 +1,12 @@
 //! Image instructions, in a compute program of one thread.
 
 use serde_json::{Value, json};
+use shadelift_ir::interface::{NoteKind, Stage};
+use shadelift_ir::{Builder, Host, Type, float};
 use shadelift_rdna2::WaveSize;
 
 use crate::support::devices::{check, shader};
-use crate::support::machine::{BUFFER, RAW, descriptor};
+use crate::support::machine::{BUFFER, RAW, descriptor, wave32};
 
 const IDENTITY: u32 = 0o7654;
 const RGBA32_FLOAT: u32 = 77;
@@ -438,4 +440,111 @@ fn a_compute_program_takes_derivatives_within_its_quad() {
     let mut job = guest_job(&folder, (&text, &[]), (R32_FLOAT, texture), sampler, expected);
     job["workgroup_size"] = json!([4, 1, 1]);
     check(&text, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn multisampled_images_give_each_sample() {
+    const RGBA16_FLOAT: u32 = 71;
+    let folder = tempfile::tempdir().unwrap();
+    // Channel c of sample s of texel t holds 16t + 4s + c. The second layer starts at texel 4.
+    let texture = |layers: u32| {
+        let halves = (0..64 * layers).map(|number| float::encode(Type::B16, number.into()) as u16);
+        let bytes: Vec<_> = halves.flat_map(u16::to_le_bytes).collect();
+        json!({ "format": "rgba16float", "size": [2, 2], "layers": layers, "samples": 4, "address": TEXTURE, "u8": bytes })
+    };
+    let cases: [(&str, &[&str], u32, Value); 7] = [
+        (
+            "load v[4:7], v[10:12], s[4:11] dmask:15",
+            &["1", "0", "2"],
+            1,
+            json!({ "f32": [24, 25, 26, 27] }),
+        ),
+        (
+            "load v[4:7], v[10:13], s[4:11] dmask:15",
+            &["0", "1", "1", "3"],
+            2,
+            json!({ "f32": [108, 109, 110, 111] }),
+        ),
+        (
+            "load v4, v[10:11], s[4:11] dmask:2 a16",
+            &["0x10001", "1"],
+            1,
+            json!({ "f32": [53, 0, 0, 0] }),
+        ),
+        (
+            "load v[4:5], v[10:12], s[4:11] dmask:3",
+            &["2", "0", "1"],
+            1,
+            json!({ "f32": [0, 0, 0, 0] }),
+        ),
+        (
+            "msaa_load v[4:7], v[10:12], s[4:11] dmask:15",
+            &["1", "1", "0"],
+            1,
+            json!({ "f32": [48, 52, 56, 60] }),
+        ),
+        (
+            "msaa_load v[4:5], v[10:13], s[4:11] dmask:10",
+            &["1", "0", "1", "0"],
+            2,
+            json!({ "f32": [84, 92, 0, 0] }),
+        ),
+        ("get_resinfo v[4:6], v10, s[4:11] dmask:7", &["0"], 2, json!({ "u32": [2, 2, 2, 0] })),
+    ];
+    for (text, addresses, layers, expected) in cases {
+        let (shape, kind) = if layers == 1 { ("2D_MSAA", 14) } else { ("2D_MSAA_ARRAY", 15) };
+        let (text, modifier) = text.split_at(text.find(" a16").unwrap_or(text.len()));
+        let (text, texture) = (format!("image_{text} dim:{shape}{modifier}"), texture(layers));
+        let mut image = describe(&texture, RGBA16_FLOAT, kind);
+        // In place of its last level, it has the logarithm of its samples.
+        (image[3], image[4]) = (image[3] | 2 << 16, layers - 1);
+        let mut job = job(&folder, &text, addresses, image, json!(null), expected);
+        (job["textures"], job["samplers"]) = (json!({ "texture": texture }), json!({}));
+        check(&text, job);
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn layers_of_an_image_with_64_bit_atomics() {
+    // The second access is past the last layer.
+    let text = "v_mov_b32 v4, 7; image_atomic_add v[4:5], v[10:12], s[4:11] dmask:3 dim:2D_ARRAY glc
+        v_mov_b32 v6, 9; image_atomic_umax v[6:7], [v10, v11, v13], s[4:11] dmask:3 dim:2D_ARRAY glc";
+    let folder = tempfile::tempdir().unwrap();
+    let texture = json!({ "format": "rg32uint", "size": [2, 1], "layers": 2, "u32": counting(8) });
+    let (addresses, expected) = (["1", "0", "1", "2"], json!({ "u32": [6, 7, 0, 0] }));
+    let mut image = image(62, IDENTITY);
+    image[3] |= 13 << 28;
+    let mut job = job(&folder, text, &addresses, image, texture, expected);
+    job["expect"]["image0"] = json!({ "u32": [0, 1, 2, 3, 4, 5, 13, 7] });
+    check(text, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn what_hosts_cannot_do_has_a_note() {
+    let position = "exp pos0 v5, v5, v5, v5 done";
+    type Registers<'a> = &'a [(u32, u32)];
+    let cases: [(&str, Registers, Option<&str>); 7] = [
+        ("image_load v[4:5], v[0:1], s[4:11] dmask:1 dim:2D tfe", &[], Some("resident")),
+        ("buffer_load_dword v[4:5], off, s[0:3], 0 tfe", &[], Some("resident")),
+        ("image_sample_lz_o v4, v[0:3], s[4:11], s[12:15] dmask:1 dim:CUBE", &[], Some("cube")),
+        ("image_load v4, v[0:1], s[4:11] dmask:1 dim:2D", &[], None),
+        (position, &[(0x205, 1 << 3)], Some("edge flags")),
+        (position, &[(0x207, 1 << 17 | 1 << 21)], Some("edge flags")),
+        (position, &[(0x205, 1 << 19)], None),
+    ];
+    for (text, registers, subject) in cases {
+        let mut machine = wave32();
+        machine.state().stage = (text == position).then_some(Stage::Vertex);
+        machine.state().context_registers = registers.to_vec();
+        machine.state().user_sgprs.clear();
+        let (code, builder) = (machine.assemble(text), &mut Builder::default());
+        let shader = shadelift_rdna2::lift(builder, &code, &machine.options, &Host::vulkan());
+        let mut notes = shader.unwrap().interface.notes;
+        notes.retain(|note| note.kind == NoteKind::Approximation);
+        let is_noted = |subject| notes.iter().any(|note| note.message.contains(subject));
+        assert!(subject.map_or(notes.is_empty(), is_noted), "{text}: {notes:?}");
+    }
 }

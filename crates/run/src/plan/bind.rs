@@ -6,6 +6,7 @@ use shadelift::reflection::{
     Texture,
 };
 use shadelift_ir::interpret::Image;
+use shadelift_ir::mirror;
 use shadelift_rdna2::ImageView;
 
 use super::guest_images::Part;
@@ -260,8 +261,7 @@ impl Binder<'_> {
                 None => Err(missing("texture", name)),
             };
         };
-        let [width, height, depth] = image.size;
-        let mut bytes = to_bytes(&[width, height, depth.max(image.layers), 0]);
+        let mut bytes = to_bytes(&mirror::header(image.size, image.layers));
         let start = bytes.len();
         bytes.extend(self.memory.bytes(span));
         let mirror = self.memory.add(bytes);

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use shadelift::reflection::{Dimension, Format};
 use shadelift_ir::interpret::Image;
+use shadelift_ir::mirror;
 
 use super::memory::Memory;
 use super::{Block, Span};
@@ -67,10 +68,10 @@ impl Memory {
             levels: part.levels.len() as u32,
             ..whole
         };
-        let [width, height, depth] = image.size;
-        let header = part
-            .dimension
-            .map_or_else(|| to_bytes(&[width, height, depth.max(image.layers), 0]), |_| Vec::new());
+        let header = match part.dimension {
+            None => to_bytes(&mirror::header(image.size, image.layers)),
+            Some(_) => Vec::new(),
+        };
         let mut copy = self.add([header.as_slice(), &before].concat());
         copy.range.start = header.len();
         self.views.push(GuestView { part, image, copy: copy.clone(), pieces, before });

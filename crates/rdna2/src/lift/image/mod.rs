@@ -9,7 +9,7 @@ mod ray;
 mod sampling;
 mod texels;
 
-use shadelift_ir::interface::Scalar;
+use shadelift_ir::interface::{NoteKind, Scalar};
 use shadelift_ir::{Builder, Error, Op, Result, Type as Width, Value};
 
 use super::Wave;
@@ -86,16 +86,20 @@ impl Wave<'_, '_> {
             Texel::Atomic(update) => {
                 1 + usize::from(crate::resources::image::is_wide(fields, update))
             }
-            Texel::LoadSamples if !fields.half_data => 4,
             _ => count as usize,
         };
         self.set_vectors(fields.data, &words[..count]);
         if fields.status {
-            // Every page is resident.
-            let (active, zero) = (self.active(), self.builder.u32(0));
-            self.set_vector_where(active, fields.data, count as u32, zero);
+            self.report_resident(fields.data, count as u32);
         }
         Ok(())
+    }
+
+    /// Sets the status word that follows `count` registers of data.
+    pub(super) fn report_resident(&mut self, first: u8, count: u32) {
+        self.builder.note(NoteKind::Approximation, "every page is reported as resident");
+        let (active, zero) = (self.active(), self.builder.u32(0));
+        self.set_vector_where(active, first, count, zero);
     }
 }
 
@@ -128,7 +132,7 @@ impl Request<'_> {
     /// The channels that the mask names, closed up.
     fn registers(&self, builder: &mut Builder, channels: Data, scalar: Scalar) -> Data {
         let mask = match self.texel {
-            Texel::Gather | Texel::GatherRow | Texel::LoadSamples => 0xf,
+            Texel::Gather | Texel::GatherRow => 0xf,
             _ => self.fields.channels.max(1),
         };
         let mut chosen =

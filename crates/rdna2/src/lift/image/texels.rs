@@ -1,8 +1,9 @@
 //! Loads, stores, atomics and sizes.
 
-use shadelift_ir::interface::{Dimension, Scalar};
-use shadelift_ir::term::with_code;
-use shadelift_ir::{AtomicOp, Builder, Op, Place, TextureOperands, Type as Width, Value, texel};
+use shadelift_ir::interface::{NoteKind, Scalar};
+use shadelift_ir::{
+    AtomicOp, Builder, Op, Place, TextureOperands, Type as Width, Value, mirror, texel,
+};
 
 use super::Request;
 use super::binding::{Bound, Holding};
@@ -13,65 +14,44 @@ use crate::opcodes::{Texel, Type, Update};
 use crate::resources::image::is_wide;
 use crate::semantics::{field, half};
 
-/// A mirror starts with its sizes, and an unused word.
-const MIRROR_HEADER_BYTES: u64 = 16;
-const MIRROR_TEXEL_BYTES: u64 = 8;
+const MIRROR_TEXEL_BYTES: u32 = 8;
 
 impl Bound {
     /// Width, height, depth or layers, and levels. A one-dimensional array has its layers second.
     pub(super) fn size(&self, builder: &mut Builder, level: Value) -> Data {
         let has_levels = self.texture.has_levels();
-        let axes = self.texture.dimension.sizes() as u32;
-        let sizes = match self.holding {
-            Holding::Mirror(_) => self.mirror_sizes(builder),
-            _ => {
-                let level = if has_levels { level } else { Value::NONE };
-                self.emit(builder, Op::TextureSize, TextureOperands { level, ..Default::default() })
-            }
+        let axes = self.texture.dimension.sizes();
+        let count = axes + usize::from(self.texture.arrayed);
+        let sizes = if let Holding::Mirror(_) = self.holding {
+            let start = self.mirror_start(builder);
+            mirror::sizes(builder, start, self.texture.dimension)
+        } else {
+            let level = if has_levels { level } else { Value::NONE };
+            let operands = TextureOperands { level, ..Default::default() };
+            let sizes = self.emit(builder, Op::TextureSize, operands);
+            [0, 1, 2].map(|index| builder.extract(sizes, index.min(count - 1) as u32))
         };
         [0, 1, 2, 3].map(|index| match index {
             3 if has_levels => self.emit(builder, Op::TextureLevels, Default::default()),
             3 => builder.u32(self.levels),
             _ if index < axes && self.texture.storage => {
-                let whole = builder.extract(sizes, index);
-                let shrunk = builder.binary(Op::UShr, whole, level);
+                let shrunk = builder.binary(Op::UShr, sizes[index], level);
                 builder.binary_with(Op::UMax, shrunk, 1)
             }
-            _ if index < axes => builder.extract(sizes, index),
-            _ if index == axes && self.texture.arrayed => builder
-                .extract(sizes, if matches!(self.holding, Holding::Mirror(_)) { 2 } else { index }),
+            _ if index < count => sizes[index],
             _ => builder.u32(1),
         })
     }
 
-    fn mirror_place(&self, builder: &Builder, offset: Value) -> Place {
-        let place = Place::new(self.resource, offset);
-        Place { index: self.element, flags: self.flags(builder), alignment: 8, ..place }
-    }
-
-    fn mirror_sizes(&self, builder: &mut Builder) -> Value {
-        let zero = builder.u32(0);
-        builder.load_tuple(self.mirror_place(builder, zero), Width::B32, 3)
+    fn mirror_start(&self, builder: &mut Builder) -> Place {
+        let start = Place::new(self.resource, builder.u32(0));
+        Place { index: self.element, flags: self.flags(builder), ..start }
     }
 
     fn mirror_location(&self, builder: &mut Builder, operands: &TextureOperands) -> Location {
-        let (sizes, zero) = (self.mirror_sizes(builder), builder.u32(0));
-        let sizes = [0, 1, 2].map(|axis| builder.extract(sizes, axis));
-        let [x, y, z] = operands.coordinates;
-        let third = if self.texture.dimension == Dimension::Three { z } else { operands.layer };
-        let position = [x, y, third].map(|value| value.present().unwrap_or(zero));
-        let (offset, room) = with_code(builder, |code| {
-            let ([x, y, z], [width, height, depth]) = (code.terms(&position), code.terms(&sizes));
-            let offset = ((z * height + y) * width + x) * MIRROR_TEXEL_BYTES + MIRROR_HEADER_BYTES;
-            let is_inside = x.below(width) & y.below(height) & z.below(depth);
-            (offset.value, x.like(MIRROR_TEXEL_BYTES).only_if(is_inside).value)
-        });
-        Location {
-            place: self.mirror_place(builder, offset),
-            room,
-            word_stride: Value::NONE,
-            attribute: None,
-        }
+        let start = self.mirror_start(builder);
+        let place = mirror::texel(builder, start, MIRROR_TEXEL_BYTES, operands);
+        Location { place, ..Location::new(self.resource, place.offset, MIRROR_TEXEL_BYTES) }
     }
 
     /// Runs `access` on the level that the operands name. One that does not exist gives zeros.
@@ -116,6 +96,20 @@ impl Bound {
         }
         self.select(builder, channels)
     }
+
+    /// The first channel of four samples. Unlike on RDNA 3, the mask chooses among the samples.
+    fn load_samples(&self, builder: &mut Builder, operands: TextureOperands) -> Data {
+        let message =
+            "the samples are taken to start at a multiple of four, which AMD does not document";
+        builder.note(NoteKind::AssumedDefault, message);
+        [0, 1, 2, 3].map(|index| {
+            let sample = operands.sample.present().map_or(Value::NONE, |sample| {
+                let first = builder.binary_with(Op::And, sample, !3);
+                builder.binary_with(Op::Or, first, index)
+            });
+            self.load(builder, TextureOperands { sample, ..operands })[0]
+        })
+    }
 }
 
 impl Request<'_> {
@@ -130,14 +124,7 @@ impl Request<'_> {
                 }
                 words
             }
-            _ if self.texel == Texel::LoadSamples => [0, 1, 2, 3].map(|index| {
-                let sample = operands.sample.present().map_or(Value::NONE, |sample| {
-                    let first = builder.binary_with(Op::And, sample, !3);
-                    builder.binary_with(Op::Or, first, index)
-                });
-                bound.load(builder, TextureOperands { sample, ..operands })
-                    [self.only_channel() as usize]
-            }),
+            _ if self.texel == Texel::LoadSamples => bound.load_samples(builder, operands),
             _ => bound.load(builder, operands),
         }
     }

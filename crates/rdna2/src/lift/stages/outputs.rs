@@ -1,6 +1,6 @@
 //! What a vertex's exports mean.
 
-use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, Scalar, Slot, Varying};
+use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, NoteKind, Scalar, Slot, Varying};
 use shadelift_ir::{Builder, Value};
 
 use super::Wave;
@@ -64,6 +64,10 @@ impl Wave<'_, '_> {
     fn positions(&mut self) -> Vec<Output> {
         let state = &self.program.analysis.state;
         let (control, zero) = (Word(state.primitives.vertex_outputs), self.builder.u32(0));
+        if state.primitives.uses_edge_flags() {
+            let message = "edge flags are left out, so an outline shows every edge";
+            self.builder.note(NoteKind::Approximation, message);
+        }
         let mut last = target::POSITION;
         let mut outputs = vec![Output::built_in(BuiltIn::Position, &self.final_channels(last))];
         let [[mut size, _, indices, _], low, high] = [0, 1, 2].map(|index| {

@@ -7,6 +7,7 @@ use super::*;
 use crate::support::machine::{BUFFER, RAW, descriptor};
 
 const RESTART: usize = 0xffff;
+const SKIPPED: usize = 13;
 const UNWRITTEN: u32 = u32::MAX;
 
 /// A geometry program that emits nothing. It stores each primitive's vertex indices at the primitive's id.
@@ -117,6 +118,13 @@ fn every_topology_with_restarts_and_either_provoking_vertex() {
         });
         let mut job = scene(&folder, draw, buffers, &picture(|_, _| [0.0; 4]));
         job["expect"]["record"] = json!({ "u32": expected });
-        run(&mut device, &format!("{topology}, with restarts: {restarts}"), job);
+        let about = format!("{topology}, with restarts: {restarts}");
+        run(&mut device, &about, job.clone());
+
+        // The later part of a split draw has the same primitives, with the same ids.
+        expected[..SKIPPED * corners].fill(UNWRITTEN);
+        job["expect"]["record"] = json!({ "u32": expected });
+        job["runtime_data"] = json!([["first_primitive", SKIPPED]]);
+        run(&mut device, &format!("the later part of {about}"), job);
     }
 }

@@ -133,12 +133,18 @@ fn patches_pass_through_the_rings_and_their_factors_are_clamped() {
         v_cvt_f32_u32 v8, v8; v_add_f32 v13, v8, v5; v_fma_f32 v13, v13, 0.5, -1.0; v_cmp_lt_f32 vcc, 100.0, v12
         v_cndmask_b32 v14, 1.0, 0, vcc; v_sub_f32 v14, v14, v6; v_mul_f32 v10, v5, v5; v_mov_b32 v15, 1.0
         exp pos0 v13, v14, v15, v15 done; exp param0 v10, v6, off, off; exp param1 v12, off, off, off";
-    let expected = picture(|x, y| {
-        let (patch, instance) = ((x / 2.0).floor(), (y / 4.0).floor());
-        let (u, v) = (x / 2.0 - patch, y / 4.0 - instance);
-        let red = if u < 0.5 { u / 2.0 } else { 1.5 * u - 0.5 };
-        if patch == 0.0 { [0.0; 4] } else { [red, v, 4.0 * patch + 1.0 + 200.0 * instance, 0.0] }
-    });
+    let expected = |skipped: u8| {
+        picture(|x, y| {
+            let (patch, instance) = ((x / 2.0).floor(), (y / 4.0).floor());
+            let (u, v) = (x / 2.0 - patch, y / 4.0 - instance);
+            let red = if u < 0.5 { u / 2.0 } else { 1.5 * u - 0.5 };
+            if patch < skipped.max(1).into() {
+                [0.0; 4]
+            } else {
+                [red, v, 4.0 * patch + 1.0 + 200.0 * instance, 0.0]
+            }
+        })
+    };
     let rings = [descriptor(FACTOR_RING, 0, 288, RAW), descriptor(OFFCHIP_RING, 0, 1024, RAW)];
     let state = |stage: &str| {
         json!({
@@ -147,7 +153,10 @@ fn patches_pass_through_the_rings_and_their_factors_are_clamped() {
         })
     };
     // With LDS in it, the domain program cannot follow the host's tessellator.
-    for (extra, last_stage) in [("", Stage::Domain), ("ds_write_b32 v7, v7", Stage::Mesh)] {
+    let forms = [("", Stage::Domain), ("ds_write_b32 v7, v7", Stage::Mesh)];
+    // The later part of a split draw fills the rings from their start.
+    for ((extra, last_stage), skipped) in forms.into_iter().flat_map(|form| [(form, 0), (form, 2)])
+    {
         let domain = format!(
             "{ALLOCATE}; {FOR_PRIMITIVES}; {PACK}; exp prim v0, off, off, off done; {FOR_VERTICES}; {extra}; {shade}"
         );
@@ -159,8 +168,10 @@ fn patches_pass_through_the_rings_and_their_factors_are_clamped() {
             "tessellation_factors": { "address": FACTOR_RING, "zeros": 288 },
             "offchip": { "address": OFFCHIP_RING, "zeros": 1024 },
         });
-        let stages = run(&mut device, last_stage.name(), scene(&folder, draw, buffers, &expected))
-            .reflections;
+        let mut job = scene(&folder, draw, buffers, &expected(skipped));
+        job["runtime_data"] = json!([["first_primitive", skipped]]);
+        let about = format!("{} from patch {skipped}", last_stage.name());
+        let stages = run(&mut device, &about, job).reflections;
         assert_eq!(stages[stages.len() - 2].stage, last_stage);
     }
 }

@@ -145,6 +145,31 @@ fn depth_and_the_map_of_colour_slots() {
 
 #[test]
 #[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn the_stencil_reference_is_exported_whole_or_compressed() {
+    const DEPTH_CONTROL: u32 = 0x203;
+    let folder = tempfile::tempdir().unwrap();
+    // The reference is ten more than the column. The byte above it is a value for the operation.
+    let reference = "v_cvt_u32_f32 v6, v4; v_or_b32 v6, 0x5500, v6";
+    let exported = [10, 11, 12, 13];
+    for (export, control, row) in [
+        ("exp mrtz off, v6, off, off", 2, exported),
+        ("v_lshlrev_b32 v6, 16, v6; exp mrtz v6, v6, off, off compr", 2, exported),
+        // The register does not enable it, so the draw's own reference stays.
+        ("exp mrtz off, v6, off, off", 0, [9; WIDTH]),
+    ] {
+        let pixel = format!("{INTERPOLATE}; {reference}; {export}; {EXPORT}");
+        let registers = [(DEPTH_CONTROL, control)];
+        let mut job = draw(&folder, &pixel, &registers, |x, y| [10.0 + x, 10.0 + y]);
+        job["draw"]["stencil"] = json!({ "texture": "stencil", "reference": 9, "pass": "replace" });
+        job["textures"]["stencil"] =
+            json!({ "format": "r8uint", "size": [WIDTH, HEIGHT], "zeros": WIDTH * HEIGHT });
+        job["expect"]["stencil"] = json!({ "u8": row.repeat(HEIGHT) });
+        check(&pixel, job);
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
 fn channels_are_reordered_and_the_ancillary_word_comes_apart() {
     let folder = tempfile::tempdir().unwrap();
     let pixel = format!("{INTERPOLATE}; exp mrt0 v4, v4, v5, v4 done vm");
