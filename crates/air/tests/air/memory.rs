@@ -192,3 +192,15 @@ fn a_binding_has_no_address_to_store() {
     assert_eq!(error.kind(), ErrorKind::Unsupported);
     assert_eq!(error.instruction(), Some("store ptr addrspace(1) %0, ptr addrspace(1) %1"));
 }
+
+#[test]
+fn only_a_small_local_array_is_cleared() {
+    for (words, is_cleared) in [(256, true), (257, false)] {
+        let mut kernel = Kernel::new(format!(
+            "%v = alloca [{words} x i32]\n%p = getelementptr i32, ptr %v, i32 %t\nstore i32 7, ptr %p
+             %pair = load <2 x i32>, ptr %v, align 4\nstore <2 x i32> %pair, device %out"
+        ));
+        let pair = kernel.run(1, &[], 2);
+        assert_eq!((pair[0], pair[1] == 0), (7, is_cleared));
+    }
+}

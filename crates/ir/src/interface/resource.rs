@@ -26,6 +26,9 @@ pub struct Resource {
     /// Writes are visible to other workgroups after a barrier.
     #[serde(default)]
     pub coherent: bool,
+    /// Private memory that may start with any contents, and not with zeros.
+    #[serde(default)]
+    pub uninitialized: bool,
     /// The format of the texels, where a storage buffer stands in for a texel buffer.
     #[serde(default)]
     pub texel_format: Option<Format>,
@@ -44,6 +47,7 @@ impl Resource {
             array: None,
             writable,
             coherent: false,
+            uninitialized: false,
             texel_format: None,
         }
     }

@@ -211,6 +211,18 @@ impl<'a> Storage<'a> {
         }
     }
 
+    /// Prepares the private memory of a wave's lanes.
+    pub fn start_threads(&self, private: &mut [u8]) {
+        private.fill(0);
+        for (resource, home) in self.interface.resources.iter().zip(&self.homes) {
+            if let (true, &Home::Private { start, size }) = (resource.uninitialized, home) {
+                for lane in private.chunks_mut(self.private_bytes.max(1)) {
+                    fill_with_pattern(&mut lane[start..][..size], self.variation);
+                }
+            }
+        }
+    }
+
     /// One element of what the caller bound. An index past the end gives the last, as after lowering.
     pub fn element(&self, resource: ResourceId, index: u32) -> Result<Option<&Binding>> {
         match &self.homes[usize::from(resource.0)] {

@@ -11,6 +11,8 @@ use crate::llvm::{List, TypeId, ValueId, low_bits};
 
 /// Larger variables are arrays that a loop indexes anyway.
 const MAX_BYTES_IN_CELLS: u64 = 256;
+/// LLVM leaves an `alloca` undefined. A larger one is not cleared, which drivers compile word by word.
+const MAX_CLEARED_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy)]
 pub(in crate::lift) struct Cell {
@@ -66,7 +68,10 @@ impl Lifter<'_> {
                     size: self.declared_size(bytes)?,
                 };
                 let needs_memory = !may_have_cells || count != 1 || bytes > MAX_BYTES_IN_CELLS;
-                let template = Resource::new(format!("local{}", self.roots.iter().len()), memory);
+                let mut template =
+                    Resource::new(format!("local{}", self.roots.iter().len()), memory);
+                template.uninitialized =
+                    matches!(key, RootKey::Value { .. }) && bytes > MAX_CLEARED_BYTES;
                 self.roots.add(
                     key,
                     Root::new(RootKind::Local { ty, cells: None, needs_memory }, template),
