@@ -171,7 +171,7 @@ pub struct DeviceArguments {
     subgroup_size: Option<u32>,
     /// How long one job may run
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
-    time_limit: Duration,
+    pub time_limit: Duration,
     /// Run Vulkan under the Khronos validation layer, and fail a job on any message
     #[arg(long)]
     validate: bool,

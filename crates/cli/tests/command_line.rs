@@ -229,6 +229,53 @@ fn link_loops_and_dangling_links_do_not_stop_a_batch() {
         std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
     }
     sandbox.run("translate in --to spirv -o out").expect(1, "1 translated, 2 failed");
+    sandbox.run("translate in/itself in/a.dxbc --to spirv").expect(1, "1 translated, 1 failed");
+    sandbox.run("translate in/a.dxbc --to spirv -o in/itself/a.spv").expect(1, "in/itself/a.spv");
+}
+
+#[cfg(unix)]
+#[test]
+fn what_cannot_be_read_does_not_stop_a_batch() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::process::CommandExt;
+    const NOBODY: u32 = 65534;
+
+    let sandbox = Sandbox::with(&[("in/a", DXBC), ("in/shut/b", DXBC), ("in/z", DXBC)]);
+    let set_mode = |name, mode| {
+        fs::set_permissions(sandbox.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    };
+    [("", 0o777), ("in", 0o755), ("in/z", 0o644), ("in/a", 0), ("in/shut", 0)]
+        .into_iter()
+        .for_each(|(name, mode)| set_mode(name, mode));
+    let mut command = sandbox.command("translate in --to spirv -o out");
+    // Root reads anything, so another user runs a copy of the command.
+    if fs::read(sandbox.path("in/a")).is_ok() {
+        let (copy, plain) = (sandbox.path("shadelift"), command);
+        end(Command::new("install").arg(plain.get_program()).arg(&copy)).expect(0, "");
+        command = Command::new(copy);
+        command.args(plain.get_args()).current_dir(sandbox.path("")).uid(NOBODY);
+    }
+    let ended = end(&mut command);
+    set_mode("in/shut", 0o755);
+    ended
+        .expect(1, "in/a: Permission denied")
+        .expect(1, "in/shut: Permission denied")
+        .expect(1, "1 translated, 2 failed\n");
+    assert_eq!(sandbox.files_in("out"), ["z.spv"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_stops_halfway_leaves_the_old_file_and_no_other() {
+    let sandbox =
+        Sandbox::with(&[("a", DXBC), ("out/a.spv", b"old"), ("b", STORE_SEVEN.as_bytes())]);
+    // Files may have 1,024 bytes, which the second output fits in. The first fills that and then fails.
+    let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" translate a b --to spirv -o out";
+    let mut command = Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_shadelift")]).current_dir(sandbox.path(""));
+    end(&mut command).expect(1, "out/a.spv: File too large").expect(1, "1 translated, 1 failed");
+    assert_eq!(sandbox.files_in("out"), ["a.spv", "b.spv"]);
+    assert_eq!(sandbox.read("out/a.spv"), b"old");
 }
 
 #[cfg(target_os = "linux")]
@@ -241,8 +288,18 @@ fn a_full_disk_is_an_error() {
 
 #[test]
 fn a_closed_pipe_is_no_failure() {
-    let sandbox = Sandbox::with(&[("a", DXBC)]);
-    for line in ["disasm a", "translate a --to wgsl -o -"] {
+    let sandbox = Sandbox::with_job(&json!({}));
+    fs::write(sandbox.path("a"), DXBC).unwrap();
+    let lines = [
+        "disasm a",
+        "inspect a",
+        "ir a",
+        "translate a --to wgsl -o -",
+        "completions bash",
+        "run job.json --via interpreter",
+        "verify seven.ir --via interpreter",
+    ];
+    for line in lines {
         let closed = || Stdio::from(std::io::pipe().unwrap().1);
         assert!(
             sandbox.command(line).stdout(closed()).stderr(closed()).status().unwrap().success()
@@ -358,6 +415,27 @@ fn verify_writes_a_job_that_shows_a_difference() {
         .expect(1, "0 passed, 1 failed, 0 inconclusive");
     sandbox.run("run found/liar.json --via interpreter").expect(0, "1 passed");
     sandbox.run("run found/liar.json --via interpreter --host webgpu").expect(1, "out of range");
+}
+
+#[test]
+fn verify_gives_up_on_a_shader_that_takes_too_long() {
+    let sandbox = Sandbox::with(&[("a", DXBC), ("b", DXBC)]);
+    sandbox
+        .run("verify a b --via interpreter -j 1 --time-limit 0.00001")
+        .expect(0, "b: it took more than")
+        .expect(0, "0 passed, 0 failed, 2 inconclusive");
+}
+
+#[test]
+fn verify_gives_no_driver_a_megabyte_of_arrays_for_each_thread() {
+    let memory = r#"resource {"name":"x","kind":{"memory":{"space":"private","size":1048576}},"writable":true}"#;
+    let code = "%at = load.b32 $0:0x401 _ 0:b32\n%offset = extract.b32 $0 %at\n\
+        store $1:0x401 _ %offset 7:b32\n%found = load.b32 $1:0x401 _ 4:b32\n%word = extract.b32 $0 %found";
+    let large = STORE_SEVEN
+        .replace("7:b32", "%word")
+        .replace("function\n", &format!("{memory}\nfunction\n{code}\n"));
+    let sandbox = Sandbox::with(&[("large", large.as_bytes())]);
+    sandbox.run("verify large --via interpreter").expect(0, "1048576 bytes of arrays");
 }
 
 /// An OpenAGC file of this shader type, with no registers and one instruction.

@@ -93,7 +93,7 @@ impl<'a> Machine<'a> {
                 (vec![PATTERN; register_count], vec![0; private_bytes], Vec::new())
             }
         };
-        private.fill(0);
+        self.storage.start_threads(&mut private);
         self.count_step()?;
         let present = first_lanes(invocations.len());
         Ok(Wave {
@@ -168,7 +168,8 @@ impl<'a> Machine<'a> {
             op if op.is_arithmetic() => {
                 let instruction = &self.settings.variation.alternative(instruction);
                 arithmetic(wave, instruction, operands);
-                if let variation @ Variation::Rounding(_) = self.settings.variation {
+                let variation = self.settings.variation;
+                if matches!(variation, Variation::Rounding(_) | Variation::NoNan(_)) {
                     variation.disturb_arithmetic(wave, instruction, operands);
                 }
             }

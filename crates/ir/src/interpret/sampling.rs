@@ -2,6 +2,7 @@
 
 use super::image::Texel;
 use super::{Image, Variation, codec};
+use crate::Type;
 use crate::interface::{
     AddressMode, BorderColor, Comparison, Dimension, Filter, Number, SamplerState, Scalar,
 };
@@ -10,6 +11,7 @@ pub(super) const CUBE_FACES: u32 = 6;
 
 /// Hosts keep 8 bits of a position within a texel, and approximate the level from gradients.
 const WEIGHT_ERROR: f32 = 1.0 / 128.0;
+const PRODUCT_ERROR: f32 = 1.0 / 512.0;
 const LEVEL_ERROR: f32 = 0.6;
 /// Where a quad spans faces, hosts project its gradients in their own ways.
 const CUBE_LEVEL_ERROR: f32 = 2.0;
@@ -181,13 +183,31 @@ impl View<'_> {
 
     fn filtered(&self, lookup: &Lookup, level: u32, filter: Filter) -> [u32; 4] {
         let footprint = self.footprint(lookup, level, filter);
-        blend((0..1 << self.dimension.sizes()).map(|corner| {
+        self.weigh((0..1 << self.dimension.sizes()).map(|corner| {
             let step = [corner & 1, corner >> 1 & 1, corner >> 2];
             let weights = footprint.fractions.into_iter().zip(step);
             let weights =
                 weights.map(|(fraction, step)| if step == 1 { fraction } else { 1.0 - fraction });
             (weights.product(), self.fetch(&footprint, step))
         }))
+    }
+
+    /// As [`blend`]. A host rounds each weight, so it is off by a part of the range of the texels, even
+    /// where moving the point changes nothing.
+    fn weigh(&self, texels: impl Iterator<Item = (f32, [u32; 4])>) -> [u32; 4] {
+        let mut ranges = [(f32::INFINITY, f32::NEG_INFINITY); 4];
+        let mut sum = blend(texels.inspect(|&(weight, texel)| {
+            for (range, bits) in ranges.iter_mut().zip(texel).filter(|_| weight != 0.0) {
+                *range = (range.0.min(f32::from_bits(bits)), range.1.max(f32::from_bits(bits)));
+            }
+        }));
+        for (bits, (least, most)) in sum.iter_mut().zip(ranges) {
+            let error = f64::from((most - least) * PRODUCT_ERROR);
+            if error > 0.0 && error.is_finite() {
+                *bits = self.variation.disturb(Type::B32, (*bits).into(), 0, error) as u32;
+            }
+        }
+        sum
     }
 
     fn footprint(&self, lookup: &Lookup, level: u32, filter: Filter) -> Footprint {
@@ -259,7 +279,7 @@ impl View<'_> {
         if x == inside[0] || y == inside[1] {
             read(index)
         } else if self.is_float() {
-            blend(
+            self.weigh(
                 [inside, [x, inside[1]], [inside[0], y]]
                     .into_iter()
                     .map(|index| (1.0 / 3.0, read(index))),

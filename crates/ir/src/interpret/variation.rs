@@ -3,7 +3,7 @@
 use super::PATTERN;
 use super::wave::{Wave, lanes};
 use crate::interface::{Layout, Number};
-use crate::{Flags, Instruction, Op, Type, Value, evaluate, float};
+use crate::{Flags, Function, Instruction, Op, Type, Value, evaluate, float};
 
 /// How a run departs from the plain one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,7 +15,13 @@ pub enum Variation {
     Order,
     /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
     Rounding(u32),
+    /// Arithmetic that would give a NaN gives the number that this seed picks. WGSL lets any host assume
+    /// that there are no NaNs, and Vulkan one that was not asked to preserve them.
+    NoNan(u32),
 }
+
+/// What [`Variation::NoNan`] puts in the place of a NaN.
+const STAND_INS: [f64; Variation::NO_NAN_SEEDS as usize] = [0.0, 1.0, -1.0, 0.25];
 
 /// The relative error of arithmetic, in units of the last place.
 const ARITHMETIC_ERROR: f64 = 4.0;
@@ -29,6 +35,9 @@ const LARGEST_DIVISOR: f64 = (1_u128 << 126) as f64;
 const INTERPOLATION_ERROR: f64 = 1e-5;
 
 impl Variation {
+    /// How many different runs [`Self::NoNan`] has.
+    pub const NO_NAN_SEEDS: u32 = 4;
+
     pub(super) fn pattern(self) -> u64 {
         if self == Self::Order { !PATTERN } else { PATTERN }
     }
@@ -133,12 +142,15 @@ impl Variation {
         operands: &[Value],
     ) {
         let (op, ty, position) = (instruction.op, instruction.ty, wave.position);
-        let may_rewrite = instruction.flags.contains(Flags::CONTRACT);
         let is_rounded = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FFma);
         let is_approximate = op.is_transcendental() || matches!(op, Op::FDiv | Op::FSqrt);
         if !(is_rounded || is_approximate) {
             return;
         }
+        if let Self::NoNan(seed) = self {
+            return replace_nans(wave, ty, STAND_INS[seed as usize % STAND_INS.len()]);
+        }
+        let is_power = may_become_power(wave.code.function, instruction, operands);
         for lane in lanes(wave.active) {
             // Doubles round correctly everywhere, but not every host keeps their denormals.
             if ty == Type::B64 && *wave.component(position, 0, lane) & float::infinity(ty) != 0 {
@@ -164,14 +176,12 @@ impl Variation {
                 continue;
             }
             let is_nan = float::decode(ty, *result).is_nan();
-            // Hosts turn `exp2(log2(x) * y)` into a power, in which infinity times zero is zero.
             let has_zero =
                 widened[..operands.len()].iter().any(|&bits| f64::from_bits(bits) == 0.0);
-            let is_power = op == Op::FMul && is_nan && has_zero && may_rewrite;
             let is_lost = op == Op::FDiv
                 && ty == Type::B32
                 && f64::from_bits(widened[1]).abs() > LARGEST_DIVISOR;
-            if (is_power || is_lost) && self.is_extreme() {
+            if ((is_power && is_nan && has_zero) || is_lost) && self.is_extreme() {
                 *result = 0;
                 continue;
             }
@@ -182,6 +192,23 @@ impl Variation {
             {
                 *result = self.disturb(ty, *result, position as u64, absolute);
             }
+        }
+    }
+}
+
+/// Where the source allows it, hosts turn `exp2(log2(x) * y)` into a power. Neither GLSL.std.450 nor WGSL
+/// defines that for an exponent of zero, unless the base is positive.
+fn may_become_power(function: &Function, product: &Instruction, operands: &[Value]) -> bool {
+    product.op == Op::FMul
+        && product.flags.contains(Flags::CONTRACT)
+        && operands.iter().any(|&operand| function.operands_of(operand, Op::FLog2).is_some())
+}
+
+fn replace_nans(wave: &mut Wave, ty: Type, number: f64) {
+    for lane in lanes(wave.active) {
+        let result = wave.component(wave.position, 0, lane);
+        if float::decode(ty, *result).is_nan() {
+            *result = float::encode(ty, number);
         }
     }
 }

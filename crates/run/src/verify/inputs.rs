@@ -19,15 +19,34 @@ const SAMPLED_LEVELS: u32 = 3;
 const LAYERS: u32 = 2;
 const FIRST_COUNTER: u32 = 64;
 
+/// How a texture that is filtered is filled. GPUs weigh texels to 8 bits and choose levels in their own
+/// ways, so its texels lie near one colour, or that would drown a small fault.
+#[derive(Clone, Copy)]
+pub(super) struct Finish {
+    /// Every host filters halves, but some only to the precision of a half.
+    format: Format,
+    levels: u32,
+    contrast: f32,
+}
+
+/// Each leaves a host less room than the one before.
+pub(super) const FINISHES: [Finish; 4] = [
+    Finish { format: Format::Rgba16Float, levels: SAMPLED_LEVELS, contrast: 1.0 / 16.0 },
+    Finish { format: Format::Rgba32Float, levels: SAMPLED_LEVELS, contrast: 1.0 / 16.0 },
+    Finish { format: Format::Rgba32Float, levels: 1, contrast: 1.0 / 64.0 },
+    Finish { format: Format::Rgba32Float, levels: 1, contrast: 1.0 / 1024.0 },
+];
+
 /// SplitMix64.
 pub(super) struct Random {
     state: u64,
     pub is_signed: bool,
+    pub finish: Finish,
 }
 
 impl Random {
     pub fn new(inputs: Inputs) -> Self {
-        Self { state: inputs.seed, is_signed: inputs.is_signed }
+        Self { state: inputs.seed, is_signed: inputs.is_signed, finish: FINISHES[0] }
     }
 
     pub fn below(&mut self, bound: u32) -> u32 {
@@ -211,8 +230,8 @@ pub(super) fn add_resources(shader: &Shader, job: &mut Job, random: &mut Random)
     Ok(())
 }
 
-/// One that every host has for this use.
-fn format_for(declared: &Declared, uses: Uses) -> Format {
+/// With the first finish, one that every host has for this use.
+fn format_for(declared: &Declared, uses: Uses, finish: Finish) -> Format {
     declared.format.unwrap_or(match (declared.scalar, uses.is_read && uses.is_written) {
         _ if declared.depth => Format::Depth16Unorm,
         (Scalar::Sint, _) if declared.multisampled => Format::Rgba16Sint,
@@ -220,7 +239,8 @@ fn format_for(declared: &Declared, uses: Uses) -> Format {
         (Scalar::Float, true) => Format::R32Float,
         (Scalar::Sint, true) => Format::R32Sint,
         (_, true) => Format::R32Uint,
-        (Scalar::Float, _) if !declared.storage => Format::Rgba16Float,
+        (Scalar::Float, _) if declared.multisampled => Format::Rgba16Float,
+        (Scalar::Float, _) if !declared.storage => finish.format,
         (scalar, _) => wide_format(scalar),
     })
 }
@@ -237,11 +257,10 @@ pub(super) fn texels(format: Format, bytes: usize, random: &mut Random) -> Conte
     fill(format, bytes, || [format.layout().scalar(); 4].map(|scalar| random.word(scalar)))
 }
 
-/// Texels near one colour. GPUs weigh texels to 8 bits, which would otherwise drown a small fault.
 fn smooth_texels(format: Format, bytes: usize, random: &mut Random) -> Contents {
-    const CONTRAST: f32 = 1.0 / 16.0;
+    let contrast = random.finish.contrast;
     let color: [f32; 4] = std::array::from_fn(|_| random.float());
-    fill(format, bytes, || color.map(|channel| (channel + random.float() * CONTRAST).to_bits()))
+    fill(format, bytes, || color.map(|channel| (channel + random.float() * contrast).to_bits()))
 }
 
 fn fill(format: Format, bytes: usize, mut channels: impl FnMut() -> [u32; 4]) -> Contents {
@@ -260,7 +279,7 @@ fn add_texture(
     is_filtered: bool,
     random: &mut Random,
 ) -> Result<()> {
-    let format = format_for(declared, uses);
+    let format = format_for(declared, uses, random.finish);
     if declared.dimension == Dimension::Buffer {
         job.buffers
             .insert(name, Buffer::new(texels(format, BUFFER_BYTES, random)).with_format(format));
@@ -273,7 +292,7 @@ fn add_texture(
     );
     let faces = if declared.dimension == Dimension::Cube { CUBE_FACES } else { 1 };
     texture.layers = faces * if declared.arrayed { LAYERS } else { 1 };
-    texture.levels = if declared.has_levels() { SAMPLED_LEVELS } else { 1 };
+    texture.levels = if declared.has_levels() { random.finish.levels } else { 1 };
     texture.samples = if declared.multisampled { COMMON_SAMPLES } else { 1 };
     let bytes = texture.image(&name)?.bytes();
     texture.contents = if is_filtered && !declared.depth && declared.scalar == Scalar::Float {

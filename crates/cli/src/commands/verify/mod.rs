@@ -60,6 +60,9 @@ const BUILT_DEVICES: &[Via] =
 /// Each worker opens every device.
 const MOST_DEFAULT_WORKERS: usize = 8;
 
+/// A shader takes several jobs, and the driver's time to compile each, which nothing else bounds.
+const TIME_LIMITS_FOR_A_SHADER: u32 = 4;
+
 pub fn run(arguments: &Arguments) -> Result {
     let options = arguments.options.load()?;
     let kinds = if arguments.via.is_empty() { BUILT_DEVICES } else { &arguments.via };
@@ -87,8 +90,11 @@ pub fn run(arguments: &Arguments) -> Result {
         }
     });
     let (trivial, inconclusive) = (tally.trivial.into_inner(), tally.inconclusive.into_inner());
-    batch
-        .say(format_args!("{trivial} of those that passed wrote nothing, or one value everywhere"));
+    batch.say(format_args!(
+        "of those that passed, {trivial} wrote nothing or one value everywhere, and {} left a doubt on \
+         their first inputs",
+        tally.retried.into_inner()
+    ));
     batch.finish("passed", &format!(", {inconclusive} inconclusive"))
 }
 
@@ -96,6 +102,7 @@ pub fn run(arguments: &Arguments) -> Result {
 struct Tally {
     started: AtomicUsize,
     trivial: AtomicUsize,
+    retried: AtomicUsize,
     inconclusive: AtomicUsize,
 }
 
@@ -109,11 +116,12 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn keep_a_worker_busy(&self, batch: &Batch, tally: &Tally) {
         let mut worker = Worker::default();
+        let patience = self.arguments.device.time_limit.saturating_mul(TIME_LIMITS_FOR_A_SHADER);
         loop {
             let number = tally.started.fetch_add(1, Relaxed);
             let Some((path, unit)) = self.units.get(number) else { return };
             let label = unit.label(path);
-            let report = worker.ask(number).unwrap_or_else(|error| {
+            let report = worker.ask(number, patience).unwrap_or_else(|error| {
                 self.verify(
                     number,
                     &mut [],
@@ -121,7 +129,8 @@ impl Verifier<'_> {
                 )
             });
             match report {
-                Report::Passed { is_trivial } => {
+                Report::Passed { is_trivial, was_retried } => {
+                    tally.retried.fetch_add(was_retried.into(), Relaxed);
                     tally.trivial.fetch_add(is_trivial.into(), Relaxed);
                     batch.record(&Ok(()));
                 }
@@ -165,7 +174,9 @@ impl Verifier<'_> {
                 Report::Failed { cause, differences: mismatch.map(|it| it.to_string()) }
             }
             (_, Err(reason)) => failed(reason),
-            (Verdict::Passed { is_trivial }, _) => Report::Passed { is_trivial },
+            (Verdict::Passed { is_trivial, was_retried }, _) => {
+                Report::Passed { is_trivial, was_retried }
+            }
             (Verdict::Inconclusive(cause), _) => Report::Inconclusive(cause),
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! The interpreter runs the job again in another order, and several times with its rounding disturbed. A
 //! word that no run changes must be the same on the device. One that some run changes may be off by an
-//! amount of that order, and agrees only if that is also small.
+//! amount of that order, and agrees only if that is also small. On a host that need not keep NaNs, a word
+//! that depends on one proves nothing. Each doubt holds for its own word alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -59,10 +60,12 @@ fn initial_words(job: &Job) -> impl Iterator<Item = (&String, Vec<u32>)> {
     })
 }
 
+#[derive(Default)]
 pub(super) struct Reference {
     plain: Outcome,
     reordered: Outcome,
     disturbed: Vec<Outcome>,
+    without_nan: Vec<Outcome>,
 }
 
 /// Why a difference proves nothing.
@@ -99,7 +102,7 @@ pub(super) enum Judgement<T = Mismatch> {
 impl Reference {
     pub fn new(job: &Job, plain: Outcome) -> Result<Self> {
         let reordered = interpret(job, Variation::Order)?;
-        let mut reference = Self { plain, reordered, disturbed: Vec::new() };
+        let mut reference = Self { plain, reordered, ..Self::default() };
         reference.disturb(job, ROUNDING_RUNS)?;
         Ok(reference)
     }
@@ -145,6 +148,9 @@ impl Reference {
         }
         if matches!(self.compare(job, outcome), Judgement::Differs(_)) {
             self.disturb(job, MOST_ROUNDING_RUNS)?;
+            for seed in self.without_nan.len() as u32..Variation::NO_NAN_SEEDS {
+                self.without_nan.push(interpret(job, Variation::NoNan(seed))?);
+            }
         }
         let approximations = |outcome: &Outcome| {
             let notes = outcome.reflections.iter().flat_map(|it| &it.notes);
@@ -179,9 +185,12 @@ impl Reference {
             let holds_floats =
                 name == CAPTURE || job.textures.get(name).is_some_and(|it| is_float(it.format));
             let runs: Vec<_> = self.disturbed.iter().map(|run| run.words(name)).collect();
+            let without_nan: Vec<_> = self.without_nan.iter().map(|run| run.words(name)).collect();
             mismatch.differences.retain(|&(index, actual, expected)| {
                 let disturbed = runs.iter().map(|run| run[index]).collect();
-                match (Word { expected, disturbed, holds_floats, keeps_nan }).judge(actual) {
+                let follows_nan = without_nan.iter().any(|run| run[index] != expected);
+                let word = Word { expected, disturbed, holds_floats, follows_nan, keeps_nan };
+                match word.judge(actual) {
                     Judgement::Agrees => false,
                     Judgement::Undecided(doubt) => {
                         judgement = Judgement::Undecided(doubt);
@@ -199,11 +208,14 @@ impl Reference {
 }
 
 /// What the interpreter's runs left in one word.
+#[derive(Default)]
 struct Word {
     expected: u32,
     disturbed: Vec<u32>,
     /// It is known to be a float. Any other word may be one.
     holds_floats: bool,
+    /// It changes if a NaN on the way to it is taken for a number.
+    follows_nan: bool,
     /// The host has promised to compute with NaNs and infinities.
     keeps_nan: bool,
 }
@@ -217,7 +229,8 @@ impl Word {
         if actual == self.expected || (is_same && (self.holds_floats || is_rounded)) {
             return Judgement::Agrees;
         }
-        if (self.holds_floats || is_rounded) && !expected.is_finite() && !self.keeps_nan {
+        let is_not_finite = (self.holds_floats || is_rounded) && !expected.is_finite();
+        if is_not_finite && !self.keeps_nan {
             return Judgement::Undecided(Doubt::NotFinite);
         }
         // Positive integers are ordered as their bits are as floats, so this serves them too.
@@ -239,76 +252,20 @@ impl Word {
             let other = f32::from_bits(bits);
             other.abs().min(expected.abs()) > 1.0 && (other < 0.0) != (expected < 0.0)
         };
-        // Between two large results of opposite signs lies a pole, which a device may hit.
-        if actual_float.is_infinite() && self.disturbed.iter().any(is_opposite) {
-            Judgement::Undecided(Doubt::Rounding)
-        } else if !is_rounded || distance(actual) > MARGIN * spread {
-            Judgement::Differs(())
-        } else if is_near {
+        // Allowed rounding takes a divisor through zero, if the result is large on both sides of it.
+        let may_hit_pole = actual_float.is_infinite() && self.disturbed.iter().any(is_opposite);
+        let is_rounding = is_rounded && distance(actual) <= MARGIN * spread;
+        if is_rounding && is_near {
             Judgement::Agrees
-        } else {
+        } else if is_rounding || may_hit_pole {
             Judgement::Undecided(Doubt::Rounding)
+        } else if self.follows_nan && !self.keeps_nan {
+            Judgement::Undecided(Doubt::NotFinite)
+        } else {
+            Judgement::Differs(())
         }
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const DIFFERS: Judgement<()> = Judgement::Differs(());
-    const ROUNDING: Judgement<()> = Judgement::Undecided(Doubt::Rounding);
-
-    fn bits(expected: u32, disturbed: u32, device: u32) -> Judgement<()> {
-        Word { expected, disturbed: vec![disturbed], holds_floats: false, keeps_nan: false }
-            .judge(device)
-    }
-
-    fn floats(expected: f32, disturbed: f32, device: f32) -> Judgement<()> {
-        bits(expected.to_bits(), disturbed.to_bits(), device.to_bits())
-    }
-
-    #[test]
-    fn a_word_that_rounding_leaves_alone_must_be_exact() {
-        assert_eq!(floats(1.0, 1.0, 1.0), Judgement::Agrees);
-        assert_eq!(floats(1.0, 1.0, 1.0_f32.next_up()), DIFFERS);
-        assert_eq!(bits(0, 0, 1 << 31), DIFFERS);
-    }
-
-    #[test]
-    fn rounding_excuses_only_differences_of_its_own_size() {
-        assert_eq!(floats(1.0, 1.000_001, 1.000_01), Judgement::Agrees);
-        assert_eq!(floats(1.0, 1.000_001, 1.000_5), DIFFERS);
-        assert_eq!(floats(1e-5, 1.000_001e-5, 2e-5), DIFFERS);
-        assert_eq!(floats(0.0, 1e-7, 0.5), DIFFERS);
-        assert_eq!(floats(1.0, 1.000_001, f32::NAN), DIFFERS);
-        assert_eq!(floats(1.0, 2.0, 2.0), ROUNDING);
-        assert_eq!(floats(7000.0, -300.0, f32::INFINITY), ROUNDING);
-        assert_eq!(floats(7000.0, 300.0, f32::INFINITY), DIFFERS);
-        assert_eq!(floats(1e-7, -1e-7, f32::INFINITY), DIFFERS);
-        assert_eq!(bits(3, 4, 4), ROUNDING);
-        assert_eq!(bits(3, 4, 1000), DIFFERS);
-    }
-
-    #[test]
-    fn a_lost_infinity_is_excused_only_where_the_host_made_no_promise() {
-        let expected = f32::INFINITY.to_bits();
-        let word =
-            |keeps_nan| Word { expected, disturbed: vec![expected], holds_floats: true, keeps_nan };
-        assert_eq!(word(false).judge(0), Judgement::Undecided(Doubt::NotFinite));
-        assert_eq!(word(true).judge(0), DIFFERS);
-    }
-
-    #[test]
-    fn a_race_in_a_buffer_that_is_only_written_excuses_no_other() {
-        let outcome = |words: [u8; 2]| {
-            let contents = [0, 1].map(|index| (format!("u{index}"), vec![words[index]])).into();
-            Outcome { contents, reflections: Vec::new() }
-        };
-        let reference =
-            Reference { plain: outcome([1, 5]), reordered: outcome([2, 5]), disturbed: Vec::new() };
-        let compare = |words| reference.compare(&Job::default(), &outcome(words));
-        assert_eq!(compare([1, 5]), Judgement::Undecided(Doubt::Order));
-        assert!(matches!(compare([1, 6]), Judgement::Differs(_)));
-    }
-}
+mod tests;
