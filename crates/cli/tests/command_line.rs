@@ -176,6 +176,17 @@ fn an_input_is_never_overwritten() {
     assert_eq!([sandbox.read("a.spv"), sandbox.read("b.json")], [DXBC; 2]);
 }
 
+#[cfg(unix)]
+#[test]
+fn nor_is_it_through_a_link() {
+    let sandbox = Sandbox::with(&[("in/a.spv", DXBC)]);
+    std::os::unix::fs::symlink("in", sandbox.path("out")).unwrap();
+    std::os::unix::fs::symlink("in/a.spv", sandbox.path("b")).unwrap();
+    sandbox.run("translate in --to spirv -o out").expect(1, "is an input");
+    sandbox.run("translate b --to spirv -o in/a.spv").expect(1, "is an input");
+    assert_eq!(sandbox.read("in/a.spv"), DXBC);
+}
+
 #[test]
 fn scanning_finds_containers_in_a_wrapper() {
     let sandbox = Sandbox::with(&[("cache", &[b"DXBC and text", DXBC, b"...", DXBC].concat())]);

@@ -12,7 +12,6 @@ use crate::arguments::{HostArgument, OptionArguments, Target};
 use crate::files::inputs::{Input, Search, Unit};
 use crate::files::names::with_suffix;
 use crate::files::outputs::{Outputs, STANDARD_OUTPUT};
-use crate::files::read_shader;
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -132,7 +131,7 @@ pub fn run(arguments: &Arguments) -> Result {
 
 impl Work<'_> {
     fn translate_file(&self, input: &Input) {
-        match read_shader(&input.path, &self.options) {
+        match input.bytes(&self.options) {
             Ok(file) => input
                 .units
                 .par_iter()

@@ -1,8 +1,11 @@
 //! From the paths on the command line to the entry points that they hold.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 use shadelift::{Options, SourceFormat};
@@ -16,6 +19,20 @@ use crate::report::{Failure, Result};
 pub struct Input {
     pub path: PathBuf,
     pub units: Vec<Unit>,
+    /// Its bytes, if the search had room to keep them.
+    kept: Option<Vec<u8>>,
+}
+
+/// What a search may keep of the files that it has read. The others are read again.
+const MOST_KEPT_BYTES: usize = 256 << 20;
+
+impl Input {
+    pub fn bytes(&self, options: &Options) -> Result<Cow<'_, [u8]>> {
+        match &self.kept {
+            Some(bytes) => Ok(Cow::Borrowed(bytes)),
+            None => read_shader(&self.path, options).map(Cow::Owned),
+        }
+    }
 }
 
 /// One entry point.
@@ -70,8 +87,9 @@ impl Search<'_> {
         let mut candidates: Vec<_> =
             paths.iter().flat_map(|path| list(path, paths.len() > 1)).collect();
         self.pair_halves(&mut candidates);
+        let kept_bytes = &AtomicUsize::new(0);
         let opened: Vec<_> =
-            candidates.into_par_iter().map(|candidate| self.open(candidate?)).collect();
+            candidates.into_par_iter().map(|candidate| self.open(candidate?, kept_bytes)).collect();
         let (mut inputs, mut failures) = (Vec::new(), Vec::new());
         for result in opened {
             match result {
@@ -115,7 +133,7 @@ impl Search<'_> {
         if self.entries.is_empty() { self.options.entry.as_slice() } else { self.entries }
     }
 
-    fn open(&self, candidate: Candidate) -> Result<Option<Input>> {
+    fn open(&self, candidate: Candidate, kept_bytes: &AtomicUsize) -> Result<Option<Input>> {
         let Candidate { path, relative, is_in_folder } = candidate;
         let bytes = read_shader(&path, self.options)?;
         let is_container = SourceFormat::detect(&bytes, &Options::default()).is_ok();
@@ -151,7 +169,10 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(Some(Input { path, units }))
+        let has_room = |kept: usize| Some(kept + bytes.len()).filter(|&all| all <= MOST_KEPT_BYTES);
+        let is_kept =
+            !units.is_empty() && kept_bytes.fetch_update(Relaxed, Relaxed, has_room).is_ok();
+        Ok(Some(Input { path, units, kept: is_kept.then_some(bytes) }))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Writes each output whole or not at all, and never over an input.
 
 use std::collections::HashSet;
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::report::{self, Failure, Result};
@@ -12,24 +13,55 @@ use crate::report::{self, Failure, Result};
 pub const STANDARD_OUTPUT: &str = "-";
 
 pub struct Outputs {
-    /// With links resolved.
-    inputs: HashSet<PathBuf>,
+    inputs: Vec<PathBuf>,
+    /// Of the inputs. They matter only once an output is found to exist.
+    identities: OnceLock<HashSet<Identity>>,
+    draft_prefix: String,
     drafts: AtomicUsize,
 }
 
+/// What tells a file from all others, whatever path leads to it.
+#[cfg(unix)]
+type Identity = (u64, u64);
+#[cfg(not(unix))]
+type Identity = PathBuf;
+
+#[cfg(unix)]
+fn identity(_: &Path, metadata: &Metadata) -> Option<Identity> {
+    use std::os::unix::fs::MetadataExt;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+#[cfg(not(unix))]
+fn identity(path: &Path, _: &Metadata) -> Option<Identity> {
+    fs::canonicalize(path).ok()
+}
+
 /// A finished file beside its place. It is removed unless it has been moved there.
-struct Draft(PathBuf);
+struct Draft(Option<PathBuf>);
+
+impl Draft {
+    fn move_to(mut self, path: &Path) -> io::Result<()> {
+        self.0.iter().try_for_each(|draft| fs::rename(draft, path))?;
+        self.0 = None;
+        Ok(())
+    }
+}
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        _ = fs::remove_file(&self.0);
+        _ = self.0.take().map(fs::remove_file);
     }
 }
 
 impl Outputs {
     pub fn sparing(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let inputs = inputs.into_iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
-        Self { inputs, drafts: 0.into() }
+        Self {
+            inputs: inputs.into_iter().map(|path| path.as_ref().to_owned()).collect(),
+            identities: OnceLock::new(),
+            draft_prefix: format!(".shadelift-{}", std::process::id()),
+            drafts: 0.into(),
+        }
     }
 
     /// None of the files appears until all are complete.
@@ -38,29 +70,42 @@ impl Outputs {
         for (path, bytes) in files {
             if path == Path::new(STANDARD_OUTPUT) {
                 report::print(bytes.as_ref())?;
-            } else if fs::canonicalize(path).is_ok_and(|path| self.inputs.contains(&path)) {
-                return Err(Failure::at(path, "this is an input, and is not overwritten"));
-            } else {
-                let draft =
-                    self.draft(path, bytes.as_ref()).map_err(|error| Failure::at(path, error))?;
-                drafts.extend(draft.map(|draft| (draft, path)));
+                continue;
             }
+            let written = match fs::metadata(path) {
+                Ok(old) if self.is_input(path, &old) => {
+                    return Err(Failure::at(path, "this is an input, and is not overwritten"));
+                }
+                // A pipe or a device cannot be replaced, so it is written at once.
+                Ok(old) if !old.is_file() => fs::write(path, bytes),
+                _ => self.draft(path, bytes.as_ref()).map(|draft| drafts.push((draft, path))),
+            };
+            written.map_err(|error| Failure::at(path, error))?;
         }
-        drafts.iter().try_for_each(|(draft, path)| {
-            fs::rename(&draft.0, path).map_err(|error| Failure::at(path, error))
+        drafts.into_iter().try_for_each(|(draft, path)| {
+            draft.move_to(path).map_err(|error| Failure::at(path, error))
         })
     }
 
-    /// A pipe or a device cannot be replaced, so it is written at once.
-    fn draft(&self, path: &Path, bytes: &[u8]) -> io::Result<Option<Draft>> {
-        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-            return fs::write(path, bytes).map(|()| None);
-        }
+    fn is_input(&self, path: &Path, metadata: &Metadata) -> bool {
+        let of_input = |input: &PathBuf| identity(input, &fs::metadata(input).ok()?);
+        let inputs =
+            self.identities.get_or_init(|| self.inputs.iter().filter_map(of_input).collect());
+        identity(path, metadata).is_some_and(|output| inputs.contains(&output))
+    }
+
+    fn draft(&self, path: &Path, bytes: &[u8]) -> io::Result<Draft> {
         let number = self.drafts.fetch_add(1, Ordering::Relaxed);
-        let draft = path.with_file_name(format!(".shadelift-{}-{number}", std::process::id()));
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let (mut file, draft) = (fs::File::create_new(&draft)?, Draft(draft));
+        let name = path.with_file_name(format!("{}-{number}", self.draft_prefix));
+        let mut file = match File::create_new(&name) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                File::create_new(&name)?
+            }
+            created => created?,
+        };
+        let draft = Draft(Some(name));
         file.write_all(bytes)?;
-        Ok(Some(draft))
+        Ok(draft)
     }
 }

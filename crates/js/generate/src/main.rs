@@ -36,7 +36,6 @@ fn bind(module: &Path, folder: &Path) -> Result<(), Box<dyn Error>> {
         .typescript(true)
         .omit_default_module_path(true)
         .reset_state_function(true)
-        .remove_name_section(true)
         .remove_producers_section(true)
         .generate(folder)?;
     Ok(())

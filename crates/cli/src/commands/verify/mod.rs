@@ -14,10 +14,9 @@ use shadelift_run::{Device, Inputs, Job, Verdict, verify};
 use worker::{Report, Worker};
 
 use crate::arguments::{DeviceArguments, OptionArguments, Via};
-use crate::files::inputs::{Search, Unit};
+use crate::files::inputs::{Input, Search, Unit};
 use crate::files::names::with_suffix;
 use crate::files::outputs::Outputs;
-use crate::files::read_shader;
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -72,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result {
         .run(&arguments.inputs);
     let outputs =
         Outputs::sparing(inputs.iter().map(|input| &input.path).chain(&arguments.options.file));
-    let units = inputs.iter().flat_map(|input| input.units.iter().map(|unit| (&*input.path, unit)));
+    let units = inputs.iter().flat_map(|input| input.units.iter().map(move |unit| (input, unit)));
     let verifier = Verifier { arguments, options: &options, outputs, units: units.collect() };
     if arguments.worker {
         return worker::serve(|number| verifier.verify(number, &mut devices, None));
@@ -110,7 +109,7 @@ struct Verifier<'a> {
     arguments: &'a Arguments,
     options: &'a Options,
     outputs: Outputs,
-    units: Vec<(&'a Path, &'a Unit)>,
+    units: Vec<(&'a Input, &'a Unit)>,
 }
 
 impl Verifier<'_> {
@@ -119,8 +118,8 @@ impl Verifier<'_> {
         let patience = self.arguments.device.time_limit.saturating_mul(TIME_LIMITS_FOR_A_SHADER);
         loop {
             let number = tally.started.fetch_add(1, Relaxed);
-            let Some((path, unit)) = self.units.get(number) else { return };
-            let label = unit.label(path);
+            let Some((input, unit)) = self.units.get(number) else { return };
+            let label = unit.label(&input.path);
             let report = worker.ask(number, patience).unwrap_or_else(|error| {
                 self.verify(
                     number,
@@ -150,10 +149,10 @@ impl Verifier<'_> {
     /// With a `crash`, it has failed already, and this only writes its job.
     fn verify(&self, number: usize, devices: &mut [Device], crash: Option<String>) -> Report {
         let failed = |cause| Report::Failed { cause, differences: None };
-        let Some(&(path, unit)) = self.units.get(number) else {
+        let Some(&(input, unit)) = self.units.get(number) else {
             return failed("the files changed meanwhile".to_owned());
         };
-        let file = match read_shader(path, self.options) {
+        let file = match input.bytes(self.options) {
             Ok(file) => file,
             Err(failure) => return failed(describe(failure)),
         };
