@@ -98,6 +98,11 @@ export class Shadelift {
     this.#glue = glue;
   }
 
+  /** This release. The output's bytes may change with it, so it belongs in the key of any cache. */
+  get version(): string {
+    return this.#glue.version();
+  }
+
   /** Translates one entry point for `host`. The format is told from the content. */
   translate<For extends HostChoice>(bytes: Bytes, host: For, options: Options | string = {}): Translation<For> {
     const file = this.open(bytes);

@@ -17,6 +17,10 @@ test('the host decides the target', () => {
   assert.deepEqual(reflection.workgroup_size, [16, 16, 1]);
 });
 
+test('the library has the version of the package', () => {
+  assert.equal(shadelift.version, JSON.parse(readFileSync(new URL('../package.json', import.meta.url))).version);
+});
+
 test('a view into a larger buffer is read from its own start', () => {
   const padded = new Uint8Array([9, 9, 9, ...histogram, 9]);
   const view = new DataView(padded.buffer, 3, histogram.length);

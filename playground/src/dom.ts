@@ -16,6 +16,11 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
+/** A message, with what it quotes in backticks as code. */
+export function quoted(message: string): (Node | string)[] {
+  return message.split(/`([^`]*)`/).map((part, index) => (index % 2 === 1 ? element('code', {}, part) : part));
+}
+
 export function download(name: string, contents: BlobPart): void {
   const href = URL.createObjectURL(new Blob([contents], { type: 'application/octet-stream' }));
   element('a', { href, download: name }).click();

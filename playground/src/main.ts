@@ -4,7 +4,7 @@ import { wrap } from 'comlink';
 import wasm from '../../npm/generated/playground_bg.wasm?url';
 import type { Options, Preset } from '../../npm/src/api.js';
 import { holders } from './code.js';
-import { download, element, find, messageOf } from './dom.js';
+import { download, element, find, messageOf, quoted } from './dom.js';
 import { EXAMPLES, type Example } from './examples.js';
 import { Gpu } from './gpu.js';
 import { Library } from './library.js';
@@ -100,7 +100,7 @@ function show(): void {
   const facts = [shader?.name, FORMAT_NAMES[listed?.format ?? ''], library.chosen?.name, library.chosen?.stage];
   if (translation) facts.push(`translated in ${milliseconds?.toFixed(1)} ms`, 'pick a line to see what matches it');
   find('#status').textContent = facts.filter(Boolean).join(' · ');
-  find('#error').textContent = error?.message ?? '';
+  find('#error').replaceChildren(...quoted(error?.message ?? ''));
   find('#as-raw').hidden = !error?.message.includes('raw RDNA2 code');
   find('#output-title').textContent = hostChoice.value.startsWith('vulkan') ? 'SPIR-V' : 'WGSL';
   for (const part of ['source', 'ir', 'output'] as const) {
@@ -147,15 +147,24 @@ function openExample(): void {
   update();
 }
 
-/** A `.json` file is taken as the options. */
+/** The file itself, or both halves of an RDNA2 program if they are among `files`. */
+async function contentsOf(file: File, files: File[]): Promise<Blob> {
+  const half = (ending: string) => files.find(({ name }) => name === file.name.replace(/_(front|back)\.sb$/, ending));
+  const [front, back] = [half('_front.sb'), half('_back.sb')];
+  if (!front || !back || front === back) return file;
+  await started;
+  return service.joinHalves(front, back);
+}
+
+/** A `.json` file is taken as the options. Without one they are cleared, unless the same shader comes again. */
 async function openFiles(files: File[]): Promise<void> {
   const optionsFile = files.find(({ name }) => name.endsWith('.json'));
   const file = files.find(({ name }) => !name.endsWith('.json'));
   if (!file && !optionsFile) return;
   find('main').ariaBusy = 'true';
-  optionsText.value = (await optionsFile?.text()) ?? '';
+  if (optionsFile || file?.name !== shader?.name) optionsText.value = (await optionsFile?.text()) ?? '';
   if (file) {
-    shader = { name: file.name, contents: Promise.resolve(file) };
+    shader = { name: file.name, contents: contentsOf(file, files) };
     exampleChoice.value = '';
   }
   update();

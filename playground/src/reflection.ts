@@ -1,7 +1,7 @@
 /** Shows what a translation needs from its host. */
 
 import type { Binding, Note, Reflection } from '../../npm/src/api.js';
-import { element } from './dom.js';
+import { element, quoted } from './dom.js';
 
 /** The name of a variant, which is a string or an object with one key. */
 function variant(value: string | object): string {
@@ -26,7 +26,7 @@ function bindingRow({ name, label, group, binding, kind, role, access, count }: 
 
 function noteItem({ message, offset }: Note, light: (offset: number) => void): HTMLElement {
   const button = offset ? [element('button', { type: 'button', onclick: () => light(offset) }, 'Show')] : [];
-  return element('li', {}, `${message[0]?.toUpperCase()}${message.slice(1)}. `, ...button);
+  return element('li', {}, ...quoted(`${message[0]?.toUpperCase()}${message.slice(1)}. `), ...button);
 }
 
 /** `light` shows the instruction that a note is about. */

@@ -54,6 +54,11 @@ const service = {
     opened = { blob };
   },
 
+  async joinHalves(front: Blob, back: Blob): Promise<Blob> {
+    const bytes = async (half: Blob) => new Uint8Array(await half.arrayBuffer());
+    return new Blob([glue.join_halves(await bytes(front), await bytes(back)) as Uint8Array<ArrayBuffer>]);
+  },
+
   list(options: Options): Promise<{ format: string; entries: EntryPoint[] }> {
     return withFile((file) => ({ format: file.format(options), entries: file.entryPoints(options) }));
   },

@@ -171,6 +171,31 @@ test('a refusal names its cause, and raw code is one click away', async () => {
   assert.match(await page.textContent('#error'), /options cannot be read/);
 });
 
+test('options stay when a shader comes again, and messages show code as code', async () => {
+  await drop('again.dxbc', example('fractal.vertex.dxbc'));
+  await page.fill('#options', '{ "flip_x": true }');
+  await settled();
+  await drop('again.dxbc', example('fractal.vertex.dxbc'));
+  assert.equal(await page.locator('#error code').first().textContent(), 'flip_x');
+  await drop('other.dxbc', example('fractal.vertex.dxbc'));
+  assert.equal(await page.inputValue('#options'), '');
+});
+
+test('the halves of an RDNA2 program are joined, in either order', async () => {
+  // OpenAGC files with no registers and one instruction: s_setpc_b64 s[6:7], and s_endpgm.
+  const half = (name, kind, instruction) => {
+    const buffer = Buffer.alloc(0x64);
+    buffer.write('1234\x18');
+    [buffer[0x10], buffer[0x5a]] = [0x60, kind];
+    buffer.writeUInt32LE(instruction, 0x60);
+    return { name, mimeType: 'application/octet-stream', buffer };
+  };
+  await page.setInputFiles('#files', [half('a_back.sb', 6, 0xbf810000), half('a_front.sb', 4, 0xbe802006)]);
+  await settled();
+  assert.match(await page.textContent('#status'), /RDNA2 · .*translated/);
+  assert.match(await page.textContent('#source'), /s_setpc_b64.*s_endpgm/s);
+});
+
 test('a large library draws only the rows in view, and can be filtered', async () => {
   const numbers = Array.from({ length: 2000 }, (_, number) => number + 1);
   const kernels = numbers.map((it) => `define void @k${it}() {\n  ret void\n}\n!${it} = !{ptr @k${it}, !0, !0}\n`);

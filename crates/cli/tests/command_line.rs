@@ -146,6 +146,7 @@ fn what_is_missing_or_foreign_is_named() {
     sandbox.run("translate absent a --to spirv").expect(1, "1 translated, 1 failed");
     sandbox.run("translate module --to wgsl").expect(1, "this is SPIR-V");
     sandbox.run("translate a --to wgsl --entry other").expect(1, "`other`");
+    sandbox.run("translate module --to wgsl --entry other").expect(1, "0 translated, 1 failed");
 }
 
 #[test]

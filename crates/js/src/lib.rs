@@ -7,7 +7,7 @@
 mod playground;
 
 use serde::Serialize;
-use shadelift::{Code, Error, ErrorKind, Host, Options, SourceFormat};
+use shadelift::{Error, ErrorKind, Host, Options, SourceFormat};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -53,6 +53,11 @@ impl From<Thrown> for JsValue {
     fn from(thrown: Thrown) -> Self {
         to_json(&thrown).into()
     }
+}
+
+#[wasm_bindgen]
+pub fn version() -> String {
+    shadelift::VERSION.to_owned()
 }
 
 /// A preset by its name, or a profile with its defaults filled in.
@@ -106,13 +111,11 @@ pub struct Translation(shadelift::Translation);
 #[wasm_bindgen]
 impl Translation {
     pub fn spirv(&self) -> Option<Vec<u32>> {
-        let Code::Spirv(words) = &self.0.code else { return None };
-        Some(words.clone())
+        self.0.code.as_spirv().map(<[u32]>::to_vec)
     }
 
     pub fn wgsl(&self) -> Option<String> {
-        let Code::Wgsl(text) = &self.0.code else { return None };
-        Some(text.clone())
+        self.0.code.as_wgsl().map(str::to_owned)
     }
 
     pub fn reflection(&self) -> String {

@@ -2,11 +2,11 @@
 //! Metal AIR, to SPIR-V or WGSL, with the reflection needed to run the result.
 //!
 //! ```
-//! use shadelift::{Code, Host, Options};
+//! use shadelift::{Host, Options};
 //!
 //! let bytes = std::fs::read("../../examples/histogram.dxbc")?;
 //! let translation = shadelift::translate(&bytes, &Host::vulkan(), &Options::default())?;
-//! assert!(matches!(translation.code, Code::Spirv(_)));
+//! assert_eq!(translation.code.as_spirv().unwrap()[0], 0x0723_0203);
 //! for binding in &translation.reflection.bindings {
 //!     println!("{} is at set {}, binding {}", binding.name, binding.group, binding.binding);
 //! }
@@ -47,7 +47,13 @@ pub use translator::{Code, Translation, Translator};
 /// The parts of a [`Host`] and of [`Options`].
 pub mod options {
     pub use shadelift_ir::interface::{Format, Topology};
-    pub use shadelift_ir::options::*;
+    #[doc(hidden)]
+    pub use shadelift_ir::options::Version;
+    pub use shadelift_ir::options::{
+        AirOptions, Api, Axis, BindBuffers, ClassInstance, ColorTarget, ConstantValue, DxbcOptions,
+        Feature, Features, HostLimits, Limits, Probe, ProbedRegister, Rdna2Options,
+        ResourceOptions, StreamOutput, Target, WaveSize,
+    };
 }
 
 /// The parts of a [`Reflection`].
@@ -59,8 +65,15 @@ pub mod reflection {
         Role, RuntimeValue, SamplerState, Sampling, Scalar, Slot, Tessellation, Texture, Varying,
         Winding,
     };
-    pub use shadelift_ir::reflection::*;
+    pub use shadelift_ir::reflection::{
+        Binding, BindingAccess, BindingKind, BindingLayout, BufferBindingType, ENTRY_POINT,
+        LayoutEntry, RuntimeData, SampleType, SamplerBindingType, SharedPlace, SourceLine,
+        StorageAccess, ViewDimension, Waves, WebGpu, WebGpuBinding, WorkgroupVariable,
+    };
 }
+
+/// This release. The output's bytes may change with it, so it belongs in the key of any cache.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Translates one entry point for `host`. The format is told from the content.
 ///
@@ -82,6 +95,14 @@ pub mod reflection {
 pub fn translate(bytes: &[u8], host: &Host, options: &Options) -> Result<Translation> {
     Translator::new().translate(bytes, host, options)
 }
+
+/// Callers hand these between threads, so that is part of the promise.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    is_shared::<(Translator, Translation, Pipeline, Host, Options, Error)>();
+    #[cfg(feature = "rdna2")]
+    is_shared::<(rdna2::Analysis, rdna2::Resolution, rdna2::Key)>();
+};
 
 /// The Rust in the manual is compiled with the tests.
 #[cfg(doctest)]

@@ -49,7 +49,7 @@ impl Translator {
         options: &Options,
         memory: Option<&dyn GuestMemory>,
     ) -> Result<Analysis> {
-        Analysis::new(program, options, memory, &mut self.builder)
+        Analysis::new(program, options, memory, self.builder(options))
     }
 
     /// Translates an RDNA2 program for a key, which may have been stored by an earlier run.
@@ -60,7 +60,7 @@ impl Translator {
         host: &Host,
         options: &Options,
     ) -> Result<Translation> {
-        let shader = analysis.emit(key, options, host, &mut self.builder)?;
+        let shader = analysis.emit(key, options, host, self.builder(options))?;
         self.emit(shader, host, options).map_err(|error| {
             let instruction = error.offset().and_then(|offset| analysis.instruction_at(offset));
             instruction.into_iter().fold(error, Error::in_instruction)
@@ -77,7 +77,7 @@ impl Translator {
         host: &Host,
         options: &Options,
     ) -> Result<Vec<Translation>> {
-        let stages = shadelift_rdna2::helper_stages(&mut self.builder, reflection, options)?;
+        let stages = shadelift_rdna2::helper_stages(self.builder(options), reflection, options)?;
         let mut options = options.clone();
         place_after(reflection, &mut options);
         self.emit_helpers(stages, host, options)
@@ -95,7 +95,7 @@ impl Translator {
         options: &Options,
     ) -> Result<Vec<Translation>> {
         let stages =
-            shadelift_rdna2::rectangle_stages(&mut self.builder, interpolated, flat, options)?;
+            shadelift_rdna2::rectangle_stages(self.builder(options), interpolated, flat, options)?;
         self.emit_helpers(stages, host, options.clone())
     }
 
@@ -127,5 +127,20 @@ fn place_after(stage: &Reflection, options: &mut Options) {
     {
         let end = start.saturating_add((4 * data.words.len() as u32).next_multiple_of(16));
         options.push_constant_offset = options.push_constant_offset.max(end);
+    }
+}
+
+#[cfg(all(test, feature = "spirv"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_of_one_call_do_not_reach_the_next() {
+        let (mut translator, host, mut tight) =
+            (Translator::new(), Host::vulkan(), Options::default());
+        tight.limits.ir_instructions = 4;
+        let error = translator.rectangle_stages(1, 0, &host, &tight).unwrap_err();
+        assert_eq!(error.kind(), crate::ErrorKind::Limit);
+        assert_eq!(translator.rectangle_stages(1, 0, &host, &Options::default()).unwrap().len(), 2);
     }
 }

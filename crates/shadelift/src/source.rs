@@ -11,7 +11,7 @@ use shadelift_ir::{Builder, Shader};
 use crate::{Error, Host, Listing, Options, Result, Stage};
 
 /// A format that shadelift reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SourceFormat {
     /// A Direct3D container with shader model 4.0 to 5.1.

@@ -19,6 +19,16 @@ pub enum Code {
 }
 
 impl Code {
+    /// The words, if it is SPIR-V.
+    pub fn as_spirv(&self) -> Option<&[u32]> {
+        if let Self::Spirv(words) = self { Some(words) } else { None }
+    }
+
+    /// The text, if it is WGSL.
+    pub fn as_wgsl(&self) -> Option<&str> {
+        if let Self::Wgsl(text) = self { Some(text) } else { None }
+    }
+
     /// The contents of its file: little-endian words, or UTF-8.
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
@@ -42,7 +52,7 @@ pub struct Translation {
 /// What it translated before never changes an output, even after an error.
 #[derive(Default)]
 pub struct Translator {
-    pub(crate) builder: Builder,
+    builder: Builder,
     front_ends: FrontEnds,
     #[cfg(feature = "spirv")]
     spirv: shadelift_spirv::Writer,
@@ -76,6 +86,12 @@ impl Translator {
             translation.map_err(|error| format.name_instruction(error, bytes, options))?;
         self.number_instructions(format, &mut translation.reflection);
         Ok(translation)
+    }
+
+    /// The builder, under the limits of these options and not of the call before.
+    pub(crate) fn builder(&mut self, options: &Options) -> &mut Builder {
+        self.builder.instruction_limit = options.limits.ir_instructions as usize;
+        &mut self.builder
     }
 
     /// Completes the source map of the shader last lifted.
@@ -124,8 +140,7 @@ impl Translator {
         host: &Host,
         options: &Options,
     ) -> Result<Reflection> {
-        self.builder.instruction_limit = options.limits.ir_instructions as usize;
-        shadelift_lower::lower(shader, &mut self.builder, host, options)
+        shadelift_lower::lower(shader, self.builder(options), host, options)
     }
 
     /// Lowers and writes.

@@ -97,7 +97,9 @@ impl Search<'_> {
                 Err(failure) => failures.push(failure),
             }
         }
-        for entry in self.wanted() {
+        // A file that could not be read may hold what is wanted, and has been counted already.
+        let wanted = if failures.is_empty() { self.wanted() } else { &[] };
+        for entry in wanted {
             if !inputs
                 .iter()
                 .flat_map(|input: &Input| &input.units)
