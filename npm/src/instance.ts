@@ -7,7 +7,7 @@ import { ShadeliftError } from './error.js';
 export type WasmSource = string | URL | Response | ArrayBuffer | Uint8Array | WebAssembly.Module;
 
 /** What wasm-bindgen makes of any build. */
-export type Glue = Pick<typeof DxbcGlue, 'host' | 'File' | 'Linker' | '__wbg_reset_state'>;
+export type Glue = Pick<typeof DxbcGlue, 'host' | 'version' | 'File' | 'Linker' | '__wbg_reset_state'>;
 type Startable = Glue & { default(options: { module_or_path: WasmSource }): Promise<unknown> };
 
 export async function instantiate(glue: Startable, wasm: WasmSource): Promise<Glue> {

@@ -169,7 +169,7 @@ impl<'a> Machine<'a> {
                 let instruction = &self.settings.variation.alternative(instruction);
                 arithmetic(wave, instruction, operands);
                 let variation = self.settings.variation;
-                if matches!(variation, Variation::Rounding(_) | Variation::NoNan(_)) {
+                if !matches!(variation, Variation::None | Variation::Order) {
                     variation.disturb_arithmetic(wave, instruction, operands);
                 }
             }

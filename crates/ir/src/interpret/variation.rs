@@ -18,6 +18,8 @@ pub enum Variation {
     /// Arithmetic that would give a NaN gives the number that this seed picks. WGSL lets any host assume
     /// that there are no NaNs, and Vulkan one that was not asked to preserve them.
     NoNan(u32),
+    /// A sum of rounded terms that all but cancel is zero, as it may be under another rounding of them.
+    Cancellation,
 }
 
 /// What [`Variation::NoNan`] puts in the place of a NaN.
@@ -32,6 +34,8 @@ const LOGARITHM_ERROR: f64 = 1.0 / 2_097_152.0;
 const HALF_ERROR: f64 = 1.0 / 1024.0;
 /// Vulkan and WGSL bound the error of a division only up to this divisor, 2^126.
 const LARGEST_DIVISOR: f64 = (1_u128 << 126) as f64;
+/// What is left of the terms of a sum that all but cancel, in units of their last place.
+const CANCELLED: f64 = 4.0 * ARITHMETIC_ERROR;
 const INTERPOLATION_ERROR: f64 = 1e-5;
 
 impl Variation {
@@ -142,13 +146,15 @@ impl Variation {
         operands: &[Value],
     ) {
         let (op, ty, position) = (instruction.op, instruction.ty, wave.position);
-        let is_rounded = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FFma);
-        let is_approximate = op.is_transcendental() || matches!(op, Op::FDiv | Op::FSqrt);
-        if !(is_rounded || is_approximate) {
+        if !is_rounded(op) {
             return;
         }
-        if let Self::NoNan(seed) = self {
-            return replace_nans(wave, ty, STAND_INS[seed as usize % STAND_INS.len()]);
+        match self {
+            Self::NoNan(seed) => {
+                return replace_nans(wave, ty, STAND_INS[seed as usize % STAND_INS.len()]);
+            }
+            Self::Cancellation => return cancel(wave, instruction, operands),
+            _ => {}
         }
         let is_power = may_become_power(wave.code.function, instruction, operands);
         for lane in lanes(wave.active) {
@@ -185,7 +191,7 @@ impl Variation {
                 *result = 0;
                 continue;
             }
-            if is_approximate
+            if is_approximate(op)
                 || is_denormal
                 || is_nan
                 || exact != Some(float::decode(ty, *result).to_bits())
@@ -194,6 +200,14 @@ impl Variation {
             }
         }
     }
+}
+
+fn is_approximate(op: Op) -> bool {
+    op.is_transcendental() || matches!(op, Op::FDiv | Op::FSqrt)
+}
+
+fn is_rounded(op: Op) -> bool {
+    matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FFma) || is_approximate(op)
 }
 
 /// Where the source allows it, hosts turn `exp2(log2(x) * y)` into a power. Neither GLSL.std.450 nor WGSL
@@ -209,6 +223,26 @@ fn replace_nans(wave: &mut Wave, ty: Type, number: f64) {
         let result = wave.component(wave.position, 0, lane);
         if float::decode(ty, *result).is_nan() {
             *result = float::encode(ty, number);
+        }
+    }
+}
+
+fn cancel(wave: &mut Wave, sum: &Instruction, operands: &[Value]) {
+    let (function, ty) = (wave.code.function, sum.ty);
+    let is_computed = |&operand: &Value| {
+        let term = function.operands_of(operand, Op::FNeg).map_or(operand, |[term, ..]| term);
+        function.definition(term).is_some_and(|it| is_rounded(it.op))
+    };
+    let has_rounded_term = match sum.op {
+        Op::FAdd | Op::FSub => operands.iter().any(is_computed),
+        op => op == Op::FFma,
+    };
+    for lane in lanes(wave.active).filter(|_| has_rounded_term) {
+        let term = float::decode(ty, wave.read(operands[operands.len() - 1], lane));
+        let result = wave.component(wave.position, 0, lane);
+        let left = CANCELLED * term.abs() / (1_u64 << float::fraction_bits(ty)) as f64;
+        if float::decode(ty, *result).abs() < left {
+            *result = 0;
         }
     }
 }

@@ -66,6 +66,7 @@ pub(super) struct Reference {
     reordered: Outcome,
     disturbed: Vec<Outcome>,
     without_nan: Vec<Outcome>,
+    cancelled: Option<Outcome>,
 }
 
 /// Why a difference proves nothing.
@@ -114,6 +115,17 @@ impl Reference {
         Ok(())
     }
 
+    /// Makes the runs that are needed only before a word is called wrong.
+    fn look_closer(&mut self, job: &Job) -> Result<()> {
+        if self.cancelled.is_none() {
+            let without_nan = |seed| interpret(job, Variation::NoNan(seed));
+            self.without_nan =
+                (0..Variation::NO_NAN_SEEDS).map(without_nan).collect::<Result<_>>()?;
+            self.cancelled = Some(interpret(job, Variation::Cancellation)?);
+        }
+        self.disturb(job, MOST_ROUNDING_RUNS)
+    }
+
     fn is_racy(&self, name: &str) -> bool {
         self.plain.contents[name] != self.reordered.contents[name]
     }
@@ -147,10 +159,7 @@ impl Reference {
             return Ok(Judgement::Undecided(Doubt::Order));
         }
         if matches!(self.compare(job, outcome), Judgement::Differs(_)) {
-            self.disturb(job, MOST_ROUNDING_RUNS)?;
-            for seed in self.without_nan.len() as u32..Variation::NO_NAN_SEEDS {
-                self.without_nan.push(interpret(job, Variation::NoNan(seed))?);
-            }
+            self.look_closer(job)?;
         }
         let approximations = |outcome: &Outcome| {
             let notes = outcome.reflections.iter().flat_map(|it| &it.notes);
@@ -186,10 +195,14 @@ impl Reference {
                 name == CAPTURE || job.textures.get(name).is_some_and(|it| is_float(it.format));
             let runs: Vec<_> = self.disturbed.iter().map(|run| run.words(name)).collect();
             let without_nan: Vec<_> = self.without_nan.iter().map(|run| run.words(name)).collect();
+            let cancelled = self.cancelled.as_ref().unwrap_or(&self.plain).words(name);
             mismatch.differences.retain(|&(index, actual, expected)| {
                 let disturbed = runs.iter().map(|run| run[index]).collect();
                 let follows_nan = without_nan.iter().any(|run| run[index] != expected);
-                let word = Word { expected, disturbed, holds_floats, follows_nan, keeps_nan };
+                let is_at_pole =
+                    cancelled[index] != expected && !f32::from_bits(cancelled[index]).is_finite();
+                let word =
+                    Word { expected, disturbed, holds_floats, follows_nan, is_at_pole, keeps_nan };
                 match word.judge(actual) {
                     Judgement::Agrees => false,
                     Judgement::Undecided(doubt) => {
@@ -216,6 +229,8 @@ struct Word {
     holds_floats: bool,
     /// It changes if a NaN on the way to it is taken for a number.
     follows_nan: bool,
+    /// It is not finite if a sum that all but cancels is taken for zero.
+    is_at_pole: bool,
     /// The host has promised to compute with NaNs and infinities.
     keeps_nan: bool,
 }
@@ -253,7 +268,8 @@ impl Word {
             other.abs().min(expected.abs()) > 1.0 && (other < 0.0) != (expected < 0.0)
         };
         // Allowed rounding takes a divisor through zero, if the result is large on both sides of it.
-        let may_hit_pole = actual_float.is_infinite() && self.disturbed.iter().any(is_opposite);
+        let may_hit_pole = (actual_float.is_infinite() && self.disturbed.iter().any(is_opposite))
+            || (self.is_at_pole && !actual_float.is_finite());
         let is_rounding = is_rounded && distance(actual) <= MARGIN * spread;
         if is_rounding && is_near {
             Judgement::Agrees

@@ -46,7 +46,7 @@ fn a_lost_infinity_is_excused_only_where_the_host_made_no_promise() {
         disturbed: vec![expected],
         holds_floats: true,
         keeps_nan,
-        follows_nan: false,
+        ..Word::default()
     };
     assert_eq!(word(false).judge(0), Judgement::Undecided(Doubt::NotFinite));
     assert_eq!(word(true).judge(0), DIFFERS);
@@ -141,4 +141,19 @@ fn a_sample_is_open_only_where_its_coordinates_are_not_finite() {
     assert_eq!(device_gives(&sample(f32::INFINITY), 0, 7.0, true), ROUNDING);
     assert_eq!(device_gives(&sample(0.5), 0, 0.5005, true), Judgement::Agrees);
     assert_eq!(device_gives(&sample(0.5), 0, 0.6, true), DIFFERS);
+}
+
+#[test]
+fn a_direction_may_be_lost_only_where_rounded_terms_all_but_cancel() {
+    let direction = |term: &str, b: f32| {
+        let code = format!(
+            "%square = fmul.b32 %a %a\n%left = fsub.b32 {term} %b\n%length = fabs.b32 %left\n\
+             %result = fdiv.b32 %left %length"
+        );
+        kernel(&code, [0.7, b])
+    };
+    let near = |number: f32| f32::from_bits(number.to_bits() + 12);
+    assert_eq!(device_gives(&direction("%square", near(0.49)), 0, f32::NAN, true), ROUNDING);
+    assert_eq!(device_gives(&direction("%square", 0.491), 0, f32::NAN, true), DIFFERS);
+    assert_eq!(device_gives(&direction("%a", near(0.7)), 0, f32::NAN, true), DIFFERS);
 }
