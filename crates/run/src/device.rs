@@ -208,13 +208,15 @@ fn open_backend(via: Via, options: &DeviceOptions) -> Result<Box<dyn Backend>> {
     })
 }
 
-/// Leaves `host` what `other` has too. Subgroup sizes are facts of the device, and stay.
+/// Leaves `host` what `other` has too. Subgroup sizes and some quirks are facts of the device, and stay.
 fn restrict(host: &mut Host, other: &Host) {
-    use shadelift::options::Api;
+    use shadelift::options::{Api, Feature};
+    const NEEDED_QUIRKS: [Feature; 2] = [Feature::FragileMeshSubgroups, Feature::TiedFloatControls];
     if host.api != Api::WebGpu {
         host.api = host.api.min(other.api);
     }
-    host.features = host.features.iter().filter(|&feature| other.has(feature)).collect();
+    let stays = |feature| other.has(feature) || NEEDED_QUIRKS.contains(&feature);
+    host.features = host.features.iter().filter(|&feature| stays(feature)).collect();
     let (limits, other) = (&mut host.limits, &other.limits);
     limits.workgroup_threads = limits.workgroup_threads.min(other.workgroup_threads);
     limits.workgroup_size =

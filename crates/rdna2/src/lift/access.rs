@@ -14,6 +14,9 @@ use crate::semantics::scalar::{joined, parted};
 pub(super) type Data = [Value; 4];
 pub(super) const NO_DATA: Data = [Value::NONE; 4];
 
+/// No binding reaches this offset, nor does any instruction's own offset wrap round from it.
+pub(super) const BEYOND: u32 = 0xffff_0000;
+
 /// Where an access goes.
 #[derive(Clone, Copy)]
 pub(super) struct Location {
@@ -22,6 +25,9 @@ pub(super) struct Location {
     pub(super) room: Value,
     /// The bytes from one word to the next. Absent if they are adjacent.
     pub(super) word_stride: Value,
+    /// In a binding, the two terms of the offset. [`BEYOND`] in place of the first, which neighbouring
+    /// accesses share, puts an access out of range for less than a branch round it costs.
+    pub(super) parts: Option<(Value, u32)>,
     /// The input that the host has loaded from here.
     pub(super) attribute: Option<VaryingId>,
 }
@@ -29,7 +35,7 @@ pub(super) struct Location {
 impl Location {
     pub(super) fn new(resource: ResourceId, offset: Value, alignment: u32) -> Self {
         let place = Place { alignment: alignment as u8, ..Place::new(resource, offset) };
-        Self { place, room: Value::NONE, word_stride: Value::NONE, attribute: None }
+        Self { place, room: Value::NONE, word_stride: Value::NONE, parts: None, attribute: None }
     }
 
     /// `glc` makes a load see what other workgroups have written.
@@ -50,11 +56,36 @@ impl Location {
         self.has_room(builder, bytes)
     }
 
+    /// The same place if the access `fits`, and else one that is out of range, so that it needs no check.
+    pub(super) fn steered(&self, builder: &mut Builder, fits: Value) -> Option<Self> {
+        let (base, rest) = self.parts.filter(|_| self.attribute.is_none())?;
+        let beyond = builder.u32(BEYOND);
+        let base = builder.select(fits, base, beyond);
+        let place = Place { offset: builder.binary_with(Op::Add, base, rest.into()), ..self.place };
+        Some(Self { place, room: Value::NONE, parts: None, ..*self })
+    }
+
+    /// As [`Self::steered`], if the first piece of an access fits only where all of it does.
+    fn steered_whole(&self, builder: &mut Builder, piece: u32, count: u32) -> Self {
+        if self.room.is_none() {
+            return *self;
+        }
+        let [first, all] = [1, count].map(|count| self.fits(builder, piece * count));
+        (first == all).then(|| self.steered(builder, all)).flatten().unwrap_or(*self)
+    }
+
+    /// A promise of more than a word would let the host drop the words that fit along with the others.
+    fn unless_partial(&self) -> Place {
+        let most = if self.room.is_none() { self.place.alignment } else { 4 };
+        Place { alignment: self.place.alignment.min(most), ..self.place }
+    }
+
     pub(super) fn word(&self, builder: &mut Builder, index: u32) -> Place {
         let stride = self.word_stride.present().unwrap_or_else(|| builder.u32(4));
         let distance = builder.binary_with(Op::Mul, stride, index.into());
         let distance = builder.resize(builder.type_of(self.place.offset), distance);
-        let alignment = if index == 0 { self.place.alignment } else { self.place.alignment.min(4) };
+        let step = if self.word_stride.is_none() { 4 * index } else { 4 * index.min(1) };
+        let alignment = 1 << (u32::from(self.place.alignment) | step).trailing_zeros();
         Place { offset: builder.add(self.place.offset, distance), alignment, ..self.place }
     }
 
@@ -63,8 +94,9 @@ impl Location {
         let mut words = NO_DATA;
         let count = kind.registers();
         let width = if kind.bits() < 32 { kind.width() } else { Width::B32 };
+        let this = self.steered_whole(builder, width.bytes(), count);
         let tuple = (self.word_stride.is_none() && self.attribute.is_none())
-            .then(|| builder.load_tuple(self.place, width, count as usize));
+            .then(|| builder.load_tuple(this.unless_partial(), width, count as usize));
         for (index, word) in (0..count).zip(&mut words) {
             let value = match (tuple, self.attribute) {
                 (Some(tuple), _) => builder.extract(tuple, index),
@@ -83,7 +115,7 @@ impl Location {
             } else {
                 builder.resize(Width::B32, value)
             };
-            let fits = self.fits(builder, (index + 1) * width.bytes());
+            let fits = this.fits(builder, (index + 1) * width.bytes());
             *word = builder.keep_if(fits, value);
         }
         words
@@ -92,12 +124,15 @@ impl Location {
     pub(super) fn store(&self, builder: &mut Builder, kind: Type, words: Data) {
         let words = &words[..kind.registers() as usize];
         let width = if kind.bits() < 32 { kind.width() } else { Width::B32 };
-        if width == Width::B32 && self.room.is_none() && self.word_stride.is_none() {
-            return builder.store(self.place, words);
+        let whole = self.steered_whole(builder, width.bytes(), words.len() as u32);
+        if width == Width::B32 && whole.room.is_none() && self.word_stride.is_none() {
+            return builder.store(whole.place, words);
         }
         for (index, &word) in (0..).zip(words) {
-            let (place, value) = (self.word(builder, index), builder.resize(width, word));
-            let fits = self.fits(builder, (index + 1) * width.bytes());
+            let value = builder.resize(width, word);
+            let this = self.steered_whole(builder, (index + 1) * width.bytes(), 1);
+            let (place, fits) =
+                (this.word(builder, index), this.fits(builder, (index + 1) * width.bytes()));
             builder.when(fits, |builder| builder.store(place, &[value]));
         }
     }
@@ -114,8 +149,9 @@ impl Location {
             64 => [0, 2].map(|first| joined(builder, [words[first], words[first + 1]])),
             _ => [words[0], words[1]],
         };
-        let (fits, zero) = (self.fits(builder, kind.bits() / 8), builder.constant(kind.width(), 0));
-        let place = Place { flags: self.place.flags.only(Flags::NON_UNIFORM), ..self.place };
+        let this = self.steered_whole(builder, kind.bits() / 8, 1);
+        let (fits, zero) = (this.fits(builder, kind.bits() / 8), builder.constant(kind.width(), 0));
+        let place = Place { flags: self.place.flags.only(Flags::NON_UNIFORM), ..this.place };
         let old = builder.guarded(fits, zero, |builder| match native_atomic(update, kind) {
             Some(op) => {
                 let second = if op.operand_count() == 2 { second } else { Value::NONE };
@@ -226,6 +262,15 @@ impl Request {
     pub(super) fn new(opcode: &Opcode, access: Access, data: Data) -> Self {
         let kind = opcode.result.or(opcode.sources.last().copied()).unwrap_or(Type::U32);
         Self { access, kind, data, format: None }
+    }
+
+    /// The bytes that are in range or out of it together, unless a format decides.
+    pub(super) fn piece(&self) -> Option<u32> {
+        match self.access {
+            Access::LoadFormat(..) | Access::StoreFormat(..) => None,
+            Access::Atomic(_) => Some(self.kind.bits() / 8),
+            _ => Some((self.kind.bits() / 8).min(4)),
+        }
     }
 
     pub(super) fn perform(&self, builder: &mut Builder, location: &Location) -> Data {

@@ -6,7 +6,7 @@
 use shadelift_ir::{Builder, Error, Op, ResourceId, Result, Type as Width, Value};
 
 use super::Wave;
-use super::access::{Location, Request};
+use super::access::{BEYOND, Location, Request};
 use super::format::Format;
 use crate::analysis::Fact;
 use crate::decode::Buffer;
@@ -23,6 +23,13 @@ pub(super) struct Descriptor {
     resource: ResourceId,
     /// The offset of its first byte in the resource.
     start: Value,
+    /// If its binding ends where its records do, a size that divides both ends.
+    extent: Option<u32>,
+}
+
+/// The largest size, up to that of four words, that is known to divide all the terms.
+fn common_alignment(builder: &Builder, terms: &[Value]) -> u32 {
+    1 << terms.iter().fold(16, |ones, &term| ones | builder.possible_ones(term)).trailing_zeros()
 }
 
 impl Descriptor {
@@ -44,14 +51,54 @@ impl Descriptor {
         Location::new(self.resource, offset, alignment)
     }
 
-    /// `offset` is within the record, and `scalar_offset` moves the whole buffer.
+    /// The place `first + second` bytes into the buffer, with no check of its own, if the end of the
+    /// binding stops each `piece` bytes from there just as the descriptor would.
+    pub(super) fn locate_in_binding(
+        &self,
+        builder: &mut Builder,
+        [first, second]: [Value; 2],
+        piece: u32,
+    ) -> Option<Location> {
+        let alignment = self.extent?.min(common_alignment(builder, &[first, second]));
+        if alignment < piece {
+            return None;
+        }
+        let first = builder.binary_with(Op::UMin, first, BEYOND.into());
+        let base = builder.add(self.start, first);
+        let may_wrap = builder.upper_bound(base) + builder.upper_bound(second) > u32::MAX.into();
+        let mut second = second;
+        if may_wrap {
+            // The start is below the host's alignment, so this stays clear of both ends.
+            let farthest = builder.u32(BEYOND.midpoint(u32::MAX) + 1);
+            let most = builder.sub(farthest, base);
+            second = builder.binary(Op::UMin, second, most);
+        }
+        Some(Location::new(self.resource, builder.add(base, second), alignment))
+    }
+
+    /// Whether it checks bytes, and has no records.
+    fn is_raw(&self, builder: &Builder) -> bool {
+        use descriptor::*;
+        let known = |word: usize| builder.as_constant(self.words[word]).map(|bits| bits as u32);
+        known(1).is_some_and(|word| word & (mask(STRIDE) | mask(SWIZZLE)) == 0)
+            && known(3).is_some_and(|word| get(word, BOUNDS) == BYTES)
+    }
+
+    /// The two offsets are within the record, and `scalar_offset` moves the whole buffer.
     fn address(
         &self,
         builder: &mut Builder,
         index: Value,
-        offset: Value,
+        (vector_offset, own_offset): (Value, u32),
         scalar_offset: Value,
+        piece: Option<u32>,
     ) -> Location {
+        let offset = builder.binary_with(Op::Add, vector_offset, own_offset.into());
+        if let Some(piece) = piece.filter(|_| self.is_raw(builder))
+            && let Some(location) = self.locate_in_binding(builder, [scalar_offset, offset], piece)
+        {
+            return location;
+        }
         let stride = self.field(builder, 1, descriptor::STRIDE);
         let is_swizzled = self.field(builder, 1, descriptor::SWIZZLE);
         let is_swizzled = builder.is_not_zero(is_swizzled);
@@ -73,7 +120,16 @@ impl Descriptor {
         let has_stride = builder.is_not_zero(stride);
         let has_records = builder.and(is_swizzled, has_stride);
         let room = self.room(builder, index, [offset, scalar_offset], has_records);
-        Location { room, word_stride, ..self.locate(builder, &[scalar_offset, position], 1) }
+        if word_stride.is_some() || builder.type_of(self.start) == Width::B64 {
+            let location = self.locate(builder, &[scalar_offset, position], 1);
+            return Location { room, word_stride, ..location };
+        }
+        let (terms, own) = ([record, vector_offset, scalar_offset], builder.u32(own_offset));
+        let alignment =
+            common_alignment(builder, &terms).min(common_alignment(builder, &[self.start, own]));
+        let base = self.locate(builder, &terms, 1).place.offset;
+        let location = Location::new(self.resource, builder.add(base, own), alignment);
+        Location { room, parts: Some((base, own_offset)), ..location }
     }
 
     /// The four rules of `OOB_SELECT`.
@@ -144,11 +200,12 @@ impl Wave<'_, '_> {
         let binding = traced.map_or(Binding::None, |number| self.program.key.buffers[number]);
         let high =
             self.builder.bits(words[1], descriptor::ADDRESS_HIGH.0, descriptor::ADDRESS_HIGH.1);
-        let mut known_zeros = 0;
+        let (mut known_zeros, mut extent) = (0, None);
         if let Binding::Fixed(layout) | Binding::Assumed(layout) = binding {
             (words[1], words[3]) =
                 (self.builder.u32(layout.second_word), self.builder.u32(layout.last_word));
-            known_zeros = if layout.is_aligned { 3 } else { 0 };
+            known_zeros = layout.alignment as u64 - 1;
+            extent = layout.extent.map(|granule| granule as u32);
         }
         let Some(number) =
             traced.filter(|_| binding != Binding::None && self.program.binds_buffers)
@@ -158,13 +215,18 @@ impl Wave<'_, '_> {
                 words,
                 resource: self.guest_memory(),
                 start: self.builder.pack(low, high),
+                extent: None,
             };
         };
         // From the host and not from the register, so that the loads and phis behind it can go.
         words[2] = self.slot(sources.buffers[number].slots[2]);
         let start = self.buffer_offset(number);
-        let start = self.builder.binary_with(Op::And, start, !known_zeros);
-        Descriptor { words, resource: self.bound_buffer(number), start }
+        let possible = self.program.host.limits.storage_buffer_alignment;
+        let possible = possible.checked_next_power_of_two().map_or(u32::MAX, |size| size - 1);
+        let start = self.builder.binary_with(Op::And, start, u64::from(possible) & !known_zeros);
+        // An offset that could reach the end of its range would wrap round.
+        let extent = extent.filter(|_| possible < !BEYOND / 4);
+        Descriptor { words, resource: self.bound_buffer(number), start, extent }
     }
 
     pub(super) fn buffer(
@@ -184,7 +246,6 @@ impl Wave<'_, '_> {
         let zero = self.builder.u32(0);
         let [index, offset] = [fields.has_index, fields.has_offset]
             .map(|has| has.then(|| addresses.next()).flatten().unwrap_or(zero));
-        let offset = self.builder.binary_with(Op::Add, offset, fields.offset.into());
         let [scalar_offset, _] = self.words(fields.scalar_offset, Type::U32);
         let location = if let Some(Fact::Scratch) = fact {
             if matches!(access, Access::LoadFormat(..) | Access::StoreFormat(..)) {
@@ -193,6 +254,7 @@ impl Wave<'_, '_> {
             // The scalar offset counts the bytes of the whole wave.
             let frame =
                 self.builder.binary_with(Op::UDiv, scalar_offset, self.wave_size().lanes().into());
+            let offset = self.builder.binary_with(Op::Add, offset, fields.offset.into());
             Location::new(self.scratch(), self.builder.add(frame, offset), 1)
         } else {
             let descriptor = self.descriptor(fields.descriptor, fact);
@@ -202,8 +264,10 @@ impl Wave<'_, '_> {
                 if self.builder.as_constant(adds_lane) == Some(0) { zero } else { self.lane() };
             let addend = self.builder.mul(lane, adds_lane);
             let index = self.builder.add(index, addend);
-            let location = descriptor.address(self.builder, index, offset, scalar_offset);
-            Location { attribute: self.fetched_attribute(), ..location.cached(fields.cache) }
+            let (offsets, attribute) = ((offset, fields.offset.into()), self.fetched_attribute());
+            let piece = request.piece().filter(|_| attribute.is_none());
+            let location = descriptor.address(self.builder, index, offsets, scalar_offset, piece);
+            Location { attribute, ..location.cached(fields.cache) }
         };
         let words = self.when_active(|builder| request.perform(builder, &location));
         if fields.to_lds {

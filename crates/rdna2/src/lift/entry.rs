@@ -1,7 +1,7 @@
 //! The start of a wave: its interface, and the registers that the hardware fills in.
 
 use shadelift_ir::interface::{BuiltIn, Note, NoteKind, RuntimeValue, Stage};
-use shadelift_ir::{Interface, Op, Type as Width, Value};
+use shadelift_ir::{Interface, Op, Value};
 
 use super::Wave;
 use crate::Analysis;
@@ -11,7 +11,7 @@ use crate::stages::Form;
 
 /// In the SGPR that describes the wave.
 /// The lower field counts waves for ordered appends, and so has the index too while those are off.
-const WAVE_INDEX_PLACES: u64 = 1 << 6 | 1 << 20;
+const WAVE_INDEX_PLACES: [u64; 2] = [6, 20];
 const IS_FIRST_WAVE: u64 = 1 << 31;
 
 pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
@@ -130,10 +130,12 @@ impl Wave<'_, '_> {
         let state = &self.program.analysis.state;
         let count = state.threads().div_ceil(state.wave_size.lanes());
         let index = self.builder.built_in(BuiltIn::WaveIndex, 0);
-        let placed = self.builder.binary_with(Op::Mul, index, WAVE_INDEX_PLACES);
-        let (is_first, flag) =
-            (self.builder.is_zero(index), self.builder.constant(Width::B32, IS_FIRST_WAVE));
-        let place = self.builder.select(is_first, flag, placed);
-        self.builder.binary_with(Op::Or, place, count.into())
+        let [lower, upper] =
+            WAVE_INDEX_PLACES.map(|at| self.builder.binary_with(Op::Shl, index, at));
+        let (is_first, count) = (self.builder.is_zero(index), self.builder.u32(count));
+        let flagged = self.builder.binary_with(Op::Or, count, IS_FIRST_WAVE);
+        let (rest, places) =
+            (self.builder.select(is_first, flagged, count), self.builder.or(lower, upper));
+        self.builder.or(places, rest)
     }
 }

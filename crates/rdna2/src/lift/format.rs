@@ -124,13 +124,18 @@ impl Format {
         part: Part,
     ) -> Data {
         let [bytes, one, is_integer, _] = DESCRIBE.apply(builder, self.number, NO_DATA);
-        let words = by_size(builder, bytes, location, |builder, location, kind| {
-            location.load(builder, kind)
+        let fits = location.has_room(builder, bytes);
+        let steered = location.steered(builder, fits);
+        let words = by_size(builder, bytes, &steered.unwrap_or(*location), |builder, at, kind| {
+            at.load(builder, kind)
         });
-        let (channels, fits) =
-            (DECODE.apply(builder, self.number, words), location.has_room(builder, bytes));
-        let (channels, mut results) =
-            (channels.map(|channel| builder.keep_if(fits, channel)), NO_DATA);
+        // In every format, a channel that is stored as zeros is zero.
+        let is_zeroed = steered.is_some() && builder.as_constant(self.number).is_some();
+        let channels = DECODE.apply(builder, self.number, words).map(|channel| {
+            let is_stored = builder.as_constant(channel).is_none();
+            if is_zeroed && is_stored { channel } else { builder.keep_if(fits, channel) }
+        });
+        let mut results = NO_DATA;
         for (index, result) in (0..count).zip(&mut results) {
             *result = selected_channel(builder, self.selects, index.into(), channels, one);
         }
@@ -183,8 +188,10 @@ impl Format {
         let channels = stored_channels(builder, self.selects, given);
         let (words, fits) =
             (ENCODE.apply(builder, self.number, channels), location.has_room(builder, bytes));
-        builder.when(fits, |builder| {
-            by_size(builder, bytes, location, |builder, location, kind| {
+        let steered = location.steered(builder, fits);
+        let runs = if steered.is_some() { builder.bool(true) } else { fits };
+        builder.when(runs, |builder| {
+            by_size(builder, bytes, &steered.unwrap_or(*location), |builder, location, kind| {
                 location.store(builder, kind, words);
                 NO_DATA
             })

@@ -152,8 +152,11 @@ impl Wave<'_, '_> {
                 (first, self.builder.equal(lane, chosen))
             }
             (LaneOperation::CountBelow(word), _) => {
-                let count = self.count_below(first, word);
-                (self.builder.add(count, second), self.active())
+                let addend = match alu.sources[1] {
+                    Operand::Vector(number) => self.vector_word(number, 0),
+                    _ => second,
+                };
+                (self.count_below(first, word, addend), self.active())
             }
             _ => {
                 let (lane, active, exists) = (self.lane(), self.active(), self.builder.bool(true));
@@ -186,25 +189,29 @@ impl Wave<'_, '_> {
             .or_insert_with(|| self.builder.function_variable(Width::B32, Value::NONE))
     }
 
-    /// The bits of one word of a mask that belong to lower lanes.
-    fn count_below(&mut self, mask: Value, word: u8) -> Value {
+    /// Adds the bits of one word of a mask that belong to lower lanes.
+    fn count_below(&mut self, mask: Value, word: u8, addend: Value) -> Value {
         let lane = self.lane();
         let builder = &mut *self.builder;
-        let is_in_low_half = builder.binary_with(Op::ULess, lane, HALF_LANES);
         let count = if builder.as_constant(mask) == Some(u32::MAX.into()) {
-            builder.binary_with(Op::And, lane, HALF_LANES - 1)
+            let in_low_half = builder.binary_with(Op::UMin, lane, HALF_LANES);
+            if word == 1 && addend == in_low_half {
+                return lane;
+            }
+            if word == 1 { builder.sub(lane, in_low_half) } else { in_low_half }
         } else {
             let all = builder.u32(u32::MAX);
             let from_here = builder.binary(Op::Shl, all, lane);
-            let below = builder.not(from_here);
-            let bits = builder.and(mask, below);
+            let (below, is_in_low_half) =
+                (builder.not(from_here), builder.binary_with(Op::ULess, lane, HALF_LANES));
+            let counted = match word {
+                1 => builder.replace_if(is_in_low_half, 0, below),
+                _ => builder.select(is_in_low_half, below, all),
+            };
+            let bits = builder.and(mask, counted);
             builder.unary(Op::PopCount, bits)
         };
-        if word == 1 {
-            return builder.replace_if(is_in_low_half, 0, count);
-        }
-        let whole = builder.unary(Op::PopCount, mask);
-        builder.select(is_in_low_half, count, whole)
+        builder.add(count, addend)
     }
 
     /// `ds_swizzle`, `ds_bpermute` and `ds_permute`, which use the data share's wires and not its memory.

@@ -101,9 +101,14 @@ impl Wave<'_, '_> {
                 let address = self.builder.add(first, offset);
                 self.note_table_load(load, address);
             }
-            let room = remainder(self.builder, size, offset);
-            return Location { room, ..descriptor.locate(self.builder, &[offset], 4) }
-                .cached(fields.cache);
+            let piece = Request::new(opcode, access, NO_DATA).piece().unwrap_or(4);
+            let terms = [offset, self.builder.u32(0)];
+            let location = descriptor.locate_in_binding(self.builder, terms, piece);
+            let checked = || {
+                let room = remainder(self.builder, size, offset);
+                Location { room, ..descriptor.locate(self.builder, &[offset], 4) }
+            };
+            return location.unwrap_or_else(checked).cached(fields.cache);
         }
         let is_scaled = matches!(access, Access::LoadScaled | Access::StoreScaled);
         let address = scalar_address(self, fields, if is_scaled { SCRATCH_UNIT_BYTES } else { 1 });

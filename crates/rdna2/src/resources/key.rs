@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use shadelift_ir::options::Version;
 use shadelift_ir::{Error, Result};
 
-use super::BufferSource;
 use super::attributes::word_count;
 use super::image_key::{ImageTraits, Layout, SamplerTraits};
 use super::plan::{Slots, input};
+use super::{BufferRange, BufferSource};
 use crate::state::State;
 use crate::{Analysis, BindBuffers};
 
@@ -90,8 +90,30 @@ pub(crate) enum Binding {
 pub(crate) struct BufferLayout {
     pub(crate) second_word: u32,
     pub(crate) last_word: u32,
-    /// Its address is a multiple of 4.
-    pub(crate) is_aligned: bool,
+    /// What divides its address.
+    pub(crate) alignment: Granule,
+    /// What divides its size too, if the descriptor's check ends where the binding does.
+    pub(crate) extent: Option<Granule>,
+}
+
+/// Few sizes are told apart, since each makes another key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Granule {
+    Byte = 1,
+    Word = 4,
+    Row = 16,
+}
+
+impl Granule {
+    #[inline]
+    fn dividing(bytes: u64) -> Self {
+        match bytes.trailing_zeros() {
+            ..2 => Self::Byte,
+            2..4 => Self::Word,
+            _ => Self::Row,
+        }
+    }
 }
 
 impl BufferSource {
@@ -111,10 +133,17 @@ impl BufferSource {
         if get(words[1], SWIZZLE) != 0 {
             kept |= mask(INDEX_STRIDE);
         }
+        let range = BufferRange::new(self, words);
+        let widest = if self.is_wide { Granule::Row } else { Granule::Word };
+        let extent = Granule::dividing(range.address | range.size).min(widest);
+        // No binding is empty, and hosts check whole words.
+        let is_exact = !range.may_overrun && range.size != 0 && extent != Granule::Byte;
+        let is_wanted = get(words[1], STRIDE) == 0 || !self.has_vector_access;
         BufferLayout {
             second_word: words[1] & (mask(STRIDE) | mask(SWIZZLE)),
             last_word: words[3] & kept,
-            is_aligned: words[0].is_multiple_of(4),
+            alignment: Granule::dividing(range.address),
+            extent: (is_exact && is_wanted).then_some(extent),
         }
     }
 
@@ -123,7 +152,12 @@ impl BufferSource {
         use descriptor::*;
         const FOUR_FLOATS: u32 = 77;
         let (stride, bounds) = if self.is_indexed { (16, INDEX_AND_OFFSET) } else { (0, BYTES) };
-        [0, stride << STRIDE.0, 0, IDENTITY_SELECTS | FOUR_FLOATS << FORMAT.0 | bounds << BOUNDS.0]
+        [
+            Granule::Word as u32,
+            stride << STRIDE.0,
+            0,
+            IDENTITY_SELECTS | FOUR_FLOATS << FORMAT.0 | bounds << BOUNDS.0,
+        ]
     }
 }
 

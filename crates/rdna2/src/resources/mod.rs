@@ -46,6 +46,9 @@ pub(crate) struct BufferSource {
     /// Of the descriptor's words.
     pub(crate) slots: [u32; 4],
     pub(crate) is_written: bool,
+    has_vector_access: bool,
+    /// Some access has more than one word.
+    is_wide: bool,
     is_indexed: bool,
     has_scalar_offset: bool,
     uses_own_format: bool,
@@ -71,8 +74,11 @@ impl BufferSource {
             }
             _ => u32::MAX,
         };
+        let kinds = instruction.opcode.result.iter().chain(instruction.opcode.sources.last());
+        self.is_wide |= kinds.take(1).any(|kind| kind.registers() > 1);
         self.reach = self.reach.max(end);
         if let Fields::Buffer(fields) = instruction.fields {
+            self.has_vector_access = true;
             self.is_indexed |= fields.has_index;
             self.has_scalar_offset |=
                 !matches!(fields.scalar_offset, Operand::NULL | Operand::Integer(0));

@@ -20,7 +20,8 @@ pub struct BufferRange {
     pub descriptor: [u32; 4],
     /// Its first byte.
     pub address: u64,
-    /// The bytes that its records cover.
+    /// The bytes that its records cover. Bind no more unless `may_overrun` is set, since the end of the
+    /// binding may be the shader's only bounds check.
     pub size: u64,
     /// The program reaches at most this many of those, from the first.
     pub touched: u64,
@@ -38,6 +39,7 @@ impl BufferRange {
         let is_swizzled = get(words[1], SWIZZLE) != 0;
         let has_index = stride != 0 && (source.is_indexed || get(words[3], ADD_LANE) != 0);
         let is_confined = match bounds {
+            _ if !source.has_vector_access && !has_index => true,
             BYTES => !has_index,
             INDEX_AND_OFFSET => !source.has_scalar_offset,
             _ => words[2] == 0,
@@ -140,7 +142,8 @@ impl Resolution {
 
     /// A word of the run-time data that reflection lists, unless it is not the guest's to give.
     ///
-    /// Each buffer is taken to be bound from its address rounded down to a multiple of `alignment`.
+    /// Each buffer is taken to be bound from its address rounded down to a multiple of `alignment`, which
+    /// must be the `storage_buffer_alignment` of the host that the shader was emitted for.
     pub fn runtime_value(&self, value: &RuntimeValue, alignment: u32) -> Option<u32> {
         let bits = match value {
             RuntimeValue::UserData(slot) | RuntimeValue::Source { index: slot, .. } => {

@@ -57,6 +57,9 @@ impl Calculator<'_> {
             Operation::Min => self.fold(Op::FMin, sources),
             Operation::Max => self.fold(Op::FMax, sources),
             Operation::Median => {
+                if let Some(clamped) = self.clamped_to_constants(Op::FMin, Op::FMax, sources) {
+                    return Some(clamped);
+                }
                 let (median, least) =
                     (self.median(Op::FMin, Op::FMax, sources), self.fold(Op::FMin, sources));
                 let nans = sources.map(|source| is_nan(self.builder, source));
@@ -287,7 +290,7 @@ fn scale_in_steps(builder: &mut Builder, parameters: &[Value]) {
     builder.return_values(&[scaled]);
 }
 
-fn cube(builder: &mut Builder, part: CubePart, [x, y, z]: Sources) -> Value {
+pub(crate) fn cube(builder: &mut Builder, part: CubePart, [x, y, z]: Sources) -> Value {
     let [size_x, size_y, size_z] = [x, y, z].map(|axis| builder.unary(Op::FAbs, axis));
     let y_beats_x = builder.binary(Op::FLessEqual, size_x, size_y);
     let [z_beats_x, z_beats_y] =

@@ -113,7 +113,32 @@ impl Calculator<'_> {
         third.present().map_or(value, |third| self.builder.binary(op, value, third))
     }
 
-    pub(super) fn median(&mut self, min: Op, max: Op, [first, second, third]: Sources) -> Value {
+    /// The median, if two of the sources are constants other than NaN. NaN in the third gives the lower one.
+    pub(super) fn clamped_to_constants(
+        &mut self,
+        min: Op,
+        max: Op,
+        sources: Sources,
+    ) -> Option<Value> {
+        let builder = &mut *self.builder;
+        let position = sources.iter().position(|&source| builder.as_constant(source).is_none())?;
+        let [first, second] = [1, 2].map(|step| sources[(position + step) % 3]);
+        for bound in [first, second] {
+            builder.as_constant(bound)?;
+            if min.is_float() && builder.is_nan(bound) != builder.bool(false) {
+                return None;
+            }
+        }
+        let [lower, upper] = [min, max].map(|op| builder.binary(op, first, second));
+        let raised = builder.binary(max, sources[position], lower);
+        Some(builder.binary(min, raised, upper))
+    }
+
+    pub(super) fn median(&mut self, min: Op, max: Op, sources: Sources) -> Value {
+        if let Some(clamped) = self.clamped_to_constants(min, max, sources) {
+            return clamped;
+        }
+        let [first, second, third] = sources;
         let lower = self.builder.binary(min, first, second);
         let upper = self.builder.binary(max, first, second);
         let upper = self.builder.binary(min, upper, third);

@@ -13,6 +13,7 @@ mod integer;
 mod rounding;
 pub(crate) mod scalar;
 
+pub(crate) use float::cube;
 use shadelift_ir::{Builder, Op, Type as Width, Value};
 
 use crate::decode::{INLINE_FLOATS, Operand};

@@ -389,3 +389,56 @@ fn scalar_accesses_happen_once_whatever_exec_is() {
     );
     machine.expect(&format!("s_mov_b64 exec, 0; s_mov_b32 s10, 2; s_scratch_store_dword s10, s[8:9], s10 offset:4; {read}"), |_| 2);
 }
+
+/// Each of these sizes and starts gives another key, and some leave the check to the binding.
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn raw_buffers_end_at_their_size_and_offsets_never_wrap() {
+    for (start, size) in [(0, 64), (0, 72), (0, 70), (0, 0), (16, 48), (20, 44), (20, 40), (2, 62)]
+    {
+        let raw = descriptor(DATA + u64::from(start), 0, size, RAW);
+        // Lanes go from 8 steps below zero.
+        for (step, scalar) in [(16, 0), (16, 16), (4, 0), (4, 4), (16, 0xffff_fff0), (1, 0)] {
+            let offsets = format!(
+                "s_mov_b32 s12, {scalar}; v_add_nc_u32 v2, -8, v0; v_mul_lo_u32 v2, {step}, v2"
+            );
+            let load = format!(
+                "{offsets}; buffer_load_dwordx4 v[4:7], v2, s[4:7], s12 offen; v_mov_b32 v1, v5"
+            );
+            every_way(raw, &load, |lane| {
+                let offset = u64::from(lane.wrapping_sub(8).wrapping_mul(step)) + scalar + 4;
+                if offset + 4 <= size.into() { word(start + offset as u32) } else { 0 }
+            });
+        }
+        let store =
+            "v_add_nc_u32 v2, -8, v0; v_lshlrev_b32 v2, 4, v2; v_mov_b32 v4, 0; v_mov_b32 v5, 0
+            v_mov_b32 v6, 0; v_mov_b32 v7, 0; buffer_store_dwordx4 v[4:7], v2, s[0:3], 0 offen";
+        let machine = machine(raw);
+        let mut expected = machine.memory.0[0].1.clone();
+        expected[start as usize..][..size as usize & !3].fill(0);
+        assert!(
+            machine.run(&machine.assemble(store)).unwrap().0[0].1 == expected,
+            "{start} {size}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn scalar_loads_end_at_their_buffer_s_size() {
+    for (start, records) in [(0, 16), (0, 14), (4, 15), (16, 12)] {
+        for offset in [0, 32, 48, 0xffff_fff0_u32] {
+            let text = format!(
+                "s_mov_b32 s12, {offset}; s_buffer_load_dwordx8 s[16:23], s[4:7], s12; v_mov_b32 v1, s21"
+            );
+            let last = u64::from(offset) + 24;
+            every_way(
+                descriptor(DATA + u64::from(start), 4, records, with_bounds(1)),
+                &text,
+                |_| {
+                    if last <= u64::from(4 * records) { word(start + offset + 20) } else { 0 }
+                },
+            );
+        }
+    }
+}

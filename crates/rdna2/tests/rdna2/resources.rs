@@ -78,9 +78,9 @@ fn descriptors_and_constants_behind_two_pointers_are_traced() {
     assert_eq!(resolution.reads(), [TABLE..TABLE + 8, INNER..INNER + 32, INNER + 32..INNER + 36]);
     let shader = emit(&analysis, resolution.key()).unwrap();
     assert!(!uses_addresses(&shader));
-    // The constant, and each buffer's offset and record count. The pointers and addresses are gone.
-    assert_eq!(shader.interface.runtime_data.len(), 5);
-    let RuntimeValue::Source { name, .. } = &shader.interface.runtime_data[2] else { panic!() };
+    // The constant, and each buffer's record count. The pointers, addresses and offsets are gone.
+    assert_eq!(shader.interface.runtime_data.len(), 3);
+    let RuntimeValue::Source { name, .. } = &shader.interface.runtime_data[0] else { panic!() };
     assert_eq!(name, "[pack([pack(s0, s1) + 0x0], [pack(s0, s1) + 0x4]) + 0x20]");
 }
 

@@ -11,6 +11,8 @@ use crate::{Error, Result};
 
 /// No host asks more of a binding's offset.
 const LARGEST_ALIGNMENT: usize = 256;
+/// Real memory never ends inside an aligned access of four words.
+const ROW: usize = 4 * WORD;
 
 impl GuestMemory for Memory {
     fn read(&self, address: u64, words: &mut [u32]) -> bool {
@@ -86,7 +88,7 @@ impl Memory {
                 .map_or(0, |last| last.span.range.end);
             let start = used.next_multiple_of(LARGEST_ALIGNMENT) + padding;
             let range = start..start + (run.end - run.start) as usize;
-            self.blocks[block].bytes.resize(range.end.max(WORD), 0);
+            self.blocks[block].bytes.resize(range.end.max(WORD).next_multiple_of(ROW), 0);
             for name in &run.names {
                 let Some(item) = self.items.get_mut(name) else { continue };
                 let bytes =
@@ -111,7 +113,7 @@ impl Memory {
                 .filter(|&offset| offset < span.range.len() as u64)?;
             let start = span.range.start + offset as usize;
             let size = if buffer.may_overrun { usize::MAX } else { buffer.size as usize };
-            let end = start.saturating_add(size).min(span.range.end);
+            let end = start.saturating_add(size).min(span.range.end.next_multiple_of(ROW));
             Some(Span { block: span.block, range: start - start % alignment.max(1) as usize..end })
         })
     }

@@ -119,7 +119,7 @@ fn translate_draw(
     linked.collect()
 }
 
-/// Each stage gets a group of its own, past those that ready modules take.
+/// Each stage gets a group of its own, past those that ready modules take, and push constants while they last.
 fn translate_apart(
     mut requests: Vec<Request>,
     memory: &mut Memory,
@@ -127,11 +127,19 @@ fn translate_apart(
     translator: &mut Translator,
 ) -> Result<Vec<Translated>> {
     requests.sort_by_key(|request| !ready::is_module(&request.bytes));
-    let (mut stages, mut free_group) = (Vec::new(), 0);
+    let (mut stages, mut free_group, mut pushed) = (Vec::new(), 0, 0);
+    let has_ready = requests.iter().any(|request| ready::is_module(&request.bytes));
     for mut request in requests {
         let mut host = host(request.stage);
-        (host.limits.push_constant_bytes, request.options.group) = (0, free_group);
+        if has_ready {
+            host.limits.push_constant_bytes = 0;
+        }
+        (request.options.group, request.options.push_constant_offset) = (free_group, pushed);
         let stage = request.translate(host, memory, translator)?;
+        let data = stage.reflection.runtime_data.as_ref();
+        if let Some(data) = data.filter(|data| data.push_constant_offset.is_some()) {
+            pushed += 16 * data.words.len().div_ceil(4) as u32;
+        }
         let ends = stage.reflection.bindings.iter().map(|binding| binding.group.saturating_add(1));
         free_group = ends.fold(free_group, u32::max);
         stages.push(stage);

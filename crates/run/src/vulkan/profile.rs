@@ -182,6 +182,8 @@ impl Profile {
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let is_lavapipe = name.starts_with("llvmpipe");
         host.features.set(Feature::FragileLoopExits, is_lavapipe);
+        const NVIDIA: u32 = 0x10de;
+        host.features.set(Feature::FragileMeshSubgroups, core.vendor_id == NVIDIA);
         // It crashes when asked for the residency of a texture that is not sparse, and no job's is.
         host.features.set(Feature::Residency, host.has(Feature::Residency) && !is_lavapipe);
         let profile = Self {
@@ -283,10 +285,18 @@ fn requirements(
     use vk::SubgroupFeatureFlags as Subgroup;
     let Features { core, version_1_2: newer, version_1_3: newest, .. } = features;
     let floats = &properties.version_1_2;
-    let is_independent = |kind| u32::from(kind == vk::ShaderFloatControlsIndependence::ALL);
-    let denormals = is_independent(floats.denorm_behavior_independence);
-    let denormals32 =
-        u32::from(floats.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE);
+    use vk::ShaderFloatControlsIndependence as Independence;
+    let independences = [floats.denorm_behavior_independence, floats.rounding_mode_independence];
+    let denormals32 = u32::from(independences[0] != Independence::NONE);
+    let is_tied = independences != [Independence::ALL; 2];
+    let can_tie = !independences.contains(&Independence::NONE)
+        && ![
+            floats.shader_denorm_preserve_float16,
+            floats.shader_denorm_preserve_float64,
+            floats.shader_rounding_mode_rte_float16,
+            floats.shader_rounding_mode_rte_float64,
+        ]
+        .contains(&vk::FALSE);
     Some(match feature {
         Feature::BindingArrays => vec![
             core.shader_uniform_buffer_array_dynamic_indexing,
@@ -317,12 +327,15 @@ fn requirements(
             newer.shader_float16,
             floats.shader_rounding_mode_rte_float16,
             floats.shader_denorm_preserve_float16,
-            is_independent(floats.rounding_mode_independence),
-            denormals,
+            u32::from(!is_tied || can_tie),
         ],
+        Feature::TiedFloatControls => vec![u32::from(is_tied && can_tie)],
         Feature::PreserveDenormals32 => vec![floats.shader_denorm_preserve_float32, denormals32],
         Feature::FlushDenormals32 => vec![floats.shader_denorm_flush_to_zero_float32, denormals32],
-        Feature::PreserveDenormals64 => vec![floats.shader_denorm_preserve_float64, denormals],
+        Feature::PreserveDenormals64 => vec![
+            floats.shader_denorm_preserve_float64,
+            u32::from(independences[0] == Independence::ALL || can_tie),
+        ],
         Feature::DeviceAddresses => vec![newer.buffer_device_address],
         Feature::DescriptorIndexing => vec![
             newer.runtime_descriptor_array,

@@ -2,6 +2,7 @@
 //! descriptor's channel selects, so the host's view needs none.
 
 mod binding;
+mod cubes;
 mod filter;
 mod float;
 mod operands;
@@ -9,6 +10,7 @@ mod ray;
 mod sampling;
 mod texels;
 
+pub(super) use cubes::Cubes;
 use shadelift_ir::interface::{NoteKind, Scalar};
 use shadelift_ir::{Builder, Error, Op, Result, Type as Width, Value};
 

@@ -4,6 +4,7 @@ use shadelift_ir::interface::{Dimension, NoteKind, Stage};
 use shadelift_ir::{Builder, Op, TextureOperands, Type as Width, Value};
 
 use super::binding::Bound;
+use super::cubes::direction_and_layer;
 use crate::decode::{Image, MAX_IMAGE_ADDRESSES, SHAPES};
 use crate::lift::Wave;
 use crate::opcodes::Texel;
@@ -67,8 +68,19 @@ impl Wave<'_, '_> {
         if has(LEVEL_ZERO) {
             operands.level = self.builder.u32(0);
         }
-        let face = (texture.dimension == Dimension::Cube)
-            .then(|| unproject(self.builder, texture.arrayed, &mut operands));
+        let face = (texture.dimension == Dimension::Cube).then(|| {
+            // Gradients are on the face, and fit only the direction that is made from it.
+            let projected = Some(operands.coordinates).filter(|_| operands.gradient_x[0].is_none());
+            let given =
+                projected.and_then(|it| direction_and_layer(self.builder, &self.program.cubes, it));
+            let face = unproject(self.builder, texture.arrayed, &mut operands);
+            if let Some((direction, layer)) = given {
+                operands.coordinates = direction;
+                operands.layer =
+                    layer.present().filter(|_| texture.arrayed).unwrap_or(operands.layer);
+            }
+            face
+        });
         if fields.sampler.is_some() && operands.has_implicit_level() {
             self.find_level(&mut operands);
         }

@@ -6,7 +6,7 @@ use shadelift_ir::{Error, Op, Result, Type as Width, Value};
 
 use super::Wave;
 use crate::decode::{Alu, Extension, Operand, Selection, Special, SubWord, UnusedBits, register};
-use crate::opcodes::{Condition, Differences, Meaning, Opcode, Operation, Part, Type};
+use crate::opcodes::{Condition, CubePart, Differences, Meaning, Opcode, Operation, Part, Type};
 use crate::semantics::scalar::{ScalarUnit, Words, joined, parted};
 use crate::semantics::{
     Calculator, Sources, add_with_carry, field, half, insert, join_halves, subtract_with_borrow,
@@ -120,6 +120,9 @@ impl Lanewise<'_, '_, '_> {
         let slope =
             subtracts_floats.then(|| self.wave.derivative(sources[0], sources[1])).flatten();
         let value = slope.unwrap_or_else(|| self.calculator().apply(operation, sources));
+        if operation == Operation::Cube(CubePart::Face) {
+            self.wave.program.cubes.insert(value, sources);
+        }
         self.finish(value, sources)
     }
 

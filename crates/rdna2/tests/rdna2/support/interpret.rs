@@ -91,21 +91,24 @@ pub fn interpret(
         None => map_ranges(&mut bindings, &memory),
     };
     bindings.bind_buffer("gds", vec![0; 1 << 16]);
+    let alignment = host.unwrap_or(&Host::vulkan()).limits.storage_buffer_alignment;
     for resource in &shader.interface.resources {
         let Some(range) = resolution.buffer(&resource.name) else { continue };
-        match memory.find(range.address - range.address % u64::from(ALIGNMENT)) {
+        match memory.find(range.address - range.address % u64::from(alignment)) {
             Some((index, start)) => {
                 let (buffer, offset) = homes[index];
-                bindings.bind(
-                    &resource.name,
-                    Binding::Buffer(buffer, offset + start..offset + memory.0[index].1.len()),
-                );
+                let (length, skipped) =
+                    (memory.0[index].1.len(), range.address % u64::from(alignment));
+                let size = (skipped + range.size).max(1).next_multiple_of(4) as usize;
+                let end = if range.may_overrun { length } else { length.min(start + size) };
+                bindings
+                    .bind(&resource.name, Binding::Buffer(buffer, offset + start..offset + end));
             }
             None => _ = bindings.bind_buffer(&resource.name, vec![0; 4]),
         }
     }
     let given =
-        |value: &_| Some((Clone::clone(value), resolution.runtime_value(value, ALIGNMENT)?));
+        |value: &_| Some((Clone::clone(value), resolution.runtime_value(value, alignment)?));
     let runtime_data = shader.interface.runtime_data.iter().filter_map(given).collect();
     let settings = Settings {
         runtime_data,
