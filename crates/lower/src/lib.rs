@@ -62,6 +62,8 @@ const PASSES: &[(&str, Pass)] = &[
     ("admit", stage::admit),
     ("masks", waves::masks::run),
     ("loop_budget", stage::loop_budget::run),
+    ("unroll", memory::unroll::run),
+    ("fences", memory::fences::run),
     ("lockstep", waves::lockstep::run),
     ("waves", waves::run),
     ("built_ins", stage::built_ins::run),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use shadelift_radv::{Program, Trip, filled_job};
 use shadelift_run::job::Source;
-use shadelift_run::{Contents, Device, Expected, Job};
+use shadelift_run::{Contents, Device, DeviceOptions, Expected, Job, Via};
 
 use super::{geometric_mean, translate_by_peer};
 use crate::measure::read;
@@ -36,9 +36,10 @@ impl Contest<'_> {
     fn hold(self, arguments: &Arguments, device: &mut Device) -> Result<Vec<(String, f64)>> {
         let mut time = |job: &Job| -> Result<_> {
             let mut times = vec![Duration::ZERO; arguments.rounds.into()];
+            // A GPU starts at its full clock, and slows down once it has been mostly idle for a while.
+            *device = Device::open(Via::Vulkan, DeviceOptions::default())?;
             let outcome = device.time(job, &mut times)?;
-            times.sort_unstable();
-            Ok((times[times.len() / 2].as_secs_f64(), outcome))
+            Ok((times.into_iter().min().unwrap_or_default().as_secs_f64(), outcome))
         };
         let (baseline, outcome) = time(&self.baseline)?;
         let expect = self.expectations(outcome.contents)?;

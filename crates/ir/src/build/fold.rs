@@ -101,6 +101,12 @@ impl Builder {
         if let Some(source) = self.source_of_bits(word, ((1 << length) - 1) << first) {
             return Some(self.operation(op, Type::B32, &[source, offset, count]));
         }
+        if let Some((inner, _)) = self.with_constant(word, Op::Shl).filter(|it| it.1 == first)
+            && first + length <= 32
+        {
+            let start = self.u32(0);
+            return Some(self.operation(op, Type::B32, &[inner, start, count]));
+        }
         if let Some(inserted) =
             self.inserted_as(word, offset, count).filter(|_| first + length <= 32)
         {
@@ -117,6 +123,9 @@ impl Builder {
     /// The operand that `bits` of `word` come from, if it inserts a field. So a write to half a register
     /// does not keep the old contents alive.
     fn source_of_bits(&self, word: Value, bits: u64) -> Option<Value> {
+        if self.function.operands_of(word, Op::Or).is_some() {
+            return self.only_term_with(word, bits);
+        }
         let insertion = self.function.definition(word).filter(|it| it.op == Op::InsertField)?;
         let &[base, inserted, offset, count] = self.function.operands(insertion) else {
             return None;
@@ -130,6 +139,20 @@ impl Builder {
             _ => return None,
         };
         self.function.operands_of(source, Op::InsertField).is_none().then_some(source)
+    }
+
+    /// The one of up to four terms, joined by `or`, that may have any of `bits`.
+    fn only_term_with(&self, word: Value, bits: u64) -> Option<Value> {
+        let term = |word: Value| match self.function.operands_of(word, Op::Or) {
+            Some([left, right, _]) if self.possible_ones(right) & bits == 0 => Some(left),
+            Some([left, right, _]) if self.possible_ones(left) & bits == 0 => Some(right),
+            Some(_) => None,
+            None => Some(word),
+        };
+        // It is none of those that would make folding go on.
+        let found = term(term(word)?)?;
+        let made_by = self.function.definition(found).map(|definition| definition.op);
+        (!matches!(made_by, Some(Op::Or | Op::InsertField | Op::And))).then_some(found)
     }
 
     /// What `word` inserts as exactly this field, unless that is an insertion too.
@@ -209,10 +232,32 @@ impl Builder {
                 let resized = self.resize(ty, inner);
                 self.binary_with(Op::And, resized, source.mask())
             }
+            (Op::FConvert, Op::FToHalfTowardZero) if ty == Type::B32 => self.cut_to_half(inner),
             (Op::Truncate, _) => return self.narrowed(ty, operand, NARROWING_DEPTH),
             (Op::High, Op::Pack) => second,
             (Op::High, Op::ZeroExtend) => self.u32(0),
             _ => return None,
+        })
+    }
+
+    /// The single that is equal to `single` rounded toward zero to a half. The exception to the rule: it is
+    /// several instructions, where no host has the conversion and an emulation takes several times as many.
+    fn cut_to_half(&mut self, single: Value) -> Value {
+        const LARGEST_HALF: f32 = 65504.0;
+        const DENORMALS_IN_ONE: f32 = (1 << 24) as f32;
+        const SHARED_BITS: u64 = 0x7fff_e000;
+        crate::term::with_code(self, |code| {
+            let [single] = code.terms(&[single]);
+            let magnitude = single & 0x7fff_ffff;
+            let steps = magnitude
+                .min(u64::from(LARGEST_HALF.to_bits()))
+                .binary(Op::FMul, single.float(DENORMALS_IN_ONE.into()));
+            let whole = steps
+                .unary(Op::FTrunc)
+                .binary(Op::FMul, single.float((1.0 / DENORMALS_IN_ONE).into()));
+            let finite = (whole & SHARED_BITS) | (single & Type::B32.sign_bit());
+            let special = single.binary(Op::FMul, single.float(1.0));
+            finite.unless(magnitude.at_least(crate::float::infinity(Type::B32)), special).value
         })
     }
 
@@ -402,6 +447,11 @@ impl Builder {
         }
         if self.upper_bound(left) >> amount == 0 {
             return Some(self.constant(ty, 0));
+        }
+        if self.function.operands_of(left, Op::InsertField).is_some() {
+            let (offset, count) = (self.u32(amount as u32), self.u32((width - amount) as u32));
+            let inserted = self.inserted_as(left, offset, count)?;
+            return Some(self.binary_with(Op::And, inserted, ty.mask() >> amount));
         }
         // Byte offsets are built by scaling indices, and lowering divides them again.
         if let Some((inner, first)) = self.with_constant(left, Op::Shl) {

@@ -191,6 +191,8 @@ impl Builder {
     fn may_merge(&self, instruction: &Instruction) -> bool {
         match instruction.op.effect() {
             Effect::Pure => instruction.op != Op::Bundle,
+            // The lanes that get here together were all at the earlier one, and the others may give anything.
+            Effect::Convergent => instruction.op == Op::Shuffle,
             Effect::Reads if instruction.op == Op::BufferSize => true,
             Effect::Reads if instruction.op.has_resource() => {
                 !self.interface[instruction.resource()].writable

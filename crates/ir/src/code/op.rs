@@ -50,7 +50,7 @@ pub enum Effect {
     Pure,
     /// It reads what may change. It is dropped if unused, and merged only if its resource is read-only.
     Reads,
-    /// It depends on which invocations run it together. It is dropped if unused, and never merged.
+    /// It depends on which invocations run it together. It is dropped if unused, and only a shuffle is merged.
     Convergent,
     /// It always stays.
     Writes,

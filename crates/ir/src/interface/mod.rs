@@ -103,13 +103,17 @@ impl Interface {
     }
 
     /// A number that one component of an input always stays below.
-    pub(crate) fn bound_of_input(&self, varying: VaryingId, component: u32) -> Option<u32> {
+    #[doc(hidden)]
+    pub fn bound_of_input(&self, varying: VaryingId, component: u32) -> Option<u32> {
         match self[varying].slot {
             Slot::BuiltIn(BuiltIn::LocalId) => {
                 self.modes.workgroup_size?.get(component as usize).copied()
             }
             Slot::BuiltIn(BuiltIn::LocalIndex) => self.modes.workgroup_threads(),
             Slot::BuiltIn(BuiltIn::LaneIndex) => self.modes.wave_size,
+            Slot::BuiltIn(BuiltIn::WaveIndex) => {
+                Some(self.modes.workgroup_threads()?.div_ceil(self.modes.wave_size?.max(1)))
+            }
             _ => None,
         }
     }

@@ -97,13 +97,14 @@ features! {
     FloatAtomicAdd "float_atomic_add",
     /// `shaderSignedZeroInfNanPreserveFloat32`, and that of each other float width that the host has.
     PreserveNan "preserve_nan",
-    /// `shaderRoundingModeRTEFloat16` and `shaderDenormPreserveFloat16`, independent of other widths.
+    /// `shaderRoundingModeRTEFloat16` and `shaderDenormPreserveFloat16`, independent of 32 bits; with
+    /// tied float controls, the same of 64 bits too.
     ExactFloat16 "exact_float16",
     /// `shaderDenormPreserveFloat32`, independent of other widths.
     PreserveDenormals32 "preserve_denormals32",
     /// `shaderDenormFlushToZeroFloat32`, independent of other widths.
     FlushDenormals32 "flush_denormals32",
-    /// `shaderDenormPreserveFloat64`, independent of other widths.
+    /// `shaderDenormPreserveFloat64`, independent of 32 bits; with tied float controls, `exact_float16` too.
     PreserveDenormals64 "preserve_denormals64",
     /// `bufferDeviceAddress`.
     DeviceAddresses "device_addresses",
@@ -177,6 +178,10 @@ features! {
     // Quirks, which a host is better without.
     /// A loop may be left at the wrong time or with wrong values unless that is at its top, as in lavapipe.
     FragileLoopExits "fragile_loop_exits",
+    /// Task and mesh shaders whose waves are subgroups may hang, as on NVIDIA's driver 580.
+    FragileMeshSubgroups "fragile_mesh_subgroups",
+    /// `VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY`: halves and doubles get the same controls.
+    TiedFloatControls "tied_float_controls",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
 }
@@ -343,9 +348,11 @@ impl Host {
     }
 
     /// A desktop GPU with Vulkan 1.3, every extension that shadelift can use, and subgroups of 32 or 64.
+    /// Its maker is unknown, so it has the quirk that can hang one.
     pub fn vulkan() -> Self {
         let rare = [
             Feature::FragileLoopExits,
+            Feature::TiedFloatControls,
             Feature::SubgroupsDirective,
             Feature::FlushDenormals32,
             Feature::PreserveDenormals32,

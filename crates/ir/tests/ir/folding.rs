@@ -12,7 +12,9 @@ const INTEGERS: [Type; 4] = [B8, B16, B32, B64];
 const FLOATS: [Type; 3] = [B16, B32, B64];
 
 /// Operations that rules combine. Drawing from one family makes their patterns likely.
-const FAMILIES: [&[Op]; 5] = [
+const FAMILIES: [&[Op]; 7] = [
+    &[Op::Or, Op::Or, Op::And, Op::Shl, Op::UShr, Op::UField, Op::SField, Op::InsertField],
+    &[Op::FToHalfTowardZero, Op::FConvert, Op::FMul, Op::UnsignedToF],
     &[Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::UShr, Op::UShr, Op::SShr, Op::And, Op::UMin],
     &[
         Op::Select,

@@ -1,6 +1,7 @@
 //! From an instruction's operands to a site, through the address table where pointers are the guest's.
 
 use shadelift_ir::interface::Role;
+use shadelift_ir::options::Feature;
 use shadelift_ir::{
     Access, AtomicOp, Builder, Flags, Instruction, Op, Place, ResourceId, Routine, Type, Value,
 };
@@ -48,7 +49,13 @@ impl Memory<'_> {
             promised,
             is_mapped: None,
         };
-        let Home::Translated { pool } = home else { return site };
+        let Home::Translated { pool } = home else {
+            // Its words then have one base, so a driver can see that they are neighbours.
+            let is_unchecked = self.host.has(Feature::RobustBuffers)
+                && matches!(home, Home::Storage { .. } | Home::Rows { rows: None });
+            let spans = is_unchecked && bytes > alignment;
+            return if spans { site.advanced(builder, 0) } else { site };
+        };
 
         let size = builder.u32(bytes);
         let [place, is_mapped] = builder.call(&TRANSLATE_ADDRESS, &[offset, size]);

@@ -33,6 +33,25 @@ fn shift_by_rest(builder: &mut Builder, op: Op, word: Value, amount: Value) -> V
     shifted(builder, op, once, rest)
 }
 
+/// The word in which a site starts and the bytes before it there, if that is known.
+fn known_skew(builder: &mut Builder, site: &Site) -> Option<(Site, u32)> {
+    let [word, addend, _] = builder.function().operands_of(site.offset, Op::Add)?;
+    let addend = builder.as_constant(addend).filter(|_| builder.possible_ones(word) & 3 == 0)?;
+    let offset = builder.binary_with(Op::Add, word, addend & !3);
+    Some((Site { offset, alignment: 4, ..*site }, addend as u32 & 3))
+}
+
+/// Shifts a run of words as one number, by less than a word.
+fn shift_down(builder: &mut Builder, words: &mut [Value], shift: Value) {
+    for position in 0..words.len() {
+        words[position] = shifted(builder, Op::UShr, words[position], shift);
+        if let Some(&next) = words.get(position + 1) {
+            let upper = shift_by_rest(builder, Op::Shl, next, shift);
+            words[position] = builder.or(words[position], upper);
+        }
+    }
+}
+
 impl Memory<'_> {
     pub(super) fn load(
         &mut self,
@@ -46,6 +65,11 @@ impl Memory<'_> {
         let mut words = [Value::NONE; MOST_WORDS];
         if site.alignment >= 4 {
             self.read_words(builder, &site, &mut words[..bytes.div_ceil(4) as usize]);
+        } else if let Some((start, skew)) = known_skew(builder, &site) {
+            let count = (skew + bytes).div_ceil(4) as usize;
+            self.read_words(builder, &start, &mut words[..count]);
+            let shift = builder.u32(8 * skew);
+            shift_down(builder, &mut words[..count], shift);
         } else {
             self.read_unaligned(builder, &site, bytes, &mut words);
         }
@@ -80,13 +104,7 @@ impl Memory<'_> {
             self.read_words(builder, &last, &mut words[count - 1..count]);
         }
         let shift = bit_position(builder, site);
-        for position in 0..count {
-            words[position] = shifted(builder, Op::UShr, words[position], shift);
-            if position + 1 < count {
-                let upper = shift_by_rest(builder, Op::Shl, words[position + 1], shift);
-                words[position] = builder.or(words[position], upper);
-            }
-        }
+        shift_down(builder, &mut words[..count], shift);
     }
 
     pub(super) fn store(

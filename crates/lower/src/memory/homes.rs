@@ -58,6 +58,7 @@ struct Accesses {
     is_used: bool,
     is_computed: bool,
     has_long_atomics: bool,
+    may_be_unaligned: bool,
 }
 
 fn survey(shader: &Shader) -> Vec<Accesses> {
@@ -74,6 +75,8 @@ fn survey(shader: &Shader) -> Vec<Accesses> {
                 || function.operands(instruction)[1].instruction().is_some();
             accesses.has_long_atomics |=
                 instruction.op == Op::Atomic && instruction.ty == Type::B64;
+            accesses.may_be_unaligned |=
+                instruction.op != Op::Atomic && instruction.access().alignment == 1;
         }
     }
     all
@@ -114,10 +117,18 @@ impl Homes {
                 Home::Nowhere
             });
         }
+        let needs_proof = |(home, accesses): (&Home, &Accesses)| {
+            let is_array = matches!(home, Home::Array { .. });
+            accesses.is_computed && (is_array || accesses.may_be_unaligned)
+        };
+        let has_proofs = homes.iter().zip(&accesses).any(needs_proof);
         let mut chosen =
             Self { homes, has_spilled: false, scratch_words: 0, variables: Default::default() };
         chosen.spill(interface, &accesses, room)?;
         chosen.homes.resize(interface.resources.len(), Home::Storage { stride: None });
+        if has_proofs {
+            super::proofs::refine(shader);
+        }
         Ok(chosen)
     }
 

@@ -6,7 +6,10 @@
 mod addresses;
 pub(crate) mod atomics;
 mod bytes;
+pub(crate) mod fences;
 mod homes;
+mod proofs;
+pub(crate) mod unroll;
 mod words;
 
 use shadelift_ir::options::{Feature, Features};

@@ -36,6 +36,17 @@ pub(super) struct Element {
     pub position: Value,
     /// The operation may run only if this holds.
     pub is_inside: Value,
+    /// How far it is from the element that was checked for it.
+    step_in_block: u32,
+}
+
+impl Element {
+    /// A position that may be read in any case. The words of one block stay neighbours.
+    fn safe_position(&self, builder: &mut Builder) -> Value {
+        let first = builder.binary_with(Op::Sub, self.position, self.step_in_block.into());
+        let first = builder.keep_if(self.is_inside, first);
+        builder.binary_with(Op::Add, first, self.step_in_block.into())
+    }
 }
 
 impl Site {
@@ -80,23 +91,40 @@ impl Memory<'_> {
                 builder.binary_with(Op::And, site.offset, !u64::from(width * 4 - 1))
             };
             let position = builder.binary_with(Op::Add, start, (step * width * 4).into());
-            return Element { resource: site.resource, position, is_inside: is_mapped };
+            return Element {
+                resource: site.resource,
+                position,
+                is_inside: is_mapped,
+                step_in_block: 0,
+            };
         }
         let mut first = builder.binary_with(Op::UShr, site.offset, (width * 4).ilog2().into());
         let count = self.element_count(builder, site, width);
-        if count.is_none() && step > 0 && !site.flags.contains(Flags::IN_BOUNDS) {
+        // An aligned block never wraps round, and is in range as a whole if the memory has whole blocks.
+        let is_in_block = (step + 1) * width * 4 <= site.alignment;
+        if count.is_none() && step > 0 && !is_in_block && !site.flags.contains(Flags::IN_BOUNDS) {
             first = builder.binary_with(Op::UMin, first, FARTHEST_WORD / u64::from(width));
         }
+        let block = u64::from(step + 1).next_power_of_two();
+        let known_count = count.and_then(|count| builder.as_constant(count));
+        let has_blocks = known_count.is_some_and(|count| count >= block && count % block == 0);
+        let step_in_block = if is_in_block && has_blocks { step } else { 0 };
         let position = builder.binary_with(Op::Add, first, step.into());
-        let is_inside = count.map_or(is_mapped, |count| builder.binary(Op::ULess, position, count));
+        let checked = if step_in_block > 0 { first } else { position };
+        let is_inside = count.map_or(is_mapped, |count| builder.binary(Op::ULess, checked, count));
         let Home::Spilled { scratch, first_word, .. } = site.home else {
-            return Element { resource: site.resource, position, is_inside };
+            return Element { resource: site.resource, position, is_inside, step_in_block };
         };
         let workgroup = flat_workgroup_id(builder);
         let slice =
             builder.binary_with(Op::Mul, workgroup, (self.homes.scratch_words / width).into());
         let start = builder.binary_with(Op::Add, slice, (first_word / width).into());
-        Element { resource: scratch, position: builder.add(start, position), is_inside }
+        Element {
+            resource: scratch,
+            position: builder.add(start, position),
+            is_inside,
+            step_in_block: 0,
+        }
     }
 
     /// The elements that exist, unless nothing needs checking.
@@ -141,6 +169,16 @@ impl Memory<'_> {
         if matches!(site.home, Home::Rows { .. }) {
             return self.read_rows(builder, site, words);
         }
+        if let Some(is_mapped) = site.is_mapped {
+            // No address is safe to read in place of a bad one.
+            let zero = builder.u32(0);
+            let results: Vec<Variable> = words.iter().map(|_| builder.variable(zero)).collect();
+            builder.when(is_mapped, |builder| {
+                self.read_words(builder, &Site { is_mapped: None, ..*site }, words);
+                results.iter().zip(&*words).for_each(|(&result, &word)| builder.set(result, word));
+            });
+            return words.iter_mut().zip(results).for_each(|(word, it)| *word = builder.get(it));
+        }
         let mut step = 0;
         while step < words.len() {
             let width = self.width(site, step as u32, words.len() - step);
@@ -162,28 +200,8 @@ impl Memory<'_> {
             return words.fill(known);
         }
         let read = site.instruction(Op::ReadElement, Type::B32, &element, site.access(width));
-        if site.home == Home::Physical {
-            // No address is safe to read in place of a bad one.
-            let zero = builder.u32(0);
-            let results: Vec<Variable> = words.iter().map(|_| builder.variable(zero)).collect();
-            builder.when(element.is_inside, |builder| {
-                let tuple = builder.emit(read, &[site.index, element.position]);
-                for (component, &result) in (0..).zip(&results) {
-                    let word = builder.extract(tuple, component);
-                    builder.set(result, word);
-                }
-            });
-            return words
-                .iter_mut()
-                .zip(results)
-                .for_each(|(word, result)| *word = builder.get(result));
-        }
         let is_certain = builder.truth_of(element.is_inside) == Some(true);
-        let position = if is_certain {
-            element.position
-        } else {
-            builder.keep_if(element.is_inside, element.position)
-        };
+        let position = if is_certain { element.position } else { element.safe_position(builder) };
         let tuple = builder.emit(read, &[site.index, position]);
         for (component, word) in (0..).zip(words).filter(|(_, word)| word.is_none()) {
             let loaded = builder.extract(tuple, component);
@@ -260,6 +278,10 @@ impl Memory<'_> {
     }
 
     pub(super) fn write_words(&mut self, builder: &mut Builder, site: &Site, words: &[Value]) {
+        if let Some(is_mapped) = site.is_mapped {
+            let site = Site { is_mapped: None, ..*site };
+            return builder.when(is_mapped, |builder| self.write_words(builder, &site, words));
+        }
         let mut step = 0;
         while step < words.len() {
             let width = self.width(site, step as u32, words.len() - step);

@@ -105,6 +105,10 @@ impl Floats {
         let first = operands[0];
         match op {
             Op::FConvert => self.convert(first, ty),
+            // The builder has a short form of the two together, whose result needs no rounding.
+            Op::FToHalfTowardZero if self.converts_halves => {
+                self.convert(first.operation(op, ty, &[]).operation(Op::FConvert, B32, &[]), ty)
+            }
             Op::FToHalfTowardZero => software::half_toward_zero(first),
             Op::FToSigned | Op::FToUnsigned => self.integer_of(op, first, ty),
             Op::SignedToF | Op::UnsignedToF => self.float_of(op, first, ty),

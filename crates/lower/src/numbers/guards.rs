@@ -10,6 +10,7 @@ use shadelift_ir::{
     Builder, Flags, Function, Instruction, Op, Result, Routine, Shader, Type, Value, float,
 };
 
+use super::float_ranges;
 use super::term::{Term, apply, compute, define};
 use crate::Context;
 
@@ -22,7 +23,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 
 /// Whether `function` is the guard of a conversion, which is exact whatever the host's floats are like.
 pub(super) fn is_conversion(function: &Function) -> bool {
-    CONVERSIONS.iter().any(|routine| routine.name == function.name)
+    CONVERSIONS.iter().chain([&SINGLE_TO_UNSIGNED]).any(|routine| routine.name == function.name)
 }
 
 pub(crate) struct Guards {
@@ -99,6 +100,14 @@ impl Guards {
                 apply(&HIGH_PRODUCT, [first, second])
                     - second.only_if(first.is_negative())
                     - first.only_if(second.is_negative())
+            }
+            Op::FToSigned | Op::FToUnsigned
+                if first.code.with(|builder| float_ranges::fits(builder, op, ty, first.value)) =>
+            {
+                first.native(op, ty, &[])
+            }
+            Op::FToUnsigned if self.skips_nan && (first.ty(), ty) == (B32, B32) => {
+                apply(&SINGLE_TO_UNSIGNED, [first])
             }
             Op::FToSigned | Op::FToUnsigned => {
                 let position = [first.ty() == B64, ty == B64, op == Op::FToUnsigned];
@@ -216,6 +225,11 @@ fn high_product<'a>(left: Term<'a>, right: Term<'a>) -> Term<'a> {
 
 /// Converts only numbers that fit, and gives the others their limit.
 fn saturating(op: Op, ty: Type, number: Term<'_>) -> Term<'_> {
+    clamped(op, ty, number).unless(number.is_nan(), 0)
+}
+
+/// Where the host's maximum skips NaN, that gives the lowest integer.
+fn clamped(op: Op, ty: Type, number: Term<'_>) -> Term<'_> {
     let (source, is_signed) = (number.ty(), op == Op::FToSigned);
     let past_end = 2f64.powi((ty.bits() - u32::from(is_signed)) as i32);
     let lowest = number.float(if is_signed { -past_end } else { 0.0 });
@@ -224,7 +238,6 @@ fn saturating(op: Op, ty: Type, number: Term<'_>) -> Term<'_> {
     clamped
         .native(op, ty, &[])
         .unless(highest.binary(Op::FLess, number), ty.mask() >> u32::from(is_signed))
-        .unless(number.is_nan(), 0)
 }
 
 macro_rules! routine {
@@ -243,6 +256,9 @@ static HIGH_PRODUCT: Routine =
 static MINIMUM: Routine = routine!("fmin" [B32, B32] -> B32, |[x, y]| [extreme(Op::FMin, x, y)]);
 static MAXIMUM: Routine = routine!("fmax" [B32, B32] -> B32, |[x, y]| [extreme(Op::FMax, x, y)]);
 static SATURATE: Routine = routine!("fsaturate" [B32] -> B32, |[x]| [saturate(x)]);
+
+static SINGLE_TO_UNSIGNED: Routine =
+    routine!("f32_to_u32_by_maximum" [B32] -> B32, |[x]| [clamped(Op::FToUnsigned, B32, x)]);
 
 /// In the order of the float's width, the integer's width and its sign.
 static CONVERSIONS: [Routine; 8] = [

@@ -11,6 +11,7 @@
 //! The first and the last leave their own output alone, so most of their work is done earlier, in
 //! [`crate::instructions`].
 
+mod float_ranges;
 pub(crate) mod floats;
 pub(crate) mod gaps;
 pub(crate) mod guards;

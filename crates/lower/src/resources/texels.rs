@@ -75,6 +75,15 @@ impl Textures<'_> {
             Op::TexelLoad => guarded_load(builder, access, is_inside),
             Op::TexelStore => builder.when(is_inside, |builder| access.emit(builder)),
             _ => {
+                // A robust host does drop the write, so an atomic whose result is unused needs no check.
+                if atomics::is_everywhere(AtomicOp::from_detail(access.instruction.detail()))
+                    && !access.texture.multisampled
+                    && !is_checked
+                    && self.take(Feature::RobustTextures)
+                {
+                    let old = access.emit(builder);
+                    return builder.keep_if(is_inside, old);
+                }
                 let zero = builder.u32(0);
                 builder.guarded(is_inside, zero, |builder| self.texel_atomic(builder, access))
             }

@@ -6,8 +6,8 @@ use shadelift_ir::{Builder, Effect, Instruction, Interface, Op, Value};
 use crate::stage::built_ins::workgroup_size;
 
 /// The built-in value that `instruction` reads, if any.
-pub(super) fn built_in_read(builder: &Builder, instruction: &Instruction) -> Option<BuiltIn> {
-    match (instruction.op == Op::Input).then(|| builder.interface[instruction.varying()].slot)? {
+pub(super) fn reads(interface: &Interface, instruction: &Instruction) -> Option<BuiltIn> {
+    match (instruction.op == Op::Input).then(|| interface[instruction.varying()].slot)? {
         Slot::BuiltIn(built_in) => Some(built_in),
         _ => None,
     }
@@ -57,7 +57,7 @@ pub(super) fn replace_lane_use(
     wave_size: u32,
     index: impl FnOnce(&mut Builder) -> Value,
 ) -> Option<Value> {
-    let op = match built_in_read(builder, instruction) {
+    let op = match reads(&builder.interface, instruction) {
         Some(BuiltIn::WaveIndex) => Op::UDiv,
         Some(BuiltIn::LaneIndex) => Op::URem,
         _ if instruction.op == Op::LaneBit => Op::URem,

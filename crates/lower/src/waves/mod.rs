@@ -40,8 +40,8 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let mut waves = Waves::default();
     (waves.size, waves.rung) = (size, 1);
     shader.interface.modes.lockstep = false;
-    // NVIDIA's driver 580 hangs on mesh shaders whose waves are subgroups.
-    let may_use_subgroups = shader.interface.stage == Stage::Compute;
+    let may_use_subgroups = shader.interface.stage == Stage::Compute
+        || !context.host.has(Feature::FragileMeshSubgroups);
     if !shader.entry().instructions.iter().any(needs_wave) {
         without_subgroups(shader, context, size)?;
     } else if !shader.interface.stage.has_workgroups() {

@@ -45,6 +45,15 @@ pub(super) fn in_graphics_stage(
     largest: u32,
 ) -> Result<()> {
     shader.interface.modes.wave_size = Some(largest);
+    // Which lanes share a wave is the hardware's choice, so plain votes may as well span the subgroup.
+    let census = shader.entry().census;
+    let knows_lanes =
+        Op::ALL.iter().any(|&op| op.is_cross_lane() && op != Op::Any && census.has(op))
+            || census.has(Op::LaneBit)
+            || shader.has_instruction(|_, it| {
+                identity::reads(&shader.interface, it) == Some(BuiltIn::LaneIndex)
+            });
+    let wave = if knows_lanes { wave } else { largest };
     rewrite::apply(shader, context.builder, &mut Native { wave, subgroup: largest, size: None })
 }
 
@@ -162,7 +171,7 @@ pub(super) fn replace_id(
     size: Option<[u32; 3]>,
     index: impl FnOnce(&mut Builder) -> Value,
 ) -> Option<Value> {
-    let built_in = identity::built_in_read(builder, instruction)?;
+    let built_in = identity::reads(&builder.interface, instruction)?;
     if !matches!(
         built_in,
         BuiltIn::LocalIndex | BuiltIn::LocalId | BuiltIn::GlobalId | BuiltIn::WorkgroupSize

@@ -80,7 +80,7 @@ fn descriptors_and_constants_behind_two_pointers_are_traced() {
     assert!(!uses_addresses(&shader));
     // The constant, and each buffer's record count. The pointers, addresses and offsets are gone.
     assert_eq!(shader.interface.runtime_data.len(), 3);
-    let RuntimeValue::Source { name, .. } = &shader.interface.runtime_data[0] else { panic!() };
+    let RuntimeValue::Source { name, .. } = &shader.interface.runtime_data[2] else { panic!() };
     assert_eq!(name, "[pack([pack(s0, s1) + 0x0], [pack(s0, s1) + 0x4]) + 0x20]");
 }
 

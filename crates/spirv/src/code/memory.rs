@@ -207,6 +207,20 @@ impl Body<'_, '_> {
         self.define(old)
     }
 
+    /// The kinds of resource that there is anything to order in.
+    fn written_memory(&self) -> MemorySemantics {
+        let written = self.emitter.shader.interface.resources.iter().filter(|it| it.writable);
+        let kinds = written.map(|resource| match resource.kind {
+            ResourceKind::Texture(_) => MemorySemantics::IMAGE_MEMORY,
+            ResourceKind::Memory { .. } => MemorySemantics::empty(),
+            _ => MemorySemantics::UNIFORM_MEMORY,
+        });
+        // A barrier that orders must name some kind.
+        Some(kinds.collect::<MemorySemantics>())
+            .filter(|kinds| !kinds.is_empty())
+            .unwrap_or(MemorySemantics::UNIFORM_MEMORY)
+    }
+
     pub(super) fn barrier(&mut self, scope: BarrierScope) {
         let stage = self.emitter.shader.interface.stage;
         let mut semantics = MemorySemantics::RELAXED;
@@ -214,9 +228,7 @@ impl Body<'_, '_> {
             semantics |= MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
         }
         if scope.contains(BarrierScope::RESOURCES) {
-            semantics |= MemorySemantics::ACQUIRE_RELEASE
-                | MemorySemantics::UNIFORM_MEMORY
-                | MemorySemantics::IMAGE_MEMORY;
+            semantics |= MemorySemantics::ACQUIRE_RELEASE | self.written_memory();
         }
         let waits = if scope.contains(BarrierScope::WORKGROUP)
             && (stage.has_workgroups() || stage == Stage::Hull)

@@ -209,9 +209,17 @@ impl Modes<'_, '_> {
 
     fn floats(&mut self) {
         let census = self.emitter.shader.census();
-        for ty in [Type::B16, Type::B32, Type::B64].into_iter().filter(|&ty| census.has_float(ty)) {
-            let width = [ty.bits()];
-            if census.has_flag(Flags::KEEP_NAN) && self.take(Feature::PreserveNan) {
+        let is_tied = (census.has_float(Type::B16) || census.has_float(Type::B64))
+            && self.take(Feature::TiedFloatControls);
+        for ty in [Type::B16, Type::B32, Type::B64] {
+            let (width, is_tied) = ([ty.bits()], is_tied && ty != Type::B32);
+            if !census.has_float(ty) && !is_tied {
+                continue;
+            }
+            if census.has_float(ty)
+                && census.has_flag(Flags::KEEP_NAN)
+                && self.take(Feature::PreserveNan)
+            {
                 self.add_needing(
                     Capability::SignedZeroInfNanPreserve,
                     Mode::SignedZeroInfNanPreserve,
@@ -225,13 +233,13 @@ impl Modes<'_, '_> {
                 _ => Feature::PreserveDenormals32,
             };
             match denormals {
-                _ if !self.take(denormals) => continue,
+                _ if !self.take(denormals) && !is_tied => continue,
                 Feature::FlushDenormals32 => {
                     self.add_needing(Capability::DenormFlushToZero, Mode::DenormFlushToZero, &width)
                 }
                 _ => self.add_needing(Capability::DenormPreserve, Mode::DenormPreserve, &width),
             }
-            if ty == Type::B16 {
+            if ty == Type::B16 || is_tied {
                 self.add_needing(Capability::RoundingModeRTE, Mode::RoundingModeRTE, &width);
             }
         }
