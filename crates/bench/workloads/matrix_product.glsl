@@ -1,5 +1,5 @@
 /* {
-  "about": "A workgroup makes 32 by 32 of the product, from tiles 16 deep in shared memory. Each of its four waves has two by two matrices of 8 by 8, of which a thread holds two numbers. GLSL has no such matrices, so a thread reads its rows and columns straight from the tiles.",
+  "about": "A workgroup makes 32 by 32 of the product, from tiles 16 deep in shared memory. Each of its four waves has two by two matrices of 8 by 8, of which a thread holds two numbers. With SHUFFLES it gets the rest of its rows and columns from other lanes, as the kernel says. Without, it reads them straight from the tiles, as one would write it in GLSL.",
   "entry": "steel_gemm_fused_nn_float32_float32_bm32_bn32_bk16_wm2_wn2",
   "workgroups": [32, 32, 1],
   "workgroup_size": [32, 2, 2],
@@ -12,6 +12,8 @@
   },
   "tolerance": {"buffer3": 1e-5}
 } */
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_KHR_shader_subgroup_shuffle : require
 layout(local_size_x = 128) in;
 layout(binding = 0) readonly buffer buffer0 { float left[]; };
 layout(binding = 1) readonly buffer buffer1 { float right[]; };
@@ -32,11 +34,25 @@ void main() {
         for (uint i = 0; i < 4; i++) left_tile[thread / 4 * 20 + thread % 4 * 4 + i] = left[from_left + i];
         for (uint i = 0; i < 4; i++) right_tile[thread / 8 * 36 + thread % 8 * 4 + i] = right[from_right + i];
         barrier();
+#ifdef SHUFFLES
+        for (uint first = 0; first < 16; first += 8) {
+            uint own = (first + row % 8) * 36 + column;
+            vec4 of_right = vec4(right_tile[own], right_tile[own + 1], right_tile[own + 16], right_tile[own + 17]);
+            own = row * 20 + first + column % 8;
+            vec2 of_left[2] = {vec2(left_tile[own], left_tile[own + 320]), vec2(left_tile[own + 1], left_tile[own + 321])};
+            [[unroll]] for (uint k = 0; k < 8; k++) {
+                vec4 across = subgroupShuffle(of_right, lane & 9 | (k & 4) << 2 | (k & 3) << 1);
+                vec2 down = subgroupShuffle(of_left[k % 2], lane & 22 | (k & 4) << 1 | (k & 2) >> 1);
+                for (uint i = 0; i < 2; i++) sums[i] += down[i] * across;
+            }
+        }
+#else
         for (uint k = 0; k < 16; k++) {
             uint at = k * 36 + column;
             vec4 across = vec4(right_tile[at], right_tile[at + 1], right_tile[at + 16], right_tile[at + 17]);
             for (uint i = 0; i < 2; i++) sums[i] += left_tile[(row + 16 * i) * 20 + k] * across;
         }
+#endif
         from_left += 16;
         from_right += 16 * right_stride;
     }

@@ -250,7 +250,7 @@ fn a_counter_shows_alignment_and_range() {
     assert_eq!([checks(4 * WORDS), checks(4 * WORDS + 4)], [0, 1]);
 }
 
-/// `r` and `w` read and write a buffer, `|` is a barrier, and brackets are a loop or a branch. Gives, for
+/// `r` and `w` read and write a buffer, `v` polls it, `|` is a barrier, and brackets are a loop or a branch. Gives, for
 /// each barrier, whether it still orders the buffer.
 fn fences(program: &str) -> Vec<bool> {
     let shader = kernel(|builder| {
@@ -264,7 +264,10 @@ fn fences(program: &str) -> Vec<bool> {
                     builder.store(at, &[value]);
                 }
                 'w' => builder.store(place, &[flag]),
-                'v' => builder.store(Place { flags: Flags::VOLATILE, ..place }, &[flag]),
+                'v' => {
+                    let value = builder.load(Place { flags: Flags::VOLATILE, ..place }, Type::B32);
+                    builder.store(place, &[value]);
+                }
                 '|' => builder.barrier(BarrierScope::WORKGROUP | BarrierScope::RESOURCES),
                 '(' => builder.begin_if(condition),
                 ')' => builder.end_if(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use shadelift::Stage;
 use shadelift_radv::{Program, Trip, filled_job};
 use shadelift_run::job::Source;
 use shadelift_run::{Contents, Device, DeviceOptions, Expected, Job, Via};
@@ -16,11 +17,13 @@ use crate::{Arguments, Result};
 const RDNA2: &str = include_str!("../../workloads/rdna2.json");
 /// Jobs whose `bindings` are for the peer's output.
 const DXBC: &str = include_str!("../../workloads/dxbc.json");
-/// Each job names the kernel of MLX whose algorithm its GLSL follows.
-const MLX: [(&str, &str); 3] = [
-    ("softmax", include_str!("../../workloads/softmax.glsl")),
-    ("rms_norm", include_str!("../../workloads/rms_norm.glsl")),
-    ("matrix_product", include_str!("../../workloads/matrix_product.glsl")),
+const MATRIX_PRODUCT: &str = include_str!("../../workloads/matrix_product.glsl");
+/// Names, GLSL, and a macro that it gets. Each job names the kernel of MLX whose algorithm it follows.
+const MLX: [(&str, &str, &str); 4] = [
+    ("softmax", include_str!("../../workloads/softmax.glsl"), "PLAIN"),
+    ("rms_norm", include_str!("../../workloads/rms_norm.glsl"), "PLAIN"),
+    ("matrix_product_by_shuffles", MATRIX_PRODUCT, "SHUFFLES"),
+    ("matrix_product_from_tiles", MATRIX_PRODUCT, "PLAIN"),
 ];
 
 struct Contest<'a> {
@@ -126,9 +129,14 @@ pub fn dxbc(arguments: &Arguments, device: &mut Device) -> Result<()> {
 }
 
 pub fn mlx(arguments: &Arguments, device: &mut Device) -> Result<()> {
+    if device.host(Stage::Compute).limits.subgroup_sizes != [32; 2] {
+        println!("The run time of MLX is left out: its GLSL needs subgroups of 32.");
+        return Ok(());
+    }
     println!("GLSL of the same algorithm, and the time of MLX's kernel as a multiple:");
-    for (name, text) in MLX.into_iter().filter(|(name, _)| name.contains(&arguments.filter)) {
-        let Program { job: mut baseline, tolerance, .. } = Program::parse(name, text, &json!({}))?;
+    for (name, text, define) in MLX.into_iter().filter(|it| it.0.contains(&arguments.filter)) {
+        let text = text.replacen("*/", &format!("*/\n#define {define}"), 1);
+        let Program { job: mut baseline, tolerance, .. } = Program::parse(name, &text, &json!({}))?;
         let mut ours = baseline.clone();
         ours.shader = Some(Source::Path(arguments.corpus.join("mlx/mlx.metallib")));
         baseline.entry = None;

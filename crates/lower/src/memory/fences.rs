@@ -3,7 +3,7 @@
 //! Machine code does not say which memory a barrier is for, and hosts pay dearly for the wider kind.
 
 use shadelift_ir::interface::ResourceKind;
-use shadelift_ir::{BarrierScope, Flags, Function, Interface, Op, Result, Shader};
+use shadelift_ir::{BarrierScope, Effect, Flags, Function, Interface, Op, Result, Shader};
 
 use crate::Context;
 
@@ -63,12 +63,13 @@ fn survey(interface: &Interface, function: &Function) -> Option<Survey> {
             }
             op if op.has_resource() => {
                 let resource = &interface[instruction.resource()];
-                if resource.coherent || instruction.flags.contains(Flags::VOLATILE) {
+                let writes = op.effect() == Effect::Writes;
+                if resource.coherent || (instruction.flags.contains(Flags::VOLATILE) && !writes) {
                     return None;
                 }
                 if resource.writable && !matches!(resource.kind, ResourceKind::Memory { .. }) {
                     survey.accesses.add(index);
-                    if op.effect() == shadelift_ir::Effect::Writes {
+                    if writes {
                         survey.writes.add(index);
                     }
                 }

@@ -5,7 +5,7 @@
 //! if each `break` becomes a `continue` with a flag, and the loop is left at its top.
 
 use shadelift_ir::options::Feature;
-use shadelift_ir::{Op, Result, Shader, Variable, rewrite};
+use shadelift_ir::{Function, Op, Result, Shader, Variable, rewrite};
 
 use crate::Context;
 
@@ -15,13 +15,17 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     }
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
         let (no, yes) = (builder.bool(false), builder.bool(true));
-        // For each open loop, the flag that says it is done.
-        let mut flags: Vec<Variable> = Vec::new();
+        // For each open loop that goes round, the flag that says it is done.
+        let mut flags: Vec<Option<Variable>> = Vec::new();
         for (index, instruction) in copier.source.instructions.iter().enumerate() {
-            match (instruction.op, flags.last().copied().zip(builder.innermost_loop())) {
+            match (instruction.op, flags.last().copied().flatten().zip(builder.innermost_loop())) {
+                (Op::Loop, _) if !goes_round(copier.source, index) => {
+                    flags.push(None);
+                    copier.copy(builder, index);
+                }
                 (Op::Loop, _) => {
                     let flag = builder.variable(no);
-                    flags.push(flag);
+                    flags.push(Some(flag));
                     copier.copy(builder, index);
                     let is_done = builder.get(flag);
                     if let Some(label) = builder.innermost_loop() {
@@ -41,4 +45,10 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         }
         Ok(())
     })
+}
+
+fn goes_round(function: &Function, start: usize) -> bool {
+    let end = function.end_of(start);
+    let has_continue = function.edge(end).is_none_or(|edge| edge.position > 1);
+    has_continue || function.instructions[end - 1].op != Op::Break
 }
