@@ -203,7 +203,9 @@ fn open_backend(via: Via, options: &DeviceOptions) -> Result<Box<dyn Backend>> {
         Via::WebGpu => Box::new(crate::webgpu::WebGpu::open()?),
         #[cfg(not(feature = "webgpu"))]
         Via::WebGpu => {
-            return Err(Error::NoDevice("this build leaves out the `webgpu` feature".to_owned()));
+            return Err(Error::NoDevice(
+                "this build lacks WebGPU: build with `--features webgpu`".to_owned(),
+            ));
         }
     })
 }
