@@ -2,7 +2,7 @@
 //!
 //! A [`Shader`] is an [`Interface`] (what the host sees) and [`Function`]s of structured, scalar SSA
 //! code. Code is only ever made by the [`Builder`], which folds and numbers values as it goes; a pass
-//! is a copy through the builder ([`rewrite`]).
+//! is an edit or a copy through the builder ([`rewrite`]).
 //!
 //! This crate is internal. Only what the `shadelift` crate exports again is a promise.
 
@@ -26,10 +26,11 @@ pub mod text;
 mod verify;
 
 pub use build::{Builder, Label, Place, Routine, Variable};
-pub(crate) use code::ValueMap;
+pub(crate) use code::Head;
 pub use code::{
     Access, AtomicOp, BarrierScope, Census, Class, Definition, Edge, Effect, Flags, Function,
-    Instruction, Op, Reduction, Shader, Signature, TextureOperands, Type, Value, evaluate, float,
+    Instruction, Op, OpSet, Reduction, Shader, Signature, TextureOperands, Type, Value, ValueMap,
+    evaluate, float,
 };
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use interface::{Interface, ResourceId, VaryingId};

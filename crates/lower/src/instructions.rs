@@ -4,7 +4,7 @@
 //! not what the others emit, so their own passes follow, and rebuild again if they find any work left.
 
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Instruction, Op, Result, Shader, Value};
+use shadelift_ir::{Builder, Function, Instruction, Op, OpSet, Result, Shader, Value};
 
 use crate::Context;
 use crate::memory::Memory;
@@ -29,7 +29,8 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     if textures.is_none() && memory.is_none() {
         return Ok(());
     }
-    let numbers = (!context.options.strict).then(|| (Floats::new(context), Guards::new(context)));
+    let numbers =
+        (!context.options.strict).then(|| (Floats::new(shader, context), Guards::new(context)));
     let mut pass = Together { textures, memory, numbers };
     rewrite::apply(shader, context.builder, &mut pass)?;
     let used = [pass.textures.map(|pass| pass.used), pass.memory.map(|pass| pass.used)];
@@ -38,6 +39,27 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 }
 
 impl Pass for Together<'_> {
+    fn operations(&self) -> OpSet {
+        const TEXTURES: OpSet = OpSet::between(Op::Sample, Op::TextureSamples);
+        self.numbers
+            .as_ref()
+            .map_or(OpSet::EMPTY, |(floats, guards)| floats.operations().union(guards.operations()))
+            .union(TEXTURES.when(self.textures.is_some()))
+            .union(self.memory.as_ref().map_or(OpSet::EMPTY, Pass::operations))
+    }
+
+    #[inline]
+    fn may_replace(&self, function: &Function, instruction: &Instruction) -> bool {
+        let is_number = |(floats, guards): &(Floats, Guards)| {
+            guards.may_replace(function, instruction) || floats.may_replace(function, instruction)
+        };
+        !instruction.op.is_arithmetic() || self.numbers.as_ref().is_some_and(is_number)
+    }
+
+    fn keeps_variables(&self) -> bool {
+        self.memory.as_ref().is_some_and(Pass::keeps_variables)
+    }
+
     #[inline]
     fn replace(
         &mut self,

@@ -33,14 +33,11 @@ impl Kind {
     /// Lowering leaves 16-bit values only as floats.
     #[inline]
     pub fn of(ty: Type, class: Class) -> Self {
-        match (ty, class) {
-            (Type::B1, _) => Self::Bool,
-            (Type::B16, _) => Self::F16,
-            (Type::B64, Class::Float) => Self::F64,
-            (Type::B64, _) => Self::U64,
-            (_, Class::Float) => Self::F32,
-            _ => Self::U32,
-        }
+        use Kind::*;
+        const INTEGERS: [Kind; 6] = [U32, Bool, U32, F16, U32, U64];
+        const FLOATS: [Kind; 6] = [F32, Bool, F32, F16, F32, F64];
+        static KINDS: [[Kind; 6]; 3] = [INTEGERS, FLOATS, INTEGERS];
+        KINDS[class as usize][ty as usize]
     }
 
     pub fn of_scalar(scalar: Scalar) -> Self {
@@ -63,6 +60,37 @@ fn first_word(op: Op, operand_words: usize) -> u32 {
     ((1 + operand_words) as u32) << 16 | op as u32
 }
 
+/// The operands of one instruction, as they are gathered.
+#[derive(Default)]
+pub(crate) struct Words {
+    words: [u32; 12],
+    count: usize,
+}
+
+impl Words {
+    #[inline]
+    pub fn of(first: &[u32]) -> Self {
+        let mut words = Self::default();
+        first.iter().for_each(|&word| words.push(word));
+        words
+    }
+
+    #[inline]
+    pub fn push(&mut self, word: u32) {
+        self.words[self.count] = word;
+        self.count += 1;
+    }
+}
+
+impl std::ops::Deref for Words {
+    type Target = [u32];
+
+    #[inline]
+    fn deref(&self) -> &[u32] {
+        &self.words[..self.count]
+    }
+}
+
 /// A run of instructions.
 #[derive(Default)]
 pub(crate) struct Section(pub Vec<u32>);
@@ -73,23 +101,25 @@ impl Section {
         self.push_parts(op, operands, &[]);
     }
 
+    /// Word by word into room that is reserved, as a call to copy so few would cost more.
     #[inline]
     pub fn push_parts(&mut self, op: Op, head: &[u32], tail: &[u32]) {
-        self.0.push(first_word(op, head.len() + tail.len()));
-        self.0.extend_from_slice(head);
-        self.0.extend_from_slice(tail);
+        let count = head.len() + tail.len();
+        let words = [first_word(op, count)].into_iter().chain(head.iter().chain(tail).copied());
+        self.0.extend(words);
     }
 
     /// An instruction with a string between its other operands. Text is cut at a NUL, and kept short.
     pub fn push_text(&mut self, op: Op, head: &[u32], text: &str, tail: &[u32]) {
         const LONGEST: usize = 1024;
         let text = text[..text.floor_char_boundary(LONGEST)].split('\0').next().unwrap_or_default();
-        let mut words = head.to_vec();
-        words.resize(head.len() + text.len() / 4 + 1, 0);
-        for (position, byte) in text.bytes().enumerate() {
-            words[head.len() + position / 4] |= u32::from(byte) << (position % 4 * 8);
-        }
-        self.push_parts(op, &words, tail);
+        let (whole, rest) = text.as_bytes().as_chunks();
+        let mut last = [0; 4];
+        last[..rest.len()].copy_from_slice(rest);
+        self.0.push(first_word(op, head.len() + whole.len() + 1 + tail.len()));
+        self.0.extend_from_slice(head);
+        self.0.extend(whole.iter().chain([&last]).copied().map(u32::from_le_bytes));
+        self.0.extend_from_slice(tail);
     }
 }
 
@@ -107,7 +137,8 @@ pub(crate) struct Module {
     extended_instructions: Id,
     /// By kind and by number of components less one; 0 until declared.
     numeric_types: [[Id; 4]; 7],
-    types: FxHashMap<[u32; 9], Id>,
+    /// By operation and tag, then by operands, which are all small but the first two.
+    types: FxHashMap<[u64; 3], Id>,
     constants: FxHashMap<(Id, u64), Id>,
     composites: FxHashMap<[Id; 5], Id>,
 }
@@ -167,7 +198,7 @@ impl Module {
     }
 
     /// An instruction of the current function that has a result.
-    #[inline]
+    #[inline(always)]
     pub fn result(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
         let head = first_word(op, 2 + operands.len());
@@ -175,18 +206,30 @@ impl Module {
         match *operands {
             [first] => self.code.0.extend_from_slice(&[head, ty, id, first]),
             [first, second] => self.code.0.extend_from_slice(&[head, ty, id, first, second]),
+            [first, second, third] => {
+                self.code.0.extend_from_slice(&[head, ty, id, first, second, third])
+            }
             _ => self.code.push_parts(op, &[ty, id], operands),
         }
         id
     }
 
     /// As [`Self::result`], for a scalar.
-    #[inline]
+    #[inline(always)]
     pub fn scalar(&mut self, op: Op, kind: Kind, operands: &[u32]) -> Id {
         let ty = self.numeric(kind, 1);
         self.result(op, ty, operands)
     }
 
+    /// A phi, from a value and a block for each edge.
+    pub fn phi(&mut self, kind: Kind, edges: impl ExactSizeIterator<Item = [Id; 2]>) -> Id {
+        let (ty, id) = (self.numeric(kind, 1), self.id());
+        self.code.0.extend_from_slice(&[first_word(Op::Phi, 2 + 2 * edges.len()), ty, id]);
+        edges.for_each(|edge| self.code.0.extend_from_slice(&edge));
+        id
+    }
+
+    #[inline]
     pub fn extended(&mut self, op: GlslStd450Op, ty: Id, operands: &[u32]) -> Id {
         if self.extended_instructions == 0 {
             self.extended_instructions = self.id();
@@ -249,10 +292,13 @@ impl Module {
 
     /// A type with up to seven operands, and whether it is new. Types with another `tag` stay apart,
     /// so that they can be decorated differently.
+    #[inline]
     pub fn tagged_type(&mut self, op: Op, operands: &[u32], tag: u32) -> (Id, bool) {
-        let mut key = [0; 9];
-        (key[0], key[1]) = (op as u32, tag);
-        key[2..][..operands.len()].copy_from_slice(operands);
+        let (large, small) = operands.split_at(operands.len().min(2));
+        let packed =
+            |words: &[u32], bits| words.iter().fold(0, |all, &it| all << bits | u64::from(it));
+        debug_assert!(small.iter().all(|&operand| operand < 1 << 12));
+        let key = [packed(&[op as u32, tag], 32), packed(large, 32), packed(small, 12)];
         if let Some(&id) = self.types.get(&key) {
             return (id, false);
         }
@@ -261,6 +307,7 @@ impl Module {
         (id, true)
     }
 
+    #[inline]
     pub fn ty(&mut self, op: Op, operands: &[u32]) -> Id {
         self.tagged_type(op, operands, 0).0
     }

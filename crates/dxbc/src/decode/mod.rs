@@ -84,8 +84,9 @@ impl Program {
             true => rest.next()?.checked_sub(2),
             false => fields::LENGTH.get(token).checked_sub(1),
         };
-        let mut tokens = rest
-            .take(length.ok_or_else(too_short)? as usize)
+        // Operands are read with a look ahead, so the instruction's end is checked after them.
+        let mut tokens = *rest;
+        rest.take(length.ok_or_else(too_short)? as usize)
             .map_err(|_| Error::malformed("the instruction runs past the end of the code"))?;
 
         let mut extensions = Extensions::default();
@@ -102,8 +103,9 @@ impl Program {
             _ => {}
         }
         self.decode_operands(form.operand_count(), &mut tokens)?;
-        if !tokens.0.is_empty() {
-            self.words.extend(tokens.words());
+        if tokens.0.len() != rest.0.len() {
+            let left = tokens.0.len().checked_sub(rest.0.len()).ok_or_else(too_short)?;
+            self.words.extend(tokens.take(left)?.words());
         }
         if self.words.len() - first_word < form.words[self.version.has_ranges() as usize].into() {
             return Err(too_short());
@@ -114,17 +116,23 @@ impl Program {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_operands(&mut self, count: usize, tokens: &mut Tokens<'_>) -> Result<()> {
         for _ in 0..count {
-            let place = self.operands.len();
-            self.operands.push(Operand::NULL);
-            self.operands[place].decode(tokens, &mut self.index_operands, 0)?;
+            if let Some((operand, length)) = tokens.0.first_chunk().and_then(Operand::plain) {
+                self.operands.push(operand);
+                tokens.0 = &tokens.0[length..];
+            } else {
+                let mut rest = *tokens;
+                self.operands.push(Operand::decode(&mut rest, &mut self.index_operands, 0)?);
+                *tokens = rest;
+            }
         }
         Ok(())
     }
 
     /// Reads the header and the operands of a `printf`, which leaves its text.
+    #[cold]
     fn decode_message(&mut self, tokens: &mut Tokens<'_>) -> Result<()> {
         let header = tokens.take(fields::MESSAGE_HEADER_WORDS)?;
         self.words.extend(header.words());

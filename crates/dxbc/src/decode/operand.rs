@@ -1,5 +1,6 @@
 //! An operand: a register or an immediate, with its indices, components and modifiers.
 
+use std::hint::select_unpredictable;
 use std::num::NonZeroU32;
 
 use shadelift_ir::{Error, Result};
@@ -85,7 +86,7 @@ impl Operand {
         fields::PRECISION.get(self.modifiers)
     }
 
-    pub(super) const NULL: Self = Self {
+    const NULL: Self = Self {
         file: File::Null,
         selection: Selection::None,
         mask: 0,
@@ -96,38 +97,69 @@ impl Operand {
         relative: [None; 3],
     };
 
-    /// Fills a [`Self::NULL`]. This works in place, as a copy right after the narrow stores would stall.
+    /// An operand with no modifier and only constant indices, if `words` start with one, and its length.
+    /// Nearly all are such, and the branches of [`Self::decode`] are mispredicted for every other one.
     #[inline(always)]
+    pub(super) fn plain(words: &[[u8; 4]; 5]) -> Option<(Self, usize)> {
+        /// By their number, which of the words after the token belong to the operand.
+        static KEPT: [[u32; 4]; 5] =
+            [[0; 4], [!0, 0, 0, 0], [!0, !0, 0, 0], [!0, !0, !0, 0], [!0; 4]];
+        let [token, following @ ..] = words.map(u32::from_le_bytes);
+        let file = File::from_number(fields::FILE.get(token))?;
+        let (selection, mask, swizzle) = SELECTIONS[fields::COMPONENT_CHOICE.get(token) as usize]?;
+        let (index_count, is_immediate) =
+            (fields::INDEX_COUNT.get(token), fields::FILE.get(token) == File::Immediate32 as u32);
+        let is_odd = is_immediate & ((index_count != 0) | (selection == Selection::None));
+        if fields::BEYOND_INDEX_COUNT.is_set(token) | (file == File::Immediate64) | is_odd {
+            return None;
+        }
+        // From the token itself, as the next operand cannot be read before this is known.
+        let is_scalar = fields::COMPONENT_COUNT.get(token) == fields::ONE_COMPONENT;
+        let count = select_unpredictable(
+            is_immediate,
+            select_unpredictable(is_scalar, 1, 4),
+            index_count as usize,
+        );
+        let is_repeated = is_immediate & is_scalar;
+        let repeated = following[0] * u32::from(is_repeated);
+        let values = std::array::from_fn(|place| following[place] & KEPT[count][place] | repeated);
+        let swizzle = swizzle | IDENTITY_SWIZZLE * u8::from(is_repeated);
+        let index_count = index_count as u8;
+        Some((
+            Self { file, selection, mask, swizzle, index_count, values, ..Self::NULL },
+            1 + count,
+        ))
+    }
+
     pub(super) fn decode(
-        &mut self,
         tokens: &mut Tokens<'_>,
         index_operands: &mut Vec<Self>,
         depth: u32,
-    ) -> Result<()> {
+    ) -> Result<Self> {
+        let mut operand = Self::NULL;
         let token = tokens.next()?;
         let number = fields::FILE.get(token);
-        self.file = File::from_number(number).ok_or_else(|| unknown("register file", number))?;
-        (self.selection, self.mask, self.swizzle) = decode_selection(token)?;
-        self.index_count = fields::INDEX_COUNT.get(token) as u8;
+        operand.file = File::from_number(number).ok_or_else(|| unknown("register file", number))?;
+        (operand.selection, operand.mask, operand.swizzle) = decode_selection(token)?;
+        operand.index_count = fields::INDEX_COUNT.get(token) as u8;
         if EXTENDED.is_set(token) {
-            self.modifiers = decode_modifiers(tokens)?;
+            operand.modifiers = decode_modifiers(tokens)?;
         }
-        for dimension in 0..usize::from(self.index_count) {
+        for dimension in 0..usize::from(operand.index_count) {
             match fields::INDEX_FORM.nth(dimension).get(token) {
-                fields::INDEX_IMMEDIATE => self.values[dimension] = tokens.next()?,
+                fields::INDEX_IMMEDIATE => operand.values[dimension] = tokens.next()?,
                 form => {
-                    (self.values[dimension], self.relative[dimension]) =
+                    (operand.values[dimension], operand.relative[dimension]) =
                         decode_index(form, tokens, index_operands, depth)?;
                 }
             }
         }
-        if self.file.is_immediate() {
-            self.decode_immediate(tokens)?;
+        if operand.file.is_immediate() {
+            operand.decode_immediate(tokens)?;
         }
-        Ok(())
+        Ok(operand)
     }
 
-    #[inline(always)]
     fn decode_immediate(&mut self, tokens: &mut Tokens<'_>) -> Result<()> {
         let first = tokens.next()?;
         self.values = match (self.selection, self.file) {
@@ -147,7 +179,6 @@ impl Operand {
 }
 
 /// The selection, the mask and the swizzle of an operand token.
-#[inline(always)]
 fn decode_selection(token: u32) -> Result<(Selection, u8, u8)> {
     SELECTIONS[fields::COMPONENT_CHOICE.get(token) as usize]
         .ok_or_else(|| unknown("choice of components", fields::COMPONENT_CHOICE.get(token)))
@@ -199,7 +230,6 @@ fn decode_modifiers(tokens: &mut Tokens<'_>) -> Result<u32> {
 }
 
 /// The constant part and the register of an index.
-#[inline(never)]
 fn decode_index(
     form: u32,
     tokens: &mut Tokens<'_>,
@@ -221,8 +251,7 @@ fn decode_index(
     if depth == MAX_INDEX_DEPTH {
         return Err(Error::limit(format!("indices nest more than {MAX_INDEX_DEPTH} deep")));
     }
-    let mut register = Operand::NULL;
-    register.decode(tokens, index_operands, depth + 1)?;
+    let register = Operand::decode(tokens, index_operands, depth + 1)?;
     index_operands.push(register);
     Ok((constant, NonZeroU32::new(index_operands.len() as u32)))
 }

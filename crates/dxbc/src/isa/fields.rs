@@ -188,6 +188,8 @@ pub(crate) const FILE: Field = Field::number(12, 8);
 pub(crate) const INDEX_COUNT: Field = Field::number(20, 2);
 /// The first of three.
 pub(crate) const INDEX_FORM: Field = Field::number(22, 3);
+/// The forms of all indices, and [`EXTENDED`].
+pub(crate) const BEYOND_INDEX_COUNT: Field = Field::number(22, 10);
 pub(crate) const INDEX_IMMEDIATE: u32 = 0;
 pub(crate) const INDEX_IMMEDIATE64: u32 = 1;
 pub(crate) const INDEX_RELATIVE: u32 = 2;

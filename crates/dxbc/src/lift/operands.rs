@@ -8,13 +8,14 @@ use crate::isa::{File, Kind, components, fields};
 
 impl Lifting<'_> {
     /// The lanes of `mask` in a source, swizzled and modified.
+    #[inline(never)]
     pub(super) fn read(&mut self, operand: &Operand, kind: Kind, mask: u8) -> Result<Lanes> {
         let mut lanes = Lanes::default();
         self.read_into(&mut lanes, operand, kind, mask).map(|()| lanes)
     }
 
     /// As [`Self::read`], for the hot path: a copy of the lanes right after each is stored would stall.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_into(
         &mut self,
         lanes: &mut Lanes,
@@ -24,9 +25,9 @@ impl Lifting<'_> {
     ) -> Result<()> {
         match operand.file {
             File::Temp => {
+                let register = self.temporary(operand)?;
                 for lane in components(mask) {
-                    let variable = self.temporary(operand, operand.component(lane))?;
-                    lanes[lane] = self.builder.get(variable);
+                    lanes[lane] = self.builder.get(register.later(operand.component(lane)));
                 }
             }
             File::Immediate32 | File::Immediate64 => {
@@ -34,22 +35,30 @@ impl Lifting<'_> {
                     lanes[lane] = self.builder.u32(operand.values[operand.component(lane)]);
                 }
             }
-            _ => {
-                let register = self.read_register(operand, operand.components_read(mask))?;
-                *lanes = self.swizzle(operand, register, mask);
-            }
+            _ => self.read_other_file(lanes, operand, mask)?,
         }
         if operand.modifiers != 0 && kind != Kind::Double {
-            for lane in components(mask) {
-                lanes[lane] = self.modify(operand, kind, lanes[lane]);
-            }
+            self.modify_lanes(lanes, operand, kind, mask);
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn read_other_file(&mut self, lanes: &mut Lanes, operand: &Operand, mask: u8) -> Result<()> {
+        let register = self.read_register(operand, operand.components_read(mask))?;
+        *lanes = self.swizzle(operand, register, mask);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn modify_lanes(&mut self, lanes: &mut Lanes, operand: &Operand, kind: Kind, mask: u8) {
+        for lane in components(mask) {
+            lanes[lane] = self.modify(operand, kind, lanes[lane]);
+        }
+    }
+
     pub(super) fn read_scalar(&mut self, operand: &Operand, kind: Kind) -> Result<Value> {
-        let mut lanes = Lanes::default();
-        self.read_into(&mut lanes, operand, kind, 1).map(|()| lanes[0])
+        self.read(operand, kind, 1).map(|lanes| lanes[0])
     }
 
     /// The first or the second double of a source.
@@ -145,21 +154,29 @@ impl Lifting<'_> {
     }
 
     /// Writes the lanes in the destination's mask.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&mut self, destination: Destination<'_>, lanes: &Lanes) -> Result<()> {
-        let Destination { operand, index } = destination;
+        let operand = destination.operand;
         debug_assert!(
             components(operand.written())
                 .all(|lane| self.builder.type_of(lanes[lane]) == Type::B32)
         );
         match operand.file {
             File::Temp => {
+                let register = self.temporary(operand)?;
                 for lane in components(operand.mask) {
-                    let variable = self.temporary(operand, lane)?;
-                    self.builder.set(variable, lanes[lane]);
+                    self.builder.set(register.later(lane), lanes[lane]);
                 }
                 Ok(())
             }
+            _ => self.write_other_file(destination, lanes),
+        }
+    }
+
+    #[inline(never)]
+    fn write_other_file(&mut self, destination: Destination<'_>, lanes: &Lanes) -> Result<()> {
+        let Destination { operand, index } = destination;
+        match operand.file {
             File::Null => Ok(()),
             File::IndexableTemp => self.write_temporary_array(operand, index, *lanes),
             File::Output => self.write_output(operand, index, *lanes),

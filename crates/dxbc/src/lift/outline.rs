@@ -62,6 +62,11 @@ impl Outline {
         let (mut heading, mut routine) = (None, Routine::default());
         for (index, opcode) in program.opcodes().enumerate() {
             use Opcode::{HsControlPointPhase, HsForkPhase, HsJoinPhase, Label};
+            let is_before_first_case =
+                self.open.last().is_some_and(|it| it.opcode == Opcode::Switch);
+            if !opcode.form().destinations.is_empty() && !is_before_first_case {
+                continue;
+            }
             if matches!(opcode, Label | HsControlPointPhase | HsForkPhase | HsJoinPhase) {
                 self.end_routine(program, heading, routine, index)?;
                 heading = Some(program.instruction(index));

@@ -16,7 +16,8 @@ const MAX_TEMPORARIES: u32 = 4096;
 
 #[derive(Default)]
 pub(super) struct Temporaries {
-    registers: Vec<[Option<Variable>; 4]>,
+    /// The first of the four variables of each.
+    registers: Vec<Option<Variable>>,
     arrays: FxHashMap<u32, Array>,
 }
 
@@ -49,17 +50,26 @@ impl Lifting<'_> {
             return Err(Error::malformed(format!("there are only {MAX_TEMPORARIES} temporaries")));
         }
         let registers = &mut self.temporaries.registers;
-        registers.resize(registers.len().max(count as usize), [None; 4]);
+        registers.resize(registers.len().max(count as usize), None);
         Ok(())
     }
 
+    /// The first component of the register that an operand names. The others follow it.
     #[inline]
-    pub(super) fn temporary(&mut self, operand: &Operand, component: usize) -> Result<Variable> {
+    pub(super) fn temporary(&mut self, operand: &Operand) -> Result<Variable> {
+        match self.temporaries.registers.get(operand.values[0] as usize) {
+            Some(&Some(register)) if !operand.is_relative(0) => Ok(register),
+            _ => self.new_temporary(operand),
+        }
+    }
+
+    #[cold]
+    fn new_temporary(&mut self, operand: &Operand) -> Result<Variable> {
         let number = operand.values[0];
         match self.temporaries.registers.get_mut(number as usize) {
             Some(_) if operand.is_relative(0) => Err(Error::malformed("r# cannot be indexed")),
             Some(register) => {
-                Ok(*register[component].get_or_insert_with(|| zeroed_variable(self.builder)))
+                Ok(*register.insert([(); 4].map(|()| zeroed_variable(self.builder))[0]))
             }
             None => Err(undeclared(File::Temp, number)),
         }

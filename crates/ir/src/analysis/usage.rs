@@ -28,8 +28,7 @@ impl Usage {
         let varyings = vec![false; shader.interface.varyings.len()];
         let mut usage = Self { resources, varyings };
         for function in &shader.functions {
-            let reaches_out = |instruction: &&Instruction| !instruction.op.is_arithmetic();
-            function.instructions.iter().filter(reaches_out).for_each(|it| usage.record(it));
+            function.landmarks().for_each(|instruction| usage.record(instruction));
         }
         usage
     }

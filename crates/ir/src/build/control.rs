@@ -4,43 +4,36 @@
 //! further becomes a flag here, once, and a block is a loop that never goes round.
 
 use super::Builder;
-use super::variables::{Changes, Table, Variable};
+use super::variables::{Changes, Variable};
 use crate::{Instruction, Op, Type, Value};
 
 /// Names an open loop or block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(usize);
 
+#[derive(Clone, Copy)]
 struct Frame {
-    construct: Construct,
-    /// The lengths, on entry, of the variables' log, the open scopes and the facts.
-    log_length: usize,
-    scope_count: usize,
-    fact_count: usize,
-    /// Tells this arm or body from every other.
-    arm: u32,
-    /// The innermost loop or block, this one included.
-    innermost_loop: Option<usize>,
-}
-
-enum Construct {
-    If(Branch),
-    Loop(Repetition),
-}
-
-struct Branch {
-    condition: Value,
-    /// The `if`, where one was emitted and is not closed yet. If not, one arm at most is reachable.
+    /// The `if` or `loop`, where one was emitted and is not closed yet. An `if` that has none has one
+    /// reachable arm at most.
     start: Value,
+    /// The lengths, on entry, of the variables' log, the open scopes and the facts.
+    log_length: u32,
+    scope_count: u32,
+    fact_count: u32,
+    /// The arm that it is in.
+    outer_arm: u32,
+    /// Of an `if`. A loop has no condition.
+    condition: Value,
     else_is_reachable: bool,
     in_else: bool,
     then_changes: Option<Changes>,
 }
 
+/// What a loop or block has beside its frame.
 #[derive(Default)]
 struct Repetition {
-    /// The `loop` instruction, unless it is unreachable.
-    start: Value,
+    /// The position of its frame.
+    level: usize,
     repeats: bool,
     /// How many loops that go round were open outside it.
     loop_depth: usize,
@@ -61,27 +54,35 @@ struct Scope {
 #[derive(Default)]
 pub(super) struct State {
     frames: Vec<Frame>,
+    repetitions: Vec<Repetition>,
+    /// Those that have ended, for their buffers.
+    spare: Vec<Repetition>,
     is_reachable: bool,
     is_abandoned: bool,
     scopes: Vec<Scope>,
     /// The innermost open scope, and those around it.
     scope: u32,
     outer_scopes: Vec<u32>,
+    /// Tells the current arm or body from every other.
+    pub(super) arm: u32,
     arms: u32,
     /// Conditions whose value the enclosing branches decide, as a stack and by instruction.
     facts: Vec<usize>,
     truth: Vec<Option<bool>>,
+    selections: Vec<(Variable, [Value; 2])>,
 }
 
 impl State {
     pub(super) fn clear(&mut self) {
         self.frames.clear();
+        self.repetitions.clear();
         self.outer_scopes.clear();
         self.scopes.clear();
         self.scopes.push(Scope { is_open: true, branch: Value::NONE });
         self.facts.clear();
         self.truth.clear();
-        (self.is_reachable, self.is_abandoned, self.arms, self.scope) = (true, false, 0, 0);
+        (self.is_reachable, self.is_abandoned) = (true, false);
+        (self.arm, self.arms, self.scope) = (0, 0, 0);
     }
 
     pub(super) fn abandon(&mut self) {
@@ -92,11 +93,6 @@ impl State {
     #[inline]
     pub(super) fn depth(&self) -> usize {
         self.frames.len()
-    }
-
-    #[inline]
-    pub(super) fn arm(&self) -> u32 {
-        self.frames.last().map_or(0, |frame| frame.arm)
     }
 
     #[inline]
@@ -119,31 +115,43 @@ impl State {
         self.is_reachable = is_reachable && !self.is_abandoned;
     }
 
+    #[inline]
     fn open_scope(&mut self, branch: Value) {
         self.outer_scopes.push(std::mem::replace(&mut self.scope, self.scopes.len() as u32));
         self.scopes.push(Scope { is_open: true, branch });
     }
 
+    #[inline]
     fn close_scopes(&mut self, frame: &Frame) {
-        for outer in self.outer_scopes.drain(frame.scope_count..).rev() {
+        while self.outer_scopes.len() > frame.scope_count as usize {
             self.scopes[self.scope as usize].is_open = false;
-            self.scope = outer;
+            self.scope = self.outer_scopes.pop().unwrap_or_default();
         }
-        for condition in self.facts.drain(frame.fact_count..) {
+        for &condition in &self.facts[frame.fact_count as usize..] {
             self.truth[condition] = None;
         }
+        self.facts.truncate(frame.fact_count as usize);
     }
 
-    fn next_arm(&mut self) -> u32 {
+    #[inline]
+    fn begin_arm(&mut self) {
         self.arms += 1;
-        self.arms
+        self.arm = self.arms;
     }
 
-    fn repetition(&mut self, level: usize) -> &mut Repetition {
-        match &mut self.frames[level].construct {
-            Construct::Loop(repetition) => repetition,
-            Construct::If(_) => panic!("a label outlived its loop"),
-        }
+    #[inline]
+    fn top(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a construct is open")
+    }
+
+    fn innermost_repetition(&mut self) -> &mut Repetition {
+        self.repetitions.last_mut().expect("a loop is open")
+    }
+
+    #[inline]
+    fn pop_frame(&mut self) {
+        self.arm = self.top().outer_arm;
+        self.frames.pop();
     }
 }
 
@@ -186,52 +194,48 @@ impl Builder {
         }
     }
 
+    #[inline]
     fn marker(&mut self, op: Op, operands: &[Value]) -> Value {
         self.append_with(Instruction::new(op, Type::Void), operands)
     }
 
-    /// An `else` or an `end_if`. Until the sweep, its immediate is the `if` at `start`.
+    /// An `else` or an `end_if`, of the `if` at `start`.
     fn branch_marker(&mut self, op: Op, start: Value) {
-        self.append(Instruction::new(op, Type::Void).with_immediate(start.0));
+        let marker = self.marker(op, &[]);
+        self.sweep.branch_markers.push((marker, start));
     }
 
-    fn push_frame(&mut self, construct: Construct) {
-        let innermost_loop = match construct {
-            Construct::Loop(_) => Some(self.control.depth()),
-            Construct::If(_) => self.innermost_loop().map(|label| label.0),
-        };
-        let frame = Frame {
-            construct,
-            log_length: self.variables.log_length(),
-            scope_count: self.control.outer_scopes.len(),
-            fact_count: self.control.facts.len(),
-            arm: self.control.next_arm(),
-            innermost_loop,
-        };
-        self.control.frames.push(frame);
+    #[inline]
+    fn push_frame(&mut self, start: Value, condition: Value, else_is_reachable: bool) {
+        self.control.frames.push(Frame {
+            start,
+            log_length: self.variables.log_length() as u32,
+            scope_count: self.control.outer_scopes.len() as u32,
+            fact_count: self.control.facts.len() as u32,
+            outer_arm: self.control.arm,
+            condition,
+            else_is_reachable,
+            in_else: false,
+            then_changes: None,
+        });
+        self.control.begin_arm();
     }
 
-    /// Ends an arm of the innermost construct: takes its frame, and what it changed if its end is reached.
-    fn pop_frame(&mut self) -> (Frame, Option<Changes>) {
-        let level = self.control.depth().checked_sub(1).expect("a construct is open");
-        let log_length = self.control.frames[level].log_length;
+    /// Ends an arm of the innermost construct, and gives what it changed if its end is reached.
+    #[inline]
+    fn end_arm(&mut self) -> Option<Changes> {
+        let (log_length, level) =
+            (self.control.top().log_length as usize, self.control.depth() - 1);
         let changes = self.is_reachable().then(|| self.record_changes(level, log_length));
         self.variables.undo(log_length);
-        (self.control.frames.swap_remove(level), changes)
+        changes
     }
 
     pub fn begin_if(&mut self, condition: Value) {
         let (truth, is_reachable) = (self.truth_of(condition), self.is_reachable());
         let is_emitted = is_reachable && truth.is_none();
         let start = if is_emitted { self.marker(Op::If, &[condition]) } else { Value::NONE };
-        let else_is_reachable = is_reachable && truth != Some(true);
-        self.push_frame(Construct::If(Branch {
-            condition,
-            start,
-            else_is_reachable,
-            in_else: false,
-            then_changes: None,
-        }));
+        self.push_frame(start, condition, is_reachable && truth != Some(true));
         if is_emitted {
             self.control.open_scope(start);
             self.assume(condition, true, 0);
@@ -240,58 +244,59 @@ impl Builder {
     }
 
     pub fn begin_else(&mut self) {
-        let (mut frame, changes) = self.pop_frame();
-        if matches!(frame.construct, Construct::If(Branch { start, .. }) if start.is_some()) {
+        let (changes, frame) = (self.end_arm(), *self.control.top());
+        if frame.start.is_some() {
             self.control.close_scopes(&frame);
-        }
-        let Construct::If(branch) = &mut frame.construct else { panic!("`else` in a loop") };
-        if branch.start.is_some() {
-            self.branch_marker(Op::Else, branch.start);
+            self.branch_marker(Op::Else, frame.start);
             if changes.is_some() {
-                self.control.open_scope(branch.start);
+                self.control.open_scope(frame.start);
             } else {
                 // Only the other arm goes on, so it needs no nesting.
-                self.branch_marker(Op::EndIf, std::mem::take(&mut branch.start));
+                self.branch_marker(Op::EndIf, frame.start);
+                self.control.top().start = Value::NONE;
             }
-            self.assume(branch.condition, false, 0);
+            self.assume(frame.condition, false, 0);
         }
-        (branch.in_else, branch.then_changes) = (true, changes);
-        self.control.set_reachable(branch.else_is_reachable);
-        frame.arm = self.control.next_arm();
-        self.control.frames.push(frame);
+        let top = self.control.top();
+        (top.in_else, top.then_changes) = (true, changes);
+        self.control.set_reachable(frame.else_is_reachable);
+        self.control.begin_arm();
     }
 
     pub fn end_if(&mut self) {
-        if let Some(Frame { construct: Construct::If(Branch { in_else: false, .. }), .. }) =
-            self.control.frames.last()
-        {
+        if !self.control.top().in_else {
             self.begin_else();
         }
-        let (frame, else_changes) = self.pop_frame();
-        let Construct::If(branch) = &frame.construct else { panic!("`end_if` in a loop") };
-        let edges = [branch.then_changes.clone(), else_changes];
+        let (else_changes, frame) = (self.end_arm(), *self.control.top());
+        self.control.pop_frame();
+        let edges = [frame.then_changes, else_changes];
         self.control.set_reachable(edges.iter().any(Option::is_some));
         // Before the marker, as it may make loop phis and the phis of this `if` must follow it directly.
-        let table = self.tabulate(&edges);
-        if branch.start.is_some() {
+        self.tabulate(&edges);
+        if frame.start.is_some() {
             self.control.close_scopes(&frame);
-            self.branch_marker(Op::EndIf, branch.start);
+            self.branch_marker(Op::EndIf, frame.start);
         }
-        self.join(table, branch.start, branch.condition);
+        if !self.variables.table.is_empty() {
+            self.join(frame.start, frame.condition);
+        }
     }
 
-    /// Gives each variable of `table` its value after a construct. An `if` passes itself and its condition.
-    fn join(&mut self, mut table: Table, start: Value, condition: Value) {
-        // Selects come last, as the phis must follow the marker directly.
-        let mut selections = Vec::new();
+    /// Gives each variable in the table its value after a construct. An `if` passes itself and its condition.
+    fn join(&mut self, start: Value, condition: Value) {
+        let mut table = std::mem::take(&mut self.variables.table);
         for (variable, operands) in table.rows() {
-            operands.iter_mut().for_each(|value| *value = self.resolve(*value));
-            let all_in_scope = operands.iter().all(|&value| self.is_in_scope(value));
-            let first = operands.iter().copied().find(|value| value.is_some()).unwrap_or_default();
-            if all_in_scope && operands.iter().all(|&value| value == first || value.is_none()) {
+            let (mut first, mut all_agree, mut all_in_scope) = (Value::NONE, true, true);
+            for value in operands.iter_mut().filter(|value| value.is_some()) {
+                *value = self.resolve(*value);
+                first = first.present().unwrap_or(*value);
+                all_agree &= *value == first;
+                all_in_scope &= self.is_in_scope(*value);
+            }
+            if all_in_scope && all_agree {
                 self.set(variable, first);
             } else if all_in_scope && condition.is_some() {
-                selections.push((variable, operands[0], operands[1]));
+                self.control.selections.push((variable, [operands[0], operands[1]]));
             } else {
                 let phi =
                     Instruction::new(Op::Phi, self.variable_type(variable)).with_immediate(start.0);
@@ -299,11 +304,29 @@ impl Builder {
                 self.set(variable, phi);
             }
         }
-        for (variable, if_true, if_false) in selections {
+        self.variables.table = table;
+        // Selects come last, as the phis must follow the marker directly.
+        for position in 0..self.control.selections.len() {
+            let (variable, [if_true, if_false]) = self.control.selections[position];
             let value = self.select(condition, if_true, if_false);
             self.set(variable, value);
         }
-        self.variables.give_back(table);
+        self.control.selections.clear();
+    }
+
+    /// Enters an arm or a body of a finished function, in which `condition`, if there is one, is `holds`.
+    pub(super) fn enter_finished_arm(&mut self, condition: Value, holds: bool) {
+        self.push_frame(Value::NONE, condition, false);
+        self.control.open_scope(Value::NONE);
+        self.assume(condition, holds, 0);
+    }
+
+    /// Gives the condition that it was entered with.
+    pub(super) fn leave_finished_arm(&mut self) -> Value {
+        let frame = *self.control.top();
+        self.control.close_scopes(&frame);
+        self.control.pop_frame();
+        frame.condition
     }
 
     /// Starts a loop. Its end goes round again, so it is left only by [`Self::break_from`] or a return.
@@ -319,22 +342,19 @@ impl Builder {
     fn begin_repetition(&mut self, repeats: bool) -> Label {
         let start = if self.is_reachable() { self.marker(Op::Loop, &[]) } else { Value::NONE };
         let (repeats, loop_depth) = (repeats && start.is_some(), self.variables.loop_depth());
-        self.push_frame(Construct::Loop(Repetition {
-            start,
-            repeats,
-            loop_depth,
-            ..Repetition::default()
-        }));
+        let (level, spare) = (self.control.depth(), self.control.spare.pop().unwrap_or_default());
+        self.control.repetitions.push(Repetition { level, repeats, loop_depth, ..spare });
+        self.push_frame(start, Value::NONE, false);
         self.control.open_scope(self.control.branch_of(self.control.scope));
         if repeats {
             self.variables.open_header(start, self.control.scope());
         }
-        Label(self.control.depth() - 1)
+        Label(level)
     }
 
     /// The innermost open loop or block.
     pub fn innermost_loop(&self) -> Option<Label> {
-        self.control.frames.last()?.innermost_loop.map(Label)
+        self.control.repetitions.last().map(|repetition| Label(repetition.level))
     }
 
     /// Leaves a loop or block, from any depth inside it.
@@ -362,8 +382,9 @@ impl Builder {
             self.set(flag, raised);
             op = Op::Break;
         }
-        let changes = Some(self.record_changes(level, self.control.frames[level].log_length));
-        let repetition = self.control.repetition(level);
+        let log_length = self.control.frames[level].log_length as usize;
+        let changes = Some(self.record_changes(level, log_length));
+        let repetition = self.control.innermost_repetition();
         if op == Op::Break { &mut repetition.breaks } else { &mut repetition.continues }
             .push(changes);
         self.marker(op, &[]);
@@ -373,7 +394,7 @@ impl Builder {
     /// The variable that says, after the loop at `level`, that the exit goes on to `label`.
     fn relay_flag(&mut self, level: usize, label: Label, op: Op) -> Variable {
         let lowered = self.bool(false);
-        let repetition = self.control.repetition(level);
+        let repetition = self.control.innermost_repetition();
         if let Some(&(.., flag)) =
             repetition.relayed.iter().find(|relay| (relay.0, relay.1) == (label, op))
         {
@@ -390,23 +411,19 @@ impl Builder {
     }
 
     pub fn end_loop(&mut self) {
-        let (mut frame, last_round) = self.pop_frame();
-        let Construct::Loop(repetition) = &mut frame.construct else {
-            panic!("`end_loop` in an `if`")
-        };
-        let Repetition { start, repeats, mut breaks, mut continues, relayed, .. } =
-            std::mem::take(repetition);
+        let (last_round, frame) = (self.end_arm(), *self.control.top());
+        self.control.pop_frame();
+        let mut repetition = self.control.repetitions.pop().expect("a loop is open");
+        debug_assert_eq!(repetition.level, self.control.depth(), "an `if` is still open");
+        let (start, Repetition { repeats, breaks, continues, relayed, .. }) =
+            (frame.start, &mut repetition);
         let goes_round = last_round.is_some() || !continues.is_empty();
         let ends_in_break =
             self.function.instructions.last().is_some_and(|last| last.op == Op::Break);
         continues.push(last_round);
-        if repeats {
-            self.complete_header(&continues);
-            let carried = self.carried_variables();
-            for changes in breaks.iter_mut().flatten() {
-                *changes = self.changes_from(&carried, changes.clone());
-            }
-            self.close_header();
+        if *repeats {
+            self.complete_header(continues);
+            self.close_header(breaks);
         }
         self.control.set_reachable(!breaks.is_empty());
         let is_straight = start.is_some() && !goes_round && breaks.len() == 1 && ends_in_break;
@@ -416,18 +433,21 @@ impl Builder {
                 self.function.instructions[marker].op = Op::Alias;
             }
         }
-        let table = self.tabulate(&breaks);
+        self.tabulate(breaks);
         if !is_straight {
             self.control.close_scopes(&frame);
             if start.is_some() {
                 self.marker(Op::EndLoop, &[]);
             }
         }
-        self.join(table, Value::NONE, Value::NONE);
-        for (label, op, flag) in relayed {
+        self.join(Value::NONE, Value::NONE);
+        for (label, op, flag) in relayed.drain(..) {
             let is_raised = self.get(flag);
             self.when(is_raised, |builder| builder.exit(label, op));
         }
+        breaks.clear();
+        continues.clear();
+        self.control.spare.push(repetition);
     }
 
     /// Returns from the function.

@@ -4,54 +4,41 @@
 //! took, so folding ends. Constants sit on the right of an operation that commutes.
 
 use super::Builder;
-use crate::{Flags, Instruction, Op, Signature, Type, Value, evaluate};
+use crate::{Flags, Head, Instruction, Op, OpSet, Signature, Type, Value, evaluate};
 
 /// How far a truncation is pushed into the arithmetic that feeds it.
 const NARROWING_DEPTH: u32 = 4;
 
+/// The operands of a binary operation in their normal order.
+#[inline]
+pub(super) fn in_order(op: Op, first: Value, second: Value) -> [Value; 2] {
+    static COMMUTING: OpSet = OpSet::COMMUTATIVE.union(OpSet::of(&[Op::Equal, Op::NotEqual]));
+    let swaps = COMMUTING.contains(op) & (first > second);
+    std::hint::select_unpredictable(swaps, [second, first], [first, second])
+}
+
 impl Builder {
-    /// A value that makes `instruction` needless. If there is none, it is left in its normal form.
+    /// A value that makes the instruction needless.
     #[inline]
-    pub(super) fn fold_arithmetic(&mut self, instruction: &mut Instruction) -> Option<Value> {
-        let Instruction { op, ty, count, slots: [first, second, third], .. } = *instruction;
-        if instruction.slots.iter().all(|operand| operand.instruction().is_none())
-            && let Some(value) =
-                self.evaluated(instruction, &[first, second, third][..count.into()])
+    pub(super) fn fold_arithmetic(&mut self, head: Head, slots: [Value; 3]) -> Option<Value> {
+        let (Head { op, ty, count, .. }, [first, second, third]) = (head, slots);
+        if first.later(second).later(third).instruction().is_none()
+            && let Some(value) = self.evaluated(head, &slots[..count.into()])
         {
             return Some(value);
         }
-        match count {
-            1 => {
-                if matches!(op, Op::FNeg | Op::FAbs) {
-                    instruction.flags = Flags::NONE;
-                }
-                self.fold_unary(op, ty, first)
-            }
-            2 => {
-                let commutes = op.signature() == Signature::Commutative
-                    || matches!(op, Op::Equal | Op::NotEqual);
-                let (left, right) =
-                    if commutes { (first.min(second), first.max(second)) } else { (first, second) };
-                instruction.slots = [left, right, third];
-                match op {
-                    Op::FAdd => self.fold_negated_addend(instruction),
-                    _ if op.is_float() => None,
-                    _ => self.fold_binary(op, left, right),
-                }
-            }
-            _ if op == Op::Select => self.fold_select(first, second, third),
-            _ if matches!(op, Op::UField | Op::SField) => self.fold_field(op, first, second, third),
+        match op {
+            _ if count == 1 => self.fold_unary(op, ty, first),
+            Op::Select => self.fold_select(first, second, third),
+            Op::UField | Op::SField => self.fold_field(op, first, second, third),
+            Op::FAdd => self.fold_negated_addend(head, first, second),
             _ => None,
         }
     }
 
     /// The result of arithmetic on constants.
-    pub(super) fn evaluated(
-        &mut self,
-        instruction: &Instruction,
-        operands: &[Value],
-    ) -> Option<Value> {
-        let Instruction { op, ty, flags, .. } = *instruction;
+    pub(super) fn evaluated(&mut self, head: Head, operands: &[Value]) -> Option<Value> {
+        let Head { op, ty, flags, .. } = head;
         let mut bits = [0; 4];
         for (bits, &operand) in bits.iter_mut().zip(operands) {
             *bits = self.as_constant(operand)?;
@@ -86,13 +73,11 @@ impl Builder {
     }
 
     /// `x + -y` is `x - y`.
-    #[inline]
-    fn fold_negated_addend(&mut self, sum: &Instruction) -> Option<Value> {
-        let [left, right, _] = sum.slots;
+    fn fold_negated_addend(&mut self, sum: Head, left: Value, right: Value) -> Option<Value> {
         let negated = |value| self.function.operands_of(value, Op::FNeg).map(|[inner, ..]| inner);
         let operands =
             negated(right).map(|it| [left, it]).or_else(|| Some([right, negated(left)?]))?;
-        Some(self.emit(Instruction { op: Op::FSub, ..*sum }, &operands))
+        Some(self.emit(Instruction::new(Op::FSub, sum.ty).with_flags(sum.flags), &operands))
     }
 
     /// A field at either end of the word is a mask or a shift.
@@ -164,9 +149,11 @@ impl Builder {
     }
 
     /// Adds an operation that is known not to fold.
-    fn unfolded(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        let instruction = self.function.attach(Instruction::new(op, ty), operands);
-        self.merge(instruction)
+    #[inline]
+    fn unfolded<const N: usize>(&mut self, op: Op, ty: Type, operands: [Value; N]) -> Value {
+        let head = Head { count: N as u8, ..Instruction::new(op, ty).head() };
+        let operand = |position: usize| operands.get(position).copied().unwrap_or_default();
+        self.merge(head, operand(0), operand(1), operand(2))
     }
 
     /// The operands of `value`, if it is `op` with a constant on the right.
@@ -269,7 +256,7 @@ impl Builder {
             Some(bits) => builder.constant(ty, bits),
             None => builder
                 .narrowed(ty, value, depth - 1)
-                .unwrap_or_else(|| builder.unfolded(Op::Truncate, ty, &[value])),
+                .unwrap_or_else(|| builder.unfolded(Op::Truncate, ty, [value])),
         };
         // Only 64-bit arithmetic is worth doing twice: it is mostly indices, whose upper half dies.
         let is_index = depth > 0 && ty == Type::B32;
@@ -295,7 +282,8 @@ impl Builder {
         })
     }
 
-    fn fold_binary(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {
+    #[inline]
+    pub(super) fn fold_binary(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {
         let ty = self.type_of(left);
         if ty == Type::B1
             && let Some(value) = self.fold_logic(op, left, right)
@@ -398,7 +386,9 @@ impl Builder {
                 (Some(source), _) => self.binary_with(Op::And, source, bits),
                 (_, ones) if ones & !bits == 0 => left,
                 (_, ones) if ones & bits == 0 => self.constant(ty, 0),
-                _ => return self.reassociated(op, left, bits),
+                _ => {
+                    return self.reassociated(op, left, bits).or_else(|| self.as_field(left, bits));
+                }
             },
             Op::UMin if self.upper_bound(left) <= bits => left,
             Op::Add | Op::Mul | Op::Or | Op::Xor | Op::UMin => {
@@ -417,6 +407,26 @@ impl Builder {
                 _ => return None,
             },
             _ => return None,
+        })
+    }
+
+    /// The low bits of a word that is shifted down are a field.
+    #[inline]
+    fn as_field(&mut self, shifted: Value, mask: u64) -> Option<Value> {
+        let &Instruction { op, ty, slots: [word, offset, length], .. } =
+            self.function.definition(shifted)?;
+        let count = mask.trailing_ones();
+        if ty != Type::B32 || mask >> count != 0 {
+            return None;
+        }
+        let available = match op {
+            Op::UShr => 32 - self.as_constant(offset)? % 32,
+            Op::UField => (32 - self.as_constant(offset)? % 32).min(self.as_constant(length)? % 32),
+            _ => return None,
+        };
+        (u64::from(count) < available).then(|| {
+            let count = self.u32(count);
+            self.ternary(Op::UField, word, offset, count)
         })
     }
 
@@ -441,6 +451,12 @@ impl Builder {
             self.with_constant(left, op).filter(|&(_, first)| first + amount < width)
         {
             return Some(self.binary_with(op, inner, first + amount));
+        }
+        if op == Op::SShr && ty == Type::B32 {
+            let (word, first) = self.with_constant(left, Op::Shl).filter(|it| it.1 <= amount)?;
+            let [offset, count] =
+                [amount - first, width - amount].map(|bits| self.u32(bits as u32));
+            return Some(self.ternary(Op::SField, word, offset, count));
         }
         if op != Op::UShr {
             return None;
@@ -500,7 +516,7 @@ impl Builder {
         if arms[0] == arms[1] {
             return Some(arms[0]);
         }
-        Some(self.unfolded(Op::Select, self.type_of(if_true), &[condition, arms[0], arms[1]]))
+        Some(self.unfolded(Op::Select, self.type_of(if_true), [condition, arms[0], arms[1]]))
     }
 
     fn fold_logical_select(

@@ -1,7 +1,7 @@
 //! What is known of an integer without running anything, by looking a few definitions back.
 
 use super::Builder;
-use crate::{Instruction, Op, Type, Value};
+use crate::{Instruction, Op, OpSet, Type, Value};
 
 /// How many definitions a query looks through. It bounds both time and recursion.
 const DEPTH: u32 = 5;
@@ -51,14 +51,22 @@ impl Builder {
         self.known(value, DEPTH).largest
     }
 
+    #[inline(always)]
     fn known(&self, value: Value, depth: u32) -> Known {
-        let Some(instruction) = self.function.definition(value) else {
-            return Known::from_ones(self.as_constant(value).unwrap_or(u64::MAX));
-        };
-        let refined = if depth == 0 { None } else { self.known_result(instruction, depth - 1) };
-        refined.unwrap_or(Known::from_ones(instruction.ty.mask()))
+        const TELLING: OpSet = OpSet::INTEGER.union(OpSet::of(&[Op::Extract]));
+        match self.function.definition(value) {
+            None => Known::from_ones(self.as_constant(value).unwrap_or(u64::MAX)),
+            Some(it) if depth > 0 && TELLING.contains(it.op) => self.refined(it, depth - 1),
+            Some(instruction) => Known::from_ones(instruction.ty.mask()),
+        }
     }
 
+    #[inline(never)]
+    fn refined(&self, instruction: &Instruction, depth: u32) -> Known {
+        self.known_result(instruction, depth).unwrap_or(Known::from_ones(instruction.ty.mask()))
+    }
+
+    #[inline]
     fn known_result(&self, instruction: &Instruction, depth: u32) -> Option<Known> {
         let ty = instruction.ty;
         let operand = |position: usize| self.known(instruction.slots[position], depth);
@@ -114,7 +122,11 @@ impl Builder {
             }
             Op::UMax => operand(0).either(operand(1)),
             Op::Select => operand(1).either(operand(2)),
-            Op::UField => Known::from_ones((1 << (constant(2)? & 31)) - 1),
+            Op::UField => {
+                let shifted =
+                    constant(1).map_or(u64::MAX, |offset| operand(0).ones >> (offset & 31));
+                Known::from_ones(shifted & ((1 << (constant(2)? & 31)) - 1))
+            }
             Op::ZeroExtend => operand(0),
             Op::Truncate => {
                 let wide = operand(0);

@@ -16,25 +16,26 @@
 //! ```
 
 mod arithmetic;
+mod constants;
 mod control;
 mod fold;
 mod known;
 mod numbering;
+mod reopen;
 mod resources;
 mod routine;
 mod samples;
 mod sweep;
 mod variables;
 
-use rustc_hash::FxHashMap;
-
 pub use control::Label;
 pub use resources::Place;
 pub use routine::Routine;
 pub use variables::Variable;
 
+use self::numbering::Links;
 use crate::{
-    Effect, Error, Flags, Function, Instruction, Interface, Op, Result, Shader, Type, Value,
+    Effect, Error, Flags, Function, Head, Instruction, Interface, Op, Result, Shader, Type, Value,
 };
 
 /// Builds one shader at a time, and keeps its buffers from one to the next.
@@ -49,10 +50,10 @@ pub struct Builder {
     /// A function that grows past this many instructions is refused. Zero means no limit.
     pub instruction_limit: usize,
     function: Function,
-    /// The scope of each instruction of `function`.
-    scope_of: Vec<u32>,
-    constants: FxHashMap<(Type, u64), Value>,
-    numbering: numbering::Table,
+    /// For each instruction of `function`.
+    links: Vec<Links>,
+    constants: constants::Index,
+    leaves: numbering::Leaves,
     control: control::State,
     variables: variables::State,
     routines: routine::Directory,
@@ -60,7 +61,7 @@ pub struct Builder {
     spare: Vec<Function>,
     /// The first error met in a method that has no way to return one.
     error: Option<Error>,
-    pub(crate) copier_buffers: crate::rewrite::Buffers,
+    pub(crate) rewrite_buffers: crate::rewrite::Buffers,
 }
 
 impl Builder {
@@ -93,12 +94,12 @@ impl Builder {
 
     pub(crate) fn begin_function(&mut self) {
         self.function.clear();
-        self.scope_of.clear();
+        self.links.clear();
         self.constants.clear();
-        self.numbering.clear();
+        self.leaves = numbering::Leaves::default();
         self.control.clear();
         self.variables.clear();
-        self.sweep.header_phis.clear();
+        self.sweep.clear();
         self.origin = 0;
         self.float_flags = Flags::NONE;
     }
@@ -121,21 +122,6 @@ impl Builder {
         self.error.clone().map_or(Ok(()), Err)
     }
 
-    /// The constant with the low bits of `bits`.
-    #[inline]
-    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        let key = (ty, bits & ty.mask());
-        *self.constants.entry(key).or_insert_with(|| {
-            self.function.constants.push(key);
-            Value::pooled(self.function.constants.len() - 1)
-        })
-    }
-
-    #[inline]
-    pub fn as_constant(&self, value: Value) -> Option<u64> {
-        self.function.constant(value)
-    }
-
     #[inline]
     pub fn type_of(&self, value: Value) -> Type {
         self.function.type_of(value)
@@ -156,19 +142,69 @@ impl Builder {
         }
     }
 
-    /// As [`Self::emit`], for an instruction that holds its operands.
-    pub(crate) fn emit_inline(&mut self, mut instruction: Instruction) -> Value {
-        if !self.is_reachable() {
-            return self.constant(instruction.ty, 0);
+    /// As [`Self::emit`], for an instruction that holds its operands. It goes on in registers: an
+    /// instruction that is put together in memory stalls the first load of more than a field.
+    #[inline]
+    pub(crate) fn emit_inline(&mut self, instruction: Instruction) -> Value {
+        let (head, [first, second, third]) = (instruction.head(), instruction.slots);
+        match head.count {
+            2 if head.op.is_float() => self.emit_float_binary(head, first, second),
+            2 if head.op.is_arithmetic() => self.emit_integer_binary(head, first, second),
+            _ if head.op.is_arithmetic() => self.emit_arithmetic(head, first, second, third),
+            _ => self.emit_special(head, first, second, third),
         }
-        let is_arithmetic = instruction.op.is_arithmetic();
-        let folded = match is_arithmetic {
-            true => self.fold_arithmetic(&mut instruction),
-            false => self.fold_special(&instruction),
-        };
-        match folded {
+    }
+
+    #[inline(never)]
+    fn emit_float_binary(&mut self, head: Head, first: Value, second: Value) -> Value {
+        let [left, right] = fold::in_order(head.op, first, second);
+        let is_negated = |value| self.function.operands_of(value, Op::FNeg).is_some();
+        let may_fold = left.later(right).instruction().is_none()
+            || (head.op == Op::FAdd && (is_negated(left) || is_negated(right)));
+        match may_fold || !self.is_reachable() {
+            true => self.emit_arithmetic(head, left, right, Value::NONE),
+            false => self.merge(head, left, right, Value::NONE),
+        }
+    }
+
+    #[inline(never)]
+    fn emit_integer_binary(&mut self, head: Head, first: Value, second: Value) -> Value {
+        let [left, right] = fold::in_order(head.op, first, second);
+        if left.later(right).instruction().is_none() || !self.is_reachable() {
+            return self.emit_arithmetic(head, left, right, Value::NONE);
+        }
+        let folded = self.fold_binary(head.op, left, right);
+        folded.unwrap_or_else(|| self.merge(head, left, right, Value::NONE))
+    }
+
+    /// Any arithmetic, with its operands in order.
+    #[inline(never)]
+    fn emit_arithmetic(
+        &mut self,
+        mut head: Head,
+        first: Value,
+        second: Value,
+        third: Value,
+    ) -> Value {
+        if !self.is_reachable() {
+            return self.constant(head.ty, 0);
+        }
+        if matches!(head.op, Op::FNeg | Op::FAbs) {
+            head.flags = Flags::NONE;
+        }
+        let folded = self.fold_arithmetic(head, [first, second, third]);
+        folded.unwrap_or_else(|| self.merge(head, first, second, third))
+    }
+
+    #[inline(never)]
+    fn emit_special(&mut self, head: Head, first: Value, second: Value, third: Value) -> Value {
+        if !self.is_reachable() {
+            return self.constant(head.ty, 0);
+        }
+        let instruction = head.with_slots([first, second, third]);
+        match self.fold_special(&instruction) {
             Some(value) => value,
-            None if is_arithmetic || self.may_merge(&instruction) => self.merge(instruction),
+            None if self.may_merge(&instruction) => self.merge(head, first, second, third),
             None => self.append(instruction),
         }
     }
@@ -177,7 +213,7 @@ impl Builder {
         if !self.is_reachable() {
             return self.constant(instruction.ty, 0);
         }
-        if let Some(value) = self.evaluated(&instruction, operands) {
+        if let Some(value) = self.evaluated(instruction.head(), operands) {
             return value;
         }
         if self.may_merge(&instruction) {
@@ -205,15 +241,31 @@ impl Builder {
     /// Adds an instruction that has its operands, as it is.
     #[inline]
     pub(crate) fn append(&mut self, instruction: Instruction) -> Value {
+        let links = Links::new(self.control.scope());
+        self.push(Instruction { origin: self.origin, ..instruction }, links)
+    }
+
+    /// Whether one more instruction can be added with no call, which would cost the caller its registers.
+    #[inline(always)]
+    fn has_room(&self) -> bool {
+        let code = &self.function.instructions;
+        code.len() != code.capacity()
+            && self.links.len() != self.links.capacity()
+            && code.len() + 1 != self.instruction_limit
+    }
+
+    #[inline(always)]
+    fn push(&mut self, instruction: Instruction, links: Links) -> Value {
         let index = self.function.instructions.len();
-        self.function.instructions.push(Instruction { origin: self.origin, ..instruction });
-        self.scope_of.push(self.control.scope());
+        self.function.instructions.push(instruction);
+        self.links.push(links);
         if index + 1 == self.instruction_limit {
             self.fail_for_size();
         }
         Value::result_of(index)
     }
 
+    #[inline]
     fn append_with(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
         let instruction = self.function.attach(instruction, operands);
         self.append(instruction)
@@ -228,6 +280,13 @@ impl Builder {
     /// Whether `value` may be used here.
     #[inline]
     pub fn is_in_scope(&self, value: Value) -> bool {
-        value.instruction().is_none_or(|index| self.control.is_open(self.scope_of[index]))
+        value.instruction().is_none_or(|index| self.control.is_open(self.links[index].scope))
     }
+}
+
+/// A place among `count`, which is a power of two, by Fibonacci hashing.
+#[inline]
+fn scatter(key: u64, count: usize) -> usize {
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    (key.wrapping_mul(GOLDEN_RATIO) >> (64 - count.ilog2())) as usize
 }

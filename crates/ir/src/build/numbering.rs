@@ -1,117 +1,147 @@
-//! Value numbering: an open-addressed table of the instructions that may be merged.
+//! Value numbering: equal instructions are merged.
 //!
-//! Nothing is ever removed. An entry whose scope has closed is simply replaced when it is found again.
+//! Equal instructions have the same latest operand. So each value heads a chain of the instructions whose
+//! latest operand it is, and a search looks only there: most chains are empty, and all are in the cache.
+//! Instructions that use no result share a few chains, by a hash.
 
 use super::Builder;
-use crate::{Function, Instruction, Value};
+use crate::{Function, Head, Instruction, Value};
 
-const INITIAL_SLOTS: usize = 512;
+/// A search gives up after this many instructions. That bounds its time, and at worst leaves a duplicate.
+const LONGEST_SEARCH: usize = 16;
+const LEAF_CHAINS: usize = 256;
 
-#[derive(Clone, Copy, Default)]
-struct Slot {
-    hash: u32,
-    value: Value,
+/// What the builder knows of an instruction beside the instruction itself.
+#[derive(Clone, Copy)]
+pub(super) struct Links {
+    pub scope: u32,
+    /// The start of its own chain.
+    newest_user: Value,
+    /// The next in the chain that it is in.
+    older: Value,
 }
 
-#[derive(Default)]
-pub(super) struct Table {
-    slots: Vec<Slot>,
-    spare: Vec<Slot>,
-    used: usize,
-}
-
-impl Table {
-    /// The next function is often much like the last, so the table starts at the size that one needed.
-    pub(super) fn clear(&mut self) {
-        let size = (self.used * 5 / 2).next_power_of_two().max(INITIAL_SLOTS);
-        self.slots.clear();
-        self.slots.resize(size, Slot::default());
-        self.used = 0;
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        std::mem::swap(&mut self.slots, &mut self.spare);
-        self.slots.clear();
-        self.slots.resize(self.spare.len() * 4, Slot::default());
-        let mask = self.slots.len() - 1;
-        for slot in self.spare.iter().filter(|slot| slot.value.is_some()) {
-            let mut position = slot.hash as usize & mask;
-            while self.slots[position].value.is_some() {
-                position = (position + 1) & mask;
-            }
-            self.slots[position] = *slot;
-        }
+impl Links {
+    #[inline]
+    pub(super) fn new(scope: u32) -> Self {
+        Self { scope, newest_user: Value::NONE, older: Value::NONE }
     }
 }
 
-/// Everything but the operands themselves that tells two instructions apart.
-#[inline]
-fn head(instruction: &Instruction) -> u64 {
-    let Instruction { op, ty, flags, count, immediate, .. } = *instruction;
-    let kind = u32::from_le_bytes([op as u8, ty as u8, flags.0, count]);
-    u64::from(kind) << 32 | u64::from(immediate)
+/// The starts of the chains of instructions that use no result.
+pub(super) struct Leaves([Value; LEAF_CHAINS]);
+
+impl Default for Leaves {
+    fn default() -> Self {
+        Self([Value::NONE; LEAF_CHAINS])
+    }
 }
 
-#[inline]
-fn hash(head: u64, operands: &[Value]) -> u32 {
-    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mix = |state: u64, operand: &Value| {
-        (state.rotate_left(23) ^ u64::from(operand.0)).wrapping_mul(GOLDEN_RATIO)
-    };
-    (operands.iter().fold(head.wrapping_mul(GOLDEN_RATIO), mix) >> 32) as u32
+impl Leaves {
+    #[inline]
+    fn chain(&mut self, head: Head, operands: &[Value]) -> &mut Value {
+        let sum = operands.iter().fold(head.bits(), |sum, it| sum.rotate_left(9) ^ u64::from(it.0));
+        &mut self.0[super::scatter(sum, LEAF_CHAINS)]
+    }
 }
 
 impl Builder {
-    /// An instruction in scope that equals one with inline operands, or else a new one.
-    #[inline(always)]
-    pub(super) fn merge(&mut self, instruction: Instruction) -> Value {
-        let (wanted, slots) = (head(&instruction), instruction.slots);
+    /// An instruction in scope that equals this one, or else a new one.
+    #[inline(never)]
+    pub(super) fn merge(&mut self, head: Head, first: Value, second: Value, third: Value) -> Value {
+        let (has_room, next) =
+            (self.has_room(), Value::result_of(self.function.instructions.len()));
+        match self.links.get_mut(first.later(second).later(third).0 as usize) {
+            Some(latest) if latest.newest_user.is_none() && has_room => {
+                latest.newest_user = next;
+                let instruction = head.with_slots([first, second, third]);
+                self.function.instructions.push(Instruction { origin: self.origin, ..instruction });
+                self.links.push(Links::new(self.control.scope()));
+                next
+            }
+            _ => self.search(head, first, second, third),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, head: Head, first: Value, second: Value, third: Value) -> Value {
+        let slots = [first, second, third];
         self.find_or_add(
-            hash(wanted, &slots),
-            |_, known| head(known) == wanted && known.slots == slots,
-            |builder| builder.append(instruction),
+            (head, &slots),
+            |_, known| {
+                let [one, two, three] = known.slots;
+                known.head().bits() == head.bits() && (one, two, three) == (first, second, third)
+            },
+            |_| head.with_slots(slots),
         )
     }
 
     /// As [`Self::merge`], for more operands than an instruction holds.
     pub(super) fn merge_pooled(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
-        let wanted = head(&Instruction { count: Instruction::POOLED, ..instruction });
+        let head = Head { count: Instruction::POOLED, ..instruction.head() };
         self.find_or_add(
-            hash(wanted, operands),
-            |function, known| head(known) == wanted && function.operands(known) == operands,
-            |builder| builder.append_with(instruction, operands),
+            (head, operands),
+            |function, known| {
+                known.head().bits() == head.bits() && function.operands(known) == operands
+            },
+            |function| function.attach(instruction, operands),
         )
     }
 
     #[inline(always)]
     fn find_or_add(
         &mut self,
-        hash: u32,
+        (head, operands): (Head, &[Value]),
         is_equal: impl Fn(&Function, &Instruction) -> bool,
-        add: impl FnOnce(&mut Self) -> Value,
+        make: impl FnOnce(&mut Function) -> Instruction,
     ) -> Value {
-        let mask = self.numbering.slots.len() - 1;
-        let mut position = hash as usize & mask;
-        loop {
-            let slot = self.numbering.slots[position];
-            let Some(known) = self.function.definition(slot.value) else {
-                self.numbering.used += 1;
-                break;
-            };
-            if slot.hash == hash && is_equal(&self.function, known) {
-                if self.is_in_scope(slot.value) {
-                    return slot.value;
-                }
-                break;
+        let mut newest = *chain(&mut self.links, &mut self.leaves, head, operands);
+        // Scopes close from the inside out, so what has left scope is at the start of its chain.
+        while let Some(links) = self.links.get(newest.0 as usize)
+            && !self.control.is_open(links.scope)
+        {
+            newest = links.older;
+        }
+        let mut candidate = newest;
+        for _ in 0..LONGEST_SEARCH {
+            let Some(known) = self.function.definition(candidate) else { break };
+            if is_equal(&self.function, known) {
+                *chain(&mut self.links, &mut self.leaves, head, operands) = newest;
+                return candidate;
             }
-            position = (position + 1) & mask;
+            candidate = self.links[candidate.0 as usize].older;
         }
-        let value = add(self);
-        self.numbering.slots[position] = Slot { hash, value };
-        if self.numbering.used * 2 > mask {
-            self.numbering.grow();
+        *chain(&mut self.links, &mut self.leaves, head, operands) =
+            Value::result_of(self.function.instructions.len());
+        let instruction = Instruction { origin: self.origin, ..make(&mut self.function) };
+        self.push(instruction, Links { older: newest, ..Links::new(self.control.scope()) })
+    }
+
+    /// Moves the newest instruction, which has no users, over the one at `index`.
+    pub(crate) fn move_last_to(&mut self, index: usize) {
+        let Some((last, links)) = self.function.instructions.pop().zip(self.links.pop()) else {
+            return;
+        };
+        let operands = if last.is_pooled() { self.function.operands(&last) } else { &last.slots };
+        let newest = chain(&mut self.links, &mut self.leaves, last.head(), operands);
+        if *newest == Value::result_of(self.function.instructions.len()) {
+            *newest = Value::result_of(index);
         }
-        value
+        (self.function.instructions[index], self.links[index]) = (last, links);
+    }
+}
+
+/// The start of the chain in which such an instruction would be.
+#[inline(always)]
+fn chain<'a>(
+    links: &'a mut [Links],
+    leaves: &'a mut Leaves,
+    head: Head,
+    operands: &[Value],
+) -> &'a mut Value {
+    let latest = operands.iter().fold(Value::NONE, |latest, &operand| latest.later(operand));
+    match links.get_mut(latest.0 as usize) {
+        Some(links) => &mut links.newest_user,
+        None => leaves.chain(head, operands),
     }
 }

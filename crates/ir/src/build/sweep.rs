@@ -1,22 +1,29 @@
 //! Finishing a function: keep what its effects depend on, and copy that into a dense, linked list.
 //!
 //! One walk backwards finds what is live, and one walk forwards copies it. Until then the immediate of
-//! an `else`, an `end_if` or a phi names the `if` or `loop` that it cannot do without, if there is one.
+//! a phi names the `if` or `loop` that it cannot do without, if there is one.
 
 use std::ops::Range;
 
-use super::Builder;
-use crate::{Effect, Error, Flags, Function, Instruction, Op, Result, Value, ValueMap};
+use super::{Builder, fold};
+use crate::{Effect, Error, Flags, Function, Instruction, Op, Result, Type, Value, ValueMap};
 
 #[derive(Default)]
 pub(super) struct Buffers {
     /// Each phi made for the start of a loop, with that loop. They lie wherever they were first needed.
     pub header_phis: Vec<(Value, Value)>,
+    /// Each `else` and `end_if`, with its `if`.
+    pub branch_markers: Vec<(Value, Value)>,
+    /// Instructions that stay whatever else does.
+    pub roots: Vec<Value>,
+    /// The instructions in the order of the program, up to the first that is not placed yet.
+    pub runs: Vec<Range<usize>>,
+    pub next_unplaced: usize,
     is_live: ValueMap<bool>,
     pending: Vec<Value>,
-    renamed: ValueMap<Value>,
-    /// The phis at the starts of loops, by their old and their new index.
-    moved_phis: Vec<(usize, usize)>,
+    names: ValueMap<Value>,
+    /// The live phis at the starts of loops, with their new places.
+    moved: Vec<(Value, usize)>,
 }
 
 #[inline]
@@ -29,83 +36,116 @@ fn always_stays(instruction: &Instruction) -> bool {
 }
 
 impl Buffers {
+    pub fn clear(&mut self) {
+        self.header_phis.clear();
+        self.branch_markers.clear();
+        self.roots.clear();
+        self.runs.clear();
+        self.next_unplaced = 0;
+    }
+
     fn mark(&mut self, builder: &Builder) {
         let (code, is_live) = (&builder.function, &mut self.is_live);
         is_live.reset(code, false);
-        let mut last_scope = 0;
-        let placed = code.instructions.iter().zip(&builder.scope_of);
-        for (index, (instruction, &scope)) in placed.enumerate().rev() {
-            let value = Value::result_of(index);
-            if !is_live[value] {
-                if !always_stays(instruction) {
-                    continue;
-                }
-                is_live[value] = true;
-            }
-            if instruction.op == Op::Phi {
-                mark_from_phi(builder, is_live, &mut self.pending, value);
-            } else if instruction.is_pooled() {
-                is_live.set_each(code.operands(instruction), true);
-            } else {
-                is_live.set_each(&instruction.slots, true);
-            }
-            if std::mem::replace(&mut last_scope, scope) != scope {
+        self.roots.iter().for_each(|&root| is_live[root] = true);
+        let mut scope = 0;
+        for &Range { start, mut end } in self.runs.iter().rev() {
+            while let Some(index) = mark_plain(builder, start..end, scope, is_live) {
+                (end, scope) = (index, builder.links[index].scope);
                 is_live[builder.control.branch_of(scope)] = true;
+                let instruction = &code.instructions[index];
+                if instruction.op == Op::Phi {
+                    mark_from_phi(builder, is_live, &mut self.pending, Value::result_of(index));
+                } else {
+                    code.operands(instruction).iter().for_each(|&it| is_live[it] = true);
+                }
             }
         }
+        self.branch_markers.iter().for_each(|&(marker, start)| is_live[marker] = is_live[start]);
     }
 
-    fn copy(&mut self, code: &Function, finished: &mut Function) {
-        self.renamed.reset(code, Value::NONE);
+    /// Copies what is live, and gives each value its new name.
+    fn compact(&mut self, code: &Function, finished: &mut Function) {
+        self.names.reserve(code, Value::NONE);
+        self.names[Value::NONE] = Value::NONE;
         for (index, &constant) in code.constants.iter().enumerate() {
             if self.is_live[Value::pooled(index)] {
-                self.renamed[Value::pooled(index)] = Value::pooled(finished.constants.len());
+                self.names[Value::pooled(index)] = Value::pooled(finished.constants.len());
                 finished.constants.push(constant);
             }
         }
-        let mut next = 0;
-        for position in 0..self.header_phis.len() {
-            let (start, phi) = self.header_phis[position];
-            let body = start.0 as usize + 1;
-            self.copy_range(code, std::mem::replace(&mut next, body)..body, finished);
-            if std::mem::take(&mut self.is_live[phi]) {
-                self.move_header_phi(code, phi, finished);
+        let (source, copies) = (&code.instructions, &mut finished.instructions);
+        copies.resize(copies.len().max(source.len() + 1), Instruction::new(Op::Alias, Type::Void));
+        let Self { header_phis, runs, is_live, names, moved, .. } = self;
+        let (mut header_phis, mut count) = (header_phis.iter().peekable(), 0);
+        for whole in runs.iter() {
+            let mut run = whole.clone();
+            let is_due = |(start, _): &&(Value, Value)| whole.contains(&(start.0 as usize));
+            while let Some(&(start, phi)) = header_phis.next_if(is_due) {
+                let body = start.0 as usize + 1;
+                count = compact_run(source, run.start..body, is_live, names, copies, count);
+                run.start = body;
+                if std::mem::take(&mut is_live[phi]) {
+                    moved.push((phi, count));
+                    copies[count] = source[phi.0 as usize];
+                    count += usize::from(copies[count].op == Op::Phi);
+                }
             }
+            count = compact_run(source, run, is_live, names, copies, count);
         }
-        self.copy_range(code, next..code.instructions.len(), finished);
-        for (old, new) in self.moved_phis.drain(..) {
-            finished.instructions[new] =
-                renamed(&self.renamed, code, &code.instructions[old], finished);
+        copies.truncate(count);
+        for (phi, place) in self.moved.drain(..) {
+            let alias = code.operands_of(phi, Op::Alias).map(|[target, ..]| self.names[target]);
+            finished.unsettled.extend(alias);
+            self.names[phi] = alias.unwrap_or(Value::result_of(place));
         }
     }
+}
 
-    fn copy_range(&mut self, code: &Function, range: Range<usize>, finished: &mut Function) {
-        for (index, instruction) in range.clone().zip(&code.instructions[range]) {
-            let value = Value::result_of(index);
-            let closes_live_branch = || {
-                matches!(instruction.op, Op::Else | Op::EndIf)
-                    && self.is_live[Value(instruction.immediate)]
-            };
-            if self.is_live[value] || closes_live_branch() {
-                let instruction = renamed(&self.renamed, code, instruction, finished);
-                self.renamed[value] = Value::result_of(finished.instructions.len());
-                finished.instructions.push(instruction);
+/// Adds to the `count` copies that there are, and gives their new number. It has no branch to mispredict:
+/// what is dead is copied too, and then overwritten.
+#[inline(never)]
+fn compact_run(
+    source: &[Instruction],
+    run: Range<usize>,
+    is_live: &ValueMap<bool>,
+    names: &mut ValueMap<Value>,
+    copies: &mut [Instruction],
+    mut count: usize,
+) -> usize {
+    for (index, instruction) in run.clone().zip(&source[run]) {
+        let value = Value::result_of(index);
+        copies[count] = *instruction;
+        names[value] = Value::result_of(count);
+        count += usize::from(is_live[value]);
+    }
+    count
+}
+
+/// Walks back through `run`, marking the operands of what is live, up to a live instruction that needs more
+/// than that: a phi, one with pooled operands, or one outside `scope`.
+#[inline(never)]
+fn mark_plain(
+    builder: &Builder,
+    run: Range<usize>,
+    scope: u32,
+    is_live: &mut ValueMap<bool>,
+) -> Option<usize> {
+    let placed = builder.function.instructions[run.clone()].iter().zip(&builder.links[run.clone()]);
+    for (index, (instruction, links)) in run.zip(placed).rev() {
+        let value = Value::result_of(index);
+        if !is_live[value] {
+            if !always_stays(instruction) {
+                continue;
             }
+            is_live[value] = true;
         }
-    }
-
-    /// Keeps a place for a phi, whose operands have no new names yet. An alias takes its target's name.
-    fn move_header_phi(&mut self, code: &Function, phi: Value, finished: &mut Function) {
-        let instruction = code.instructions[phi.0 as usize];
-        if instruction.op == Op::Alias {
-            self.renamed[phi] = self.renamed[instruction.slots[0]];
-            finished.unsettled.push(self.renamed[phi]);
-        } else {
-            self.renamed[phi] = Value::result_of(finished.instructions.len());
-            self.moved_phis.push((phi.0 as usize, finished.instructions.len()));
-            finished.instructions.push(instruction);
+        if links.scope != scope || instruction.op == Op::Phi || instruction.is_pooled() {
+            return Some(index);
         }
+        instruction.slots.into_iter().for_each(|operand| is_live[operand] = true);
     }
+    None
 }
 
 /// Marks what a phi needs. Round a loop, that may be code which the backward walk has passed.
@@ -122,7 +162,7 @@ fn mark_from_phi(
         let instruction = &builder.function.instructions[index];
         let construct = match instruction.op {
             Op::Phi => Value(instruction.immediate),
-            _ => builder.control.branch_of(builder.scope_of[index]),
+            _ => builder.control.branch_of(builder.links[index].scope),
         };
         for &needed in builder.function.operands(instruction).iter().chain([&construct]) {
             let is_new = !std::mem::replace(&mut is_live[needed], true);
@@ -133,46 +173,61 @@ fn mark_from_phi(
     }
 }
 
-#[inline(always)]
-fn renamed(
-    names: &ValueMap<Value>,
-    code: &Function,
-    instruction: &Instruction,
-    finished: &mut Function,
-) -> Instruction {
-    if instruction.is_pooled() {
-        finished.attach_pooled(
-            *instruction,
-            code.operands(instruction).iter().map(|&operand| names[operand]),
-        )
-    } else {
-        let [first, second, third] = instruction.slots;
-        Instruction { slots: [names[first], names[second], names[third]], ..*instruction }
+/// Gives the operands in `finished` their new names.
+#[inline(never)]
+fn rename(names: &ValueMap<Value>, code: &Function, finished: &mut Function) {
+    let mut rest = finished.instructions.iter_mut();
+    while let Some(pooled) = rest.find_map(|instruction| {
+        if instruction.is_pooled() {
+            return Some(instruction);
+        }
+        instruction.slots.iter_mut().for_each(|operand| *operand = names[*operand]);
+        None
+    }) {
+        let start = Value(finished.pool.len() as u32);
+        finished.pool.extend(code.operands(pooled).iter().map(|&operand| names[operand]));
+        pooled.slots[0] = start;
+    }
+}
+
+/// Code that has moved has changed the order of values.
+#[inline(never)]
+fn restore_operand_order(instructions: &mut [Instruction]) {
+    for Instruction { op, slots: [first, second, _], .. } in instructions {
+        [*first, *second] = fold::in_order(*op, *first, *second);
     }
 }
 
 impl Builder {
     pub(crate) fn finish_function(&mut self) -> Result<Function> {
         self.check()?;
-        match self.control.depth() {
-            0 => Ok(self.sweep()),
-            _ => Err(Error::internal("a construct was left open")),
+        if self.control.depth() != 0 {
+            return Err(Error::internal("a construct was left open"));
         }
+        let mut finished = self.spare.pop().unwrap_or_default();
+        self.sweep.runs.push(0..self.function.instructions.len());
+        self.sweep_into(&mut finished);
+        Ok(finished)
     }
 
-    fn sweep(&mut self) -> Function {
+    pub(super) fn sweep_into(&mut self, finished: &mut Function) {
         let mut buffers = std::mem::take(&mut self.sweep);
         buffers.header_phis.sort_unstable();
         for &(_, phi) in &buffers.header_phis {
             self.zero_if_never_set(phi);
         }
-        let mut finished = self.spare.pop().unwrap_or_default();
+        // Its old instructions are room that needs no filling.
+        let room = std::mem::take(&mut finished.instructions);
         finished.clear();
+        finished.instructions = room;
         buffers.mark(self);
-        buffers.copy(&self.function, &mut finished);
+        buffers.compact(&self.function, finished);
+        rename(&buffers.names, &self.function, finished);
+        if buffers.runs.len() > 1 || !buffers.header_phis.is_empty() {
+            restore_operand_order(&mut finished.instructions);
+        }
         finished.link();
         self.sweep = buffers;
-        finished
     }
 
     fn zero_if_never_set(&mut self, phi: Value) {

@@ -5,16 +5,21 @@
 //! is not known on entry, so its phi is made at the first read (after Braun et al., "Simple and Efficient
 //! Construction of SSA Form") and becomes an alias if the loop left the variable alone.
 
-use std::ops::Range;
-
-use rustc_hash::FxHashMap;
-
 use super::Builder;
 use crate::{Instruction, Op, Type, Value};
 
 /// A mutable scalar. It exists only while its function is being built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable(u32);
+
+impl Variable {
+    /// The variable that was declared so many declarations after this one.
+    #[inline]
+    #[must_use]
+    pub fn later(self, declarations: usize) -> Self {
+        Self(self.0 + declarations as u32)
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Binding {
@@ -33,16 +38,45 @@ struct Slot {
     /// Scratch: the last walk that met it, and its row in that walk.
     walk: u32,
     row: u32,
+    /// Its newest phi at the start of a loop, among `State::header_phis`.
+    newest_phi: u32,
 }
 
+/// The phi of a variable at the start of a loop.
+#[derive(Clone, Copy)]
+struct HeaderPhi {
+    variable: Variable,
+    phi: Value,
+    /// Which of the open loops it is for, unless that has closed and another has taken its place.
+    depth: u32,
+    start: Value,
+    /// The variable's phi for a loop further out, and the phi of this loop that was made before.
+    outer: u32,
+    earlier: u32,
+}
+
+/// The end of a list of [`HeaderPhi`]s.
+const NO_PHI: u32 = u32::MAX;
+
 /// The variables that differ on one edge from the start of the construct that it leaves.
-pub(super) type Changes = Range<usize>;
+#[derive(Clone, Copy)]
+pub(super) struct Changes {
+    start: u32,
+    end: u32,
+}
+
+impl Changes {
+    fn positions(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
 
 /// A loop that may go round, and so may need phis at its start.
+#[derive(Clone, Copy)]
 struct Header {
     start: Value,
     scope: u32,
-    phis: Vec<(Variable, Value)>,
+    newest_phi: u32,
 }
 
 #[derive(Default)]
@@ -51,9 +85,10 @@ pub(super) struct State {
     log: Vec<(Variable, Binding)>,
     changes: Vec<(Variable, Value)>,
     headers: Vec<Header>,
-    header_phis: FxHashMap<(Value, Variable), Value>,
+    header_phis: Vec<HeaderPhi>,
     walk: u32,
-    table: Table,
+    pub(super) table: Table,
+    operands: Vec<Value>,
 }
 
 /// For each variable changed on any of some edges, its value on each of them.
@@ -67,6 +102,16 @@ pub(super) struct Table {
 impl Table {
     pub(super) fn rows(&mut self) -> impl Iterator<Item = (Variable, &mut [Value])> {
         self.variables.iter().copied().zip(self.values.chunks_mut(self.width.max(1)))
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.variables.is_empty()
+    }
+
+    fn clear(&mut self) {
+        self.variables.clear();
+        self.values.clear();
     }
 }
 
@@ -96,22 +141,51 @@ impl State {
         loop_depth: usize,
     ) -> Variable {
         let binding = Binding { value, loop_depth: loop_depth as u32, logged_in: u32::MAX };
-        self.slots.push(Slot { binding, ty, level: level as u32, walk: 0, row: 0 });
+        self.slots.push(Slot {
+            binding,
+            ty,
+            level: level as u32,
+            walk: 0,
+            row: 0,
+            newest_phi: NO_PHI,
+        });
         Variable(self.slots.len() as u32 - 1)
     }
 
+    #[inline]
     pub(super) fn undo(&mut self, log_length: usize) {
-        for (variable, binding) in self.log.drain(log_length..).rev() {
+        for &(variable, binding) in self.log[log_length..].iter().rev() {
             self.slots[variable.0 as usize].binding = binding;
         }
+        self.log.truncate(log_length);
     }
 
     pub(super) fn open_header(&mut self, start: Value, scope: u32) {
-        self.headers.push(Header { start, scope, phis: Vec::new() });
+        self.headers.push(Header { start, scope, newest_phi: NO_PHI });
     }
 
-    pub(super) fn give_back(&mut self, table: Table) {
-        self.table = table;
+    /// The phis at the start of the innermost loop, newest first.
+    fn innermost_phis(&self) -> impl Iterator<Item = &HeaderPhi> {
+        let at = |position: u32| self.header_phis.get(position as usize);
+        let newest = self.headers.last().and_then(|header| at(header.newest_phi));
+        std::iter::successors(newest, move |phi| at(phi.earlier))
+    }
+
+    /// The phi of `variable` in the innermost open loop that has one.
+    #[inline]
+    fn open_phi(&mut self, variable: Variable) -> Option<HeaderPhi> {
+        let newest = &mut self.slots[variable.0 as usize].newest_phi;
+        loop {
+            let phi = self.header_phis.get(*newest as usize)?;
+            if self.headers.get(phi.depth as usize).is_some_and(|it| it.start == phi.start) {
+                return Some(*phi);
+            }
+            *newest = phi.outer;
+        }
+    }
+
+    fn changes_since(&self, start: usize) -> Changes {
+        Changes { start: start as u32, end: self.changes.len() as u32 }
     }
 }
 
@@ -138,8 +212,19 @@ impl Builder {
     }
 
     /// The value that `variable` has here.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, variable: Variable) -> Value {
+        let Binding { value, loop_depth, .. } = self.variables.slots[variable.0 as usize].binding;
+        let is_current = loop_depth as usize >= self.variables.headers.len();
+        if is_current && value.is_some() && self.is_reachable() {
+            value
+        } else {
+            self.look_up(variable)
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, variable: Variable) -> Value {
         let value = if self.is_reachable() { self.read(variable) } else { Value::NONE };
         if value.is_some() { value } else { self.constant(self.variable_type(variable), 0) }
     }
@@ -150,7 +235,7 @@ impl Builder {
             return;
         }
         debug_assert!(value.is_none() || self.type_of(value) == self.variable_type(variable));
-        let (arm, depth) = (self.control.arm(), self.control.depth());
+        let (arm, depth) = (self.control.arm, self.control.depth());
         let state = &mut self.variables;
         let slot = &mut state.slots[variable.0 as usize];
         if slot.binding.logged_in != arm && (slot.level as usize) < depth {
@@ -175,29 +260,42 @@ impl Builder {
     }
 
     fn read_through_loops(&mut self, variable: Variable, binding: Binding) -> Value {
-        let State { headers, header_phis, .. } = &self.variables;
-        let depths = binding.loop_depth as usize..headers.len();
-        let innermost_known = depths.clone().rev().find_map(|depth| {
-            header_phis.get(&(headers[depth].start, variable)).map(|&phi| (depth + 1, phi))
-        });
-        let (first_missing, mut value) = innermost_known.unwrap_or((depths.start, binding.value));
-        for depth in first_missing..depths.end {
-            let Header { start, scope, .. } = self.variables.headers[depth];
-            // The sweep moves it up to its loop, which the immediate names.
-            let phi =
-                Instruction::new(Op::Phi, self.variable_type(variable)).with_immediate(start.0);
-            value = self.append_with(phi, &[value]);
-            self.scope_of[value.0 as usize] = scope;
-            self.sweep.header_phis.push((start, value));
-            self.variables.headers[depth].phis.push((variable, value));
-            self.variables.header_phis.insert((start, variable), value);
+        let known = self.variables.open_phi(variable).filter(|it| it.depth >= binding.loop_depth);
+        let (first_missing, mut value) =
+            known.map_or((binding.loop_depth, binding.value), |it| (it.depth + 1, it.phi));
+        for depth in first_missing..self.variables.headers.len() as u32 {
+            value = self.add_header_phi(variable, depth, value);
         }
         value
     }
 
+    #[inline(never)]
+    fn add_header_phi(&mut self, variable: Variable, depth: u32, entering: Value) -> Value {
+        let Header { start, scope, .. } = self.variables.headers[depth as usize];
+        // The sweep moves it up to its loop, which the immediate names.
+        let phi = Instruction::new(Op::Phi, self.variable_type(variable)).with_immediate(start.0);
+        let phi = self.append_with(phi, &[entering]);
+        self.links[phi.0 as usize].scope = scope;
+        self.sweep.header_phis.push((start, phi));
+        let State { slots, headers, header_phis, .. } = &mut self.variables;
+        let position = header_phis.len() as u32;
+        let outer = std::mem::replace(&mut slots[variable.0 as usize].newest_phi, position);
+        let earlier = std::mem::replace(&mut headers[depth as usize].newest_phi, position);
+        header_phis.push(HeaderPhi { variable, phi, depth, start, outer, earlier });
+        phi
+    }
+
     /// Records what has changed since the construct at `level` began, when the log was `log_length` long.
+    #[inline]
     pub(super) fn record_changes(&mut self, level: usize, log_length: usize) -> Changes {
         let start = self.variables.changes.len();
+        if log_length < self.variables.log.len() {
+            self.record_logged(level, log_length);
+        }
+        self.variables.changes_since(start)
+    }
+
+    fn record_logged(&mut self, level: usize, log_length: usize) {
         self.variables.walk += 1;
         for position in log_length..self.variables.log.len() {
             let variable = self.variables.log[position].0;
@@ -209,9 +307,9 @@ impl Builder {
             }
         }
         self.limit_merging(self.variables.changes.len());
-        start..self.variables.changes.len()
     }
 
+    #[inline]
     fn limit_merging(&mut self, values: usize) -> bool {
         const VALUES_PER_INSTRUCTION: usize = 4;
         let is_over =
@@ -222,42 +320,45 @@ impl Builder {
         is_over
     }
 
-    /// Lays `edges` side by side. The log must be undone, so that a variable which an edge left alone
-    /// reads as it was at the start of the construct. An edge that is `None` is never taken.
-    pub(super) fn tabulate(&mut self, edges: &[Option<Changes>]) -> Table {
-        let mut table = std::mem::take(&mut self.variables.table);
-        table.variables.clear();
-        table.values.clear();
-        table.width = edges.len();
+    /// Lays `edges` side by side in the table. The log must be undone, so that a variable which an edge
+    /// left alone reads as it was at the start of the construct. An edge that is `None` is never taken.
+    #[inline]
+    pub(super) fn tabulate(&mut self, edges: &[Option<Changes>]) {
+        self.variables.table.clear();
+        self.variables.table.width = edges.len();
         self.variables.walk += 1;
         for (column, changes) in edges.iter().enumerate() {
-            for position in changes.clone().unwrap_or_default() {
+            for position in changes.map_or(0..0, Changes::positions) {
                 let (variable, value) = self.variables.changes[position];
-                let slot = &mut self.variables.slots[variable.0 as usize];
+                let slot = &self.variables.slots[variable.0 as usize];
+                let mut row = slot.row as usize;
                 if slot.walk != self.variables.walk {
-                    (slot.walk, slot.row) = (self.variables.walk, table.variables.len() as u32);
-                    if self.limit_merging(table.values.len()) {
-                        return Table::default();
+                    if self.limit_merging(self.variables.table.values.len()) {
+                        return self.variables.table.clear();
                     }
-                    let unchanged = self.read(variable);
-                    table.variables.push(variable);
-                    table.values.extend(
-                        edges
-                            .iter()
-                            .map(|edge| if edge.is_some() { unchanged } else { Value::NONE }),
-                    );
+                    row = self.add_row(variable, edges);
                 }
-                let row = self.variables.slots[variable.0 as usize].row as usize;
-                table.values[row * table.width + column] = value;
+                self.variables.table.values[row * edges.len() + column] = value;
             }
         }
-        table
+    }
+
+    #[inline]
+    fn add_row(&mut self, variable: Variable, edges: &[Option<Changes>]) -> usize {
+        let unchanged = self.read(variable);
+        let State { slots, table, walk, .. } = &mut self.variables;
+        let (slot, row) = (&mut slots[variable.0 as usize], table.variables.len());
+        (slot.walk, slot.row) = (*walk, row as u32);
+        table.variables.push(variable);
+        table.values.extend(edges.iter().map(|edge| edge.map_or(Value::NONE, |_| unchanged)));
+        row
     }
 
     /// Gives the phis at the start of the innermost loop their operands, unless they are needless.
     pub(super) fn complete_header(&mut self, back_edges: &[Option<Changes>]) {
-        let mut table = self.tabulate(back_edges);
-        let mut operands = Vec::new();
+        self.tabulate(back_edges);
+        let mut table = std::mem::take(&mut self.variables.table);
+        let mut operands = std::mem::take(&mut self.variables.operands);
         for (variable, values) in table.rows() {
             let phi = self.read(variable);
             operands.clear();
@@ -272,37 +373,33 @@ impl Builder {
                     self.function.attach(instruction, &operands);
             }
         }
-        self.variables.give_back(table);
+        (self.variables.table, self.variables.operands) = (table, operands);
     }
 
-    /// Ends the innermost loop's header. A phi that still has only its entry operand was needless.
-    pub(super) fn close_header(&mut self) {
-        let Some(header) = self.variables.headers.pop() else { return };
-        for (_, phi) in header.phis {
-            let instruction = &mut self.function.instructions[phi.0 as usize];
-            if instruction.count == 1 {
-                instruction.op = Op::Alias;
+    /// Ends the innermost loop's header. A phi that still has only its entry operand was needless. An exit
+    /// that did not change the variable of any other phi leaves with that phi.
+    pub(super) fn close_header(&mut self, exits: &mut [Option<Changes>]) {
+        let mut changes = std::mem::take(&mut self.variables.changes);
+        let first_carried = changes.len();
+        for &HeaderPhi { variable, phi, .. } in self.variables.innermost_phis() {
+            match &mut self.function.instructions[phi.0 as usize] {
+                instruction if instruction.count == 1 => instruction.op = Op::Alias,
+                _ => changes.push((variable, phi)),
             }
         }
-    }
-
-    /// The variables whose phi at the start of the innermost loop is a real one. An exit that did
-    /// not change such a variable leaves with that phi.
-    pub(super) fn carried_variables(&self) -> Vec<(Variable, Value)> {
-        let is_real =
-            |(_, phi): &&(Variable, Value)| self.function.instructions[phi.0 as usize].count != 1;
-        self.variables
-            .headers
-            .last()
-            .map_or(Vec::new(), |header| header.phis.iter().filter(is_real).copied().collect())
-    }
-
-    /// The changes of an edge that first assigns `values` and then makes the `later` ones.
-    pub(super) fn changes_from(&mut self, values: &[(Variable, Value)], later: Changes) -> Changes {
-        let start = self.variables.changes.len();
-        self.variables.changes.extend_from_slice(values);
-        self.variables.changes.extend_from_within(later);
-        start..self.variables.changes.len()
+        let carried = first_carried..changes.len();
+        changes[carried.clone()].reverse();
+        for exit in exits.iter_mut().flatten().filter(|_| !carried.is_empty()) {
+            let start = changes.len();
+            changes.extend_from_within(carried.clone());
+            changes.extend_from_within(exit.positions());
+            *exit = Changes { start: start as u32, end: changes.len() as u32 };
+            if self.limit_merging(changes.len()) {
+                break;
+            }
+        }
+        self.variables.changes = changes;
+        self.variables.headers.pop();
     }
 
     /// Looks through aliases.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Flags, Instruction, Op, Type, Value};
+use super::{Census, Instruction, Op, OpSet, Type, Value};
 use crate::Interface;
 
 /// One entry point, with everything that it needs.
@@ -27,17 +27,25 @@ impl Shader {
         }
     }
 
-    /// Whether `test` holds for any instruction of any function.
+    /// Whether `test` holds for any instruction of any function, among those with one of `ops`.
     #[inline]
-    pub fn has_instruction(&self, test: impl Fn(&Function, &Instruction) -> bool) -> bool {
-        self.functions
-            .iter()
-            .any(|function| function.instructions.iter().any(|it| test(function, it)))
+    pub fn has_instruction(
+        &self,
+        ops: OpSet,
+        test: impl Fn(&Function, &Instruction) -> bool,
+    ) -> bool {
+        ops != OpSet::EMPTY
+            && self.functions.iter().any(|function| {
+                function.instructions.iter().any(|it| ops.contains(it.op) && test(function, it))
+            })
     }
 
     /// What occurs in any of the functions.
+    #[inline]
     pub fn census(&self) -> Census {
-        self.functions.iter().fold(Census::default(), |all, function| all.union(function.census))
+        let mut census = self.entry().census;
+        self.functions[1..].iter().for_each(|routine| census.include(&routine.census));
+        census
     }
 }
 
@@ -61,6 +69,8 @@ pub struct Function {
     pub constants: Vec<(Type, u64)>,
     pub(crate) pool: Vec<Value>,
     pub census: Census,
+    /// The indices of the [`Self::landmarks`].
+    pub(crate) landmarks: Vec<u32>,
     /// Values whose users may fold further, as those were built before it was known what the value is.
     pub(crate) unsettled: Vec<Value>,
 }
@@ -82,6 +92,16 @@ impl Function {
             &self.pool[instruction.slots[0].0 as usize..][..instruction.slots[1].0 as usize]
         } else {
             &instruction.slots[..usize::from(instruction.count)]
+        }
+    }
+
+    #[inline]
+    pub(crate) fn operands_mut(&mut self, index: usize) -> &mut [Value] {
+        let instruction = &mut self.instructions[index];
+        if instruction.is_pooled() {
+            &mut self.pool[instruction.slots[0].0 as usize..][..instruction.slots[1].0 as usize]
+        } else {
+            &mut instruction.slots[..usize::from(instruction.count)]
         }
     }
 
@@ -122,7 +142,21 @@ impl Function {
         }
     }
 
+    /// The instructions other than `extract` and arithmetic within one class, in order. They are the
+    /// few that most questions about a finished function are about.
+    #[inline]
+    pub fn landmarks(&self) -> impl Iterator<Item = &Instruction> + Clone {
+        self.landmarks.iter().map(|&index| &self.instructions[index as usize])
+    }
+
+    /// The same, each with its result.
+    #[inline]
+    pub fn landmark_values(&self) -> impl Iterator<Item = (Value, &Instruction)> {
+        self.landmarks.iter().map(|&index| Value(index)).zip(self.landmarks())
+    }
+
     /// The phis that follow the `loop`, `end_if` or `end_loop` at `marker`.
+    #[inline]
     pub fn phis_after(&self, marker: usize) -> Range<usize> {
         let count =
             self.instructions[marker + 1..].iter().take_while(|next| next.op == Op::Phi).count();
@@ -130,6 +164,7 @@ impl Function {
     }
 
     /// The `end_if` or `end_loop` of the `if` or `loop` at `start`.
+    #[inline]
     pub fn end_of(&self, start: usize) -> usize {
         let partner = self.instructions[start].partner();
         if self.instructions[start].op == Op::If {
@@ -155,6 +190,7 @@ impl Function {
     }
 
     /// The edge taken on reaching the marker at `index`, if it is one that leads to phis.
+    #[inline]
     pub fn edge(&self, index: usize) -> Option<Edge> {
         let instruction = &self.instructions[index];
         let numbered = instruction.slots[0].0 as usize;
@@ -194,9 +230,30 @@ impl Function {
         Instruction { count: Instruction::POOLED, slots, ..instruction }
     }
 
-    /// Points markers and phis at their partners, numbers the edges and takes the census.
-    /// The markers must be balanced.
+    /// Finds the landmarks, takes the census, and links the markers, which must be balanced.
     pub(crate) fn link(&mut self) {
+        let mut census = Census::default();
+        self.landmarks.resize(self.instructions.len(), 0);
+        let (landmarks, mut count) = (self.landmarks.as_mut_slice(), 0);
+        for (index, instruction) in (0..).zip(&self.instructions) {
+            census.record(instruction);
+            // Without a branch, which would be mispredicted for most landmarks.
+            landmarks[count] = index;
+            count += usize::from(instruction.op.is_landmark());
+        }
+        self.landmarks.truncate(count);
+        for instruction in self.landmarks().filter(|it| it.op.is_float()) {
+            census.record_mixed(instruction, self.type_of(instruction.slots[0]));
+        }
+        census.complete(&self.constants);
+        self.census = census;
+        if census.has_any(&[Op::If, Op::Loop]) {
+            self.link_markers();
+        }
+    }
+
+    /// Points markers and phis at their partners, and numbers the edges.
+    fn link_markers(&mut self) {
         struct OpenLoop {
             start: usize,
             breaks: u32,
@@ -204,14 +261,7 @@ impl Function {
         }
         let (mut arms, mut loops) = (Vec::new(), Vec::<OpenLoop>::new());
         let mut last_marker = 0;
-        let mut census = Census::default();
-        self.constants.iter().for_each(|&(ty, _)| census.record_type(ty));
-        self.instructions.iter().for_each(|instruction| census.record(self, instruction));
-        self.census = census;
-        if !census.has_any(&[Op::If, Op::Loop]) {
-            return;
-        }
-        for index in 0..self.instructions.len() {
+        for index in self.landmarks.iter().map(|&index| index as usize) {
             let op = self.instructions[index].op;
             if !op.is_control() {
                 continue;
@@ -259,6 +309,13 @@ impl Function {
         }
     }
 
+    /// Takes the name and the signature of the function that this one replaces.
+    pub(crate) fn take_heading(&mut self, old: &mut Self) {
+        std::mem::swap(&mut self.name, &mut old.name);
+        std::mem::swap(&mut self.parameters, &mut old.parameters);
+        std::mem::swap(&mut self.results, &mut old.results);
+    }
+
     pub(crate) fn clear(&mut self) {
         self.name.clear();
         self.parameters.clear();
@@ -273,75 +330,4 @@ impl Function {
 fn post_increment(counter: &mut u32) -> u32 {
     *counter += 1;
     *counter - 1
-}
-
-/// What occurs in a function, so that a pass with nothing to do is skipped.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Census {
-    ops: [u64; 3],
-    types: u8,
-    float_types: u8,
-    flags: Flags,
-}
-
-impl Census {
-    #[inline]
-    fn record(&mut self, function: &Function, instruction: &Instruction) {
-        self.ops[instruction.op as usize / 64] |= 1 << (instruction.op as usize % 64);
-        self.record_type(instruction.ty);
-        self.flags = self.flags | instruction.flags;
-        if instruction.op.is_float_to_same() {
-            self.float_types |= 1 << instruction.ty as u8;
-        } else if instruction.op.is_float() {
-            let source = function.type_of(instruction.slots[0]);
-            self.record_float(instruction.op, instruction.ty, source);
-        }
-    }
-
-    #[inline]
-    fn record_type(&mut self, ty: Type) {
-        self.types |= 1 << ty as u8;
-    }
-
-    #[inline]
-    fn record_float(&mut self, op: Op, result: Type, source: Type) {
-        let definition = op.definition();
-        if definition.operand_class == super::Class::Float {
-            self.float_types |= 1 << source as u8;
-        }
-        if definition.result_class == super::Class::Float {
-            self.float_types |= 1 << result as u8;
-        }
-    }
-
-    fn union(self, other: Self) -> Self {
-        Self {
-            ops: std::array::from_fn(|word| self.ops[word] | other.ops[word]),
-            types: self.types | other.types,
-            float_types: self.float_types | other.float_types,
-            flags: self.flags | other.flags,
-        }
-    }
-
-    pub fn has(&self, op: Op) -> bool {
-        self.ops[op as usize / 64] >> (op as usize % 64) & 1 == 1
-    }
-
-    pub fn has_any(&self, ops: &[Op]) -> bool {
-        ops.iter().any(|&op| self.has(op))
-    }
-
-    /// Whether any result or constant has this type.
-    pub fn has_type(&self, ty: Type) -> bool {
-        self.types >> ty as u8 & 1 == 1
-    }
-
-    /// Whether any arithmetic reads or gives a float of this width.
-    pub fn has_float(&self, ty: Type) -> bool {
-        self.float_types >> ty as u8 & 1 == 1
-    }
-
-    pub fn has_flag(&self, flag: Flags) -> bool {
-        self.flags.contains(flag)
-    }
 }

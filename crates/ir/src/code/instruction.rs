@@ -84,6 +84,7 @@ impl BitOr for Flags {
 
 /// An operation with its type, flags and immediate. [`Function::operands`](super::Function::operands) gives the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Instruction {
     pub op: Op,
     /// The type of the result; for a tuple, that of its components.
@@ -91,11 +92,36 @@ pub struct Instruction {
     pub flags: Flags,
     /// How many of `slots` are operands, or [`Self::POOLED`].
     pub(crate) count: u8,
-    pub(crate) slots: [Value; 3],
     /// A number whose meaning the operation's row states.
     pub immediate: u32,
+    pub(crate) slots: [Value; 3],
     /// The byte offset in the input of the source instruction.
     pub origin: u32,
+}
+
+/// An instruction without its operands and origin. It is laid out as the start of one, and fits a register.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub(crate) struct Head {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub count: u8,
+    pub immediate: u32,
+}
+
+impl Head {
+    #[inline]
+    pub fn bits(self) -> u64 {
+        let kind = u32::from_le_bytes([self.op as u8, self.ty as u8, self.flags.0, self.count]);
+        u64::from(kind) | u64::from(self.immediate) << 32
+    }
+
+    #[inline]
+    pub fn with_slots(self, slots: [Value; 3]) -> Instruction {
+        let Self { op, ty, flags, count, immediate } = self;
+        Instruction { op, ty, flags, count, immediate, slots, origin: 0 }
+    }
 }
 
 impl Instruction {
@@ -142,6 +168,19 @@ impl Instruction {
             _ => return None,
         };
         Some(Self { count: operands.len() as u8, slots, ..self })
+    }
+
+    #[inline]
+    pub(crate) fn head(&self) -> Head {
+        let Self { op, ty, flags, count, immediate, .. } = *self;
+        Head { op, ty, flags, count, immediate }
+    }
+
+    /// The operands, and then [`Value::NONE`]. It must have three at most.
+    #[inline]
+    pub fn few_operands(&self) -> [Value; 3] {
+        debug_assert!(!self.is_pooled());
+        self.slots
     }
 
     #[inline]

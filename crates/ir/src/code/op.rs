@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Flags, Type};
+use super::{Flags, OpSet, Type};
 
 /// The operands and result of an operation. `T` is one type throughout a signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,11 +35,12 @@ pub enum Signature {
 }
 
 /// How an operation reads or writes bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Class {
     Integer,
     Float,
     /// The bits only pass through, or the class depends on a resource or varying.
+    #[default]
     Any,
 }
 
@@ -102,6 +103,15 @@ macro_rules! operations {
 
         impl Op {
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
+        }
+
+        impl OpSet {
+            /// The operations with the signature `Commutative`.
+            pub const COMMUTATIVE: Self = {
+                let mut set = Self::EMPTY;
+                $(if matches!(Signature::$signature, Signature::Commutative) { set.insert(Op::$variant) })*
+                set
+            };
         }
 
         static DEFINITIONS: [Definition; Op::ALL.len()] = [$(Definition {
@@ -345,7 +355,7 @@ operations! {
 
 impl Op {
     #[inline]
-    pub fn definition(self) -> &'static Definition {
+    pub const fn definition(self) -> &'static Definition {
         &DEFINITIONS[self as usize]
     }
 
@@ -388,6 +398,12 @@ impl Op {
     #[inline]
     pub fn is_float_to_same(self) -> bool {
         self.is_between(Self::FAdd, Self::FCos)
+    }
+
+    /// Whether it is neither `extract` nor arithmetic that stays within one class.
+    #[inline]
+    pub fn is_landmark(self) -> bool {
+        (self as u8 > Self::FCos as u8) & (self != Self::Extract)
     }
 
     /// Whether its effect is [`Effect::Control`].

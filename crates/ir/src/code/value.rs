@@ -59,8 +59,7 @@ impl Value {
     /// An operand that is left out. In a phi: an edge on which the value is never looked at.
     pub const NONE: Self = Self(u32::MAX);
 
-    /// Results are below this. Constants count down from the top, so that as signed numbers the
-    /// constants, `NONE` and the results form one run, which a `ValueMap` indexes with no branch.
+    /// Results are below this. Constants count down from the top, which a `ValueMap` relies on.
     const CONSTANT: u32 = 1 << 31;
     const FIRST_CONSTANT: u32 = Self::NONE.0 - 1;
 
@@ -89,6 +88,12 @@ impl Value {
         } else {
             None
         }
+    }
+
+    /// The later of two results. A result wins over anything else.
+    #[inline]
+    pub(crate) fn later(self, other: Self) -> Self {
+        Self(self.0.cast_signed().max(other.0.cast_signed()).cast_unsigned())
     }
 
     #[inline]

@@ -4,8 +4,8 @@ use shadelift_ir::interface::{BuiltIn, Resource, ResourceKind};
 use shadelift_ir::interpret::{Bindings, Settings, dispatch};
 use shadelift_ir::rewrite::{self, Pass};
 use shadelift_ir::{
-    Builder, Instruction, Interface, Op, Place, ResourceId, Result, Shader, Type, Value, text,
-    verify,
+    Builder, Instruction, Interface, Op, Place, ResourceId, Result, Shader, Type, Value, term,
+    text, verify,
 };
 
 pub const THREADS: usize = 8;
@@ -79,13 +79,18 @@ fn run(shader: &Shader, inputs: &[Row], rows: usize) -> Result<Vec<Row>> {
 }
 
 /// A pass that changes no instruction.
-struct Copy {
+struct Unchanged {
+    copies: bool,
     splits: bool,
 }
 
-impl Pass for Copy {
+impl Pass for Unchanged {
     fn replace(&mut self, _: &mut Builder, _: &Instruction, _: &[Value]) -> Result<Option<Value>> {
         Ok(None)
+    }
+
+    fn keeps_variables(&self) -> bool {
+        self.copies
     }
 
     fn splits(&self, _: Type) -> bool {
@@ -93,7 +98,48 @@ impl Pass for Copy {
     }
 }
 
-/// Checks the outputs of a shader as it is and after each kind of copy, and that its text reads back.
+/// A pass that says each 32-bit operation in another way: by one instruction, or in a branch or a loop.
+struct Roundabout {
+    turn: u64,
+}
+
+impl Pass for Roundabout {
+    fn replace(
+        &mut self,
+        builder: &mut Builder,
+        instruction: &Instruction,
+        operands: &[Value],
+    ) -> Result<Option<Value>> {
+        self.turn += 1;
+        let is_word = instruction.op.is_arithmetic() && instruction.ty == Type::B32;
+        Ok(match self.turn % 5 {
+            0 => None,
+            1 if is_word => {
+                let thread = builder.built_in(BuiltIn::LocalIndex, 0);
+                let (is_first, result) =
+                    (builder.is_zero(thread), builder.unset_variable(Type::B32));
+                builder.dispatch(thread, 2, &mut |builder, _| {
+                    let value = builder.emit(*instruction, operands);
+                    builder.set(result, value);
+                });
+                let (chosen, again) = (builder.get(result), builder.emit(*instruction, operands));
+                Some(builder.select(is_first, chosen, again))
+            }
+            2 if is_word => {
+                let value = builder.emit(*instruction, operands);
+                term::compute(builder, &[value], |[value, ..]| {
+                    let [sum, _] = term::repeat(value.like(2), [!value, value], |[sum, kept]| {
+                        [sum ^ kept, kept]
+                    });
+                    Some(!sum)
+                })
+            }
+            _ => Some(builder.emit(*instruction, operands)),
+        })
+    }
+}
+
+/// Checks the outputs of a shader as it is and after each kind of pass, and that its text reads back.
 pub fn check(
     builder: &mut Builder,
     mut shader: Shader,
@@ -104,12 +150,19 @@ pub fn check(
     let listing = text::print(&shader);
     let read_back = text::parse(listing.as_bytes()).map(|parsed| text::print(&parsed));
     assert_eq!(read_back.ok().as_ref(), Some(&listing), "seed {seed}:\n{listing}");
-    for (step, splits) in
-        [("built", None), ("copied", Some(false)), ("copied in words", Some(true))]
-    {
-        if let Some(splits) = splits {
-            rewrite::apply(&mut shader, builder, &mut Copy { splits }).unwrap();
-        }
+    for step in ["built", "edited", "copied", "copied in words", "edited roundabout"] {
+        let outcome = match step {
+            "built" => Ok(()),
+            "edited roundabout" => {
+                rewrite::apply(&mut shader, builder, &mut Roundabout { turn: seed })
+            }
+            _ => {
+                let mut pass =
+                    Unchanged { copies: step != "edited", splits: step.ends_with("words") };
+                rewrite::apply(&mut shader, builder, &mut pass)
+            }
+        };
+        outcome.unwrap();
         let outputs = run(&shader, inputs, expected.len());
         assert!(
             outputs.as_deref().is_ok_and(|outputs| outputs == expected),

@@ -1,8 +1,9 @@
 //! Loads and stores of any width and alignment, as runs of words. Everything is little-endian.
 
-use shadelift_ir::{Builder, Flags, Instruction, Op, Type, Value};
+use shadelift_ir::{Access, Builder, Flags, Instruction, Op, Type, Value};
 
 use super::Memory;
+use super::homes::Home;
 use super::words::Site;
 
 /// Four components of 64 bits, and one word more for when they are not aligned.
@@ -60,6 +61,9 @@ impl Memory<'_> {
         operands: &[Value],
     ) -> Value {
         let (ty, access) = (instruction.ty, instruction.access());
+        if let Some(row) = self.fixed_row(builder, instruction, operands) {
+            return row;
+        }
         let bytes = ty.bytes() * u32::from(access.count);
         let site = self.site(builder, instruction, operands, access.alignment.into(), bytes);
         let mut words = [Value::NONE; MOST_WORDS];
@@ -87,6 +91,25 @@ impl Memory<'_> {
             };
         }
         builder.bundle(&components[..access.count.into()])
+    }
+
+    /// A whole row of a uniform buffer at a constant offset, which is most loads, is one element as it is.
+    fn fixed_row(
+        &self,
+        builder: &mut Builder,
+        load: &Instruction,
+        operands: &[Value],
+    ) -> Option<Value> {
+        const ROW: Access = Access { count: 4, alignment: 16 };
+        let Home::Rows { rows } = self.homes.of(load.resource()) else { return None };
+        let row = builder.as_constant(operands[1])? as u32 / u32::from(ROW.alignment);
+        let is_whole = load.ty == Type::B32 && load.access() == ROW;
+        (is_whole && rows.is_none_or(|rows| row < rows)).then(|| {
+            let read =
+                Instruction::new(Op::ReadElement, Type::B32).on(load.resource(), ROW.detail());
+            let operands = [operands[0], builder.u32(row)];
+            builder.emit(read.with_flags(load.flags.without(Flags::IN_BOUNDS)), &operands)
+        })
     }
 
     fn read_unaligned(

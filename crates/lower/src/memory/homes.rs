@@ -64,10 +64,8 @@ struct Accesses {
 fn survey(shader: &Shader) -> Vec<Accesses> {
     let mut all = vec![Accesses::default(); shader.interface.resources.len()];
     for function in &shader.functions {
-        for instruction in function
-            .instructions
-            .iter()
-            .filter(|it| matches!(it.op, Op::Load | Op::Store | Op::Atomic))
+        for instruction in
+            function.landmarks().filter(|it| matches!(it.op, Op::Load | Op::Store | Op::Atomic))
         {
             let accesses = &mut all[usize::from(instruction.resource().0)];
             accesses.is_used = true;
@@ -135,6 +133,11 @@ impl Homes {
     #[inline]
     pub fn of(&self, resource: ResourceId) -> Home {
         self.homes[usize::from(resource.0)]
+    }
+
+    /// Whether any array is kept in values.
+    pub fn has_values(&self) -> bool {
+        self.homes.iter().any(|home| matches!(home, Home::Values { .. }))
     }
 
     /// Keeps the smallest workgroup arrays that fit. One with 64-bit atomics needs a buffer's second view.

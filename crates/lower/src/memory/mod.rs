@@ -14,7 +14,7 @@ mod words;
 
 use shadelift_ir::options::{Feature, Features};
 use shadelift_ir::rewrite::Pass;
-use shadelift_ir::{BarrierScope, Builder, Instruction, Op, Result, Shader, Value};
+use shadelift_ir::{BarrierScope, Builder, Instruction, Op, OpSet, Result, Shader, Value};
 
 use crate::Context;
 use homes::Homes;
@@ -44,6 +44,14 @@ impl<'a> Memory<'a> {
 }
 
 impl Pass for Memory<'_> {
+    fn operations(&self) -> OpSet {
+        const { OpSet::of(&[Op::Load, Op::Store, Op::Atomic, Op::Barrier]) }
+    }
+
+    fn keeps_variables(&self) -> bool {
+        self.homes.has_values()
+    }
+
     fn replace(
         &mut self,
         builder: &mut Builder,

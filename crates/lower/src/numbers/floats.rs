@@ -7,23 +7,38 @@
 use shadelift_ir::Type::{B8, B16, B32, B64};
 use shadelift_ir::options::Feature;
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Class, Flags, Function, Instruction, Op, Result, Shader, Type, Value};
+use shadelift_ir::{
+    Builder, Class, Flags, Function, Instruction, Op, OpSet, Result, Shader, Type, Value,
+};
 
 use super::software;
 use super::term::{Term, compute};
 use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    let (mut floats, census) = (Floats::new(context), shader.census());
-    let may_have_work =
-        floats.is_strict || [B8, B16, B64].into_iter().any(|ty| census.has_type(ty));
-    let has_work = may_have_work
-        && shader
-            .has_instruction(|function, it| floats.changes(function, it, function.operands(it)));
-    if has_work { rewrite::apply(shader, context.builder, &mut floats) } else { Ok(()) }
+    let mut floats = Floats::new(shader, context);
+    rewrite::apply_if_needed(shader, context.builder, &mut floats)
+}
+
+/// The operations that the shader may have in a form that not every host takes.
+fn suspects(shader: &Shader, is_strict: bool) -> OpSet {
+    const ALL: OpSet =
+        OpSet::FLOAT.union(OpSet::between(Op::DerivativeXCoarse, Op::DerivativeYFine));
+    let census = shader.census();
+    if is_strict || [B8, B16, B64].into_iter().all(|ty| !census.has_type(ty)) {
+        return ALL.when(is_strict);
+    }
+    let mut suspects = ALL;
+    for &op in Op::ALL.iter().filter(|op| op.is_float_to_same()) {
+        if !census.has_at(op, B16) && !census.has_at(op, B64) {
+            suspects = suspects.without(OpSet::of(&[op]));
+        }
+    }
+    suspects
 }
 
 pub(crate) struct Floats {
+    operations: OpSet,
     is_strict: bool,
     has_halves: bool,
     converts_halves: bool,
@@ -32,6 +47,15 @@ pub(crate) struct Floats {
 }
 
 impl Pass for Floats {
+    fn operations(&self) -> OpSet {
+        self.operations
+    }
+
+    #[inline]
+    fn may_replace(&self, function: &Function, instruction: &Instruction) -> bool {
+        self.changes(function, instruction, function.operands(instruction))
+    }
+
     fn replace(
         &mut self,
         builder: &mut Builder,
@@ -56,10 +80,11 @@ impl Pass for Floats {
 }
 
 impl Floats {
-    pub fn new(context: &Context<'_>) -> Self {
+    pub fn new(shader: &Shader, context: &Context<'_>) -> Self {
         let (host, is_strict) = (context.host, context.options.strict);
         let has_halves = !is_strict && host.has(Feature::Float16);
         Self {
+            operations: suspects(shader, is_strict),
             is_strict,
             has_halves,
             converts_halves: has_halves && host.has(Feature::ExactFloat16),

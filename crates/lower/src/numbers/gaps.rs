@@ -83,11 +83,20 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     }
     let mut is_noted = [false; GAPS.len()];
     // Nearly every instruction is like the last one with its operation.
-    let mut last_seen = [None; Op::ALL.len()];
+    let mut last_seen = [(Type::Void, Flags::NONE); Op::ALL.len()];
+    let mut last_mixed = None;
     for function in shader.functions.iter().filter(|function| !guards::is_conversion(function)) {
         for instruction in &function.instructions {
+            let Instruction { op, ty, flags, .. } = *instruction;
+            if last_seen[op as usize] == (ty, flags) {
+                continue;
+            }
+            // The type of a comparison or conversion does not tell that of its operand.
+            if !(op.is_float() && op.is_landmark()) {
+                last_seen[op as usize] = (ty, flags);
+            }
             let Some(arithmetic) = Arithmetic::of(function, instruction) else { continue };
-            if last_seen[instruction.op as usize].replace(arithmetic) == Some(arithmetic) {
+            if op.is_landmark() && last_mixed.replace(arithmetic) == Some(arithmetic) {
                 continue;
             }
             for (gap, is_noted) in GAPS.iter().zip(&mut is_noted) {

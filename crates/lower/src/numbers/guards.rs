@@ -7,7 +7,7 @@ use shadelift_ir::Type::{B32, B64};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::rewrite::{self, Pass};
 use shadelift_ir::{
-    Builder, Flags, Function, Instruction, Op, Result, Routine, Shader, Type, Value, float,
+    Builder, Flags, Function, Instruction, Op, OpSet, Result, Routine, Shader, Type, Value, float,
 };
 
 use super::float_ranges;
@@ -16,9 +16,7 @@ use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let mut guards = Guards::new(context);
-    let has_work =
-        shader.has_instruction(|function, it| guards.may_need(function, it, function.operands(it)));
-    if has_work { rewrite::apply(shader, context.builder, &mut guards) } else { Ok(()) }
+    rewrite::apply_if_needed(shader, context.builder, &mut guards)
 }
 
 /// Whether `function` is the guard of a conversion, which is exact whatever the host's floats are like.
@@ -64,7 +62,7 @@ impl Guards {
     }
 
     /// A quick test, which spares most shaders the pass.
-    #[inline]
+    #[inline(always)]
     fn may_need(&self, function: &Function, instruction: &Instruction, operands: &[Value]) -> bool {
         let constant = |position: usize| function.constant(operands[position]);
         let is_partial = match instruction.op {
@@ -147,6 +145,22 @@ impl Guards {
 }
 
 impl Pass for Guards {
+    fn operations(&self) -> OpSet {
+        use Op::*;
+        const PARTIAL: OpSet = OpSet::between(UDiv, SRem)
+            .union(OpSet::between(UField, InsertField))
+            .union(OpSet::of(&[FToSigned, FToUnsigned, FFract, FEqual, FLessEqual]));
+        PARTIAL
+            .union(const { OpSet::of(&[Shl, UShr, SShr]) }.when(!self.is_total))
+            .union(const { OpSet::of(&[UMulHigh, SMulHigh]) }.when(!self.has_high_multiply))
+            .union(const { OpSet::of(&[FMin, FMax, FSaturate]) }.when(!self.skips_nan))
+    }
+
+    #[inline]
+    fn may_replace(&self, function: &Function, instruction: &Instruction) -> bool {
+        self.may_need(function, instruction, function.operands(instruction))
+    }
+
     fn replace(
         &mut self,
         builder: &mut Builder,
@@ -168,7 +182,7 @@ fn extract_field<'a>(op: Op, word: Term<'a>, offset: Term<'a>, count: Term<'a>) 
     if offset.upper_bound() + count.upper_bound() <= 32 {
         return word.native(op, B32, &[offset, count]);
     }
-    let shifted = word.binary(if op == Op::SField { Op::SShr } else { Op::UShr }, offset);
+    let shifted = word.native(if op == Op::SField { Op::SShr } else { Op::UShr }, B32, &[offset]);
     shifted.native(op, B32, &[offset.like(0), count])
 }
 
@@ -181,8 +195,9 @@ fn insert_field<'a>(
     if offset.upper_bound() + count.upper_bound() <= 32 {
         return base.native(Op::InsertField, B32, &[inserted, offset, count]);
     }
-    let mask = (base.like(1).binary(Op::Shl, count) - 1).binary(Op::Shl, offset);
-    base ^ ((base ^ inserted.binary(Op::Shl, offset)) & mask)
+    let shifted = |word: Term<'a>, amount| word.native(Op::Shl, B32, &[amount]);
+    let mask = shifted(shifted(base.like(1), count) - 1, offset);
+    base ^ ((base ^ shifted(inserted, offset)) & mask)
 }
 
 fn is_never_negative(number: Term<'_>) -> bool {

@@ -6,25 +6,37 @@
 
 use shadelift_ir::Type::{B8, B16, B32, B64};
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Function, Instruction, Op, Result, Shader, Signature, Type, Value};
+use shadelift_ir::{
+    Builder, Function, Instruction, Op, OpSet, Result, Shader, Signature, Type, Value,
+};
 
 use super::pair::Pair;
 use super::term::{Term, compute};
 use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    if has_work(shader) { rewrite::apply(shader, context.builder, &mut Narrow) } else { Ok(()) }
+}
+
+fn has_work(shader: &Shader) -> bool {
+    const NOT_FLOAT: OpSet = OpSet::ALL.without(OpSet::FLOAT);
+    // Other arithmetic with a narrow operand has a narrow result too.
+    const MIXED: OpSet = NOT_FLOAT
+        .without(OpSet::between(Op::Add, Op::SMax))
+        .without(OpSet::of(&[Op::Select, Op::Extract]));
     let census = shader.census();
-    if census.has_type(B8) || (census.has_type(B16) && shader.has_instruction(is_narrow_work)) {
-        rewrite::apply(shader, context.builder, &mut Narrow)?;
+    if census.has_type(B8) || !census.has_type(B16) {
+        return census.has_type(B8);
     }
-    Ok(())
+    let gives_halves =
+        |&op: &Op| NOT_FLOAT.contains(op) && !MIXED.contains(op) && census.has_at(op, B16);
+    Op::ALL.iter().any(gives_halves) || shader.has_instruction(MIXED, is_narrow_work)
 }
 
 /// Whether an instruction holds 16 bits other than as the host's float, or on its way to or from one.
 fn is_narrow_work(function: &Function, instruction: &Instruction) -> bool {
     let is_host_float = |value| function.definition(value).is_some_and(|it| it.op.is_float());
     match (instruction.op, function.operands(instruction)) {
-        (op, _) if op.is_float() => false,
         (Op::Truncate, &[word]) if function.type_of(word) == B32 => false,
         (Op::ZeroExtend, &[half]) if instruction.ty == B32 && is_host_float(half) => false,
         (_, operands) => {
@@ -44,12 +56,20 @@ impl Pass for Narrow {
         operands: &[Value],
     ) -> Result<Option<Value>> {
         let Instruction { op, ty, .. } = *instruction;
-        let is_concerned = op.is_arithmetic()
-            && !op.is_float()
-            && (self.splits(ty) || self.splits(builder.type_of(operands[0])));
+        let is_concerned = self.splits(ty) || self.splits(builder.type_of(operands[0]));
         Ok(is_concerned
             .then(|| compute(builder, operands, |terms| in_words(op, ty, terms)))
             .flatten())
+    }
+
+    fn operations(&self) -> OpSet {
+        OpSet::INTEGER
+    }
+
+    #[inline]
+    fn may_replace(&self, function: &Function, instruction: &Instruction) -> bool {
+        self.splits(instruction.ty)
+            || self.splits(function.type_of(function.operands(instruction)[0]))
     }
 
     fn splits(&self, ty: Type) -> bool {

@@ -6,7 +6,9 @@
 use shadelift_ir::Type::{B32, B64};
 use shadelift_ir::options::Feature;
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Function, Instruction, Op, Result, Routine, Shader, Type, Value};
+use shadelift_ir::{
+    Builder, Function, Instruction, Op, OpSet, Result, Routine, Shader, Type, Value,
+};
 
 use super::pair::Pair;
 use super::term::{Term, call, compute, define, repeat};
@@ -20,12 +22,13 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     if census.has(Op::Clock) {
         context.require(Feature::Int64, "reading the clock")?;
     }
-    let is_in_halves = |function: &Function, it: &Instruction| {
-        ALWAYS_IN_HALVES.contains(&it.op) && function.type_of(function.operands(it)[0]) == B64
-    };
+    let is_in_halves =
+        |function: &Function, it: &Instruction| function.type_of(function.operands(it)[0]) == B64;
     let may_be_in_halves = census.has_any(&ALWAYS_IN_HALVES);
     if census.has_type(B64)
-        && (!is_native || may_be_in_halves && shader.has_instruction(is_in_halves))
+        && (!is_native
+            || may_be_in_halves
+                && shader.has_instruction(OpSet::of(&ALWAYS_IN_HALVES), is_in_halves))
     {
         rewrite::apply(shader, context.builder, &mut Wide { is_native })?;
     }
@@ -44,10 +47,16 @@ impl Pass for Wide {
         operands: &[Value],
     ) -> Result<Option<Value>> {
         let Instruction { op, ty, .. } = *instruction;
-        let is_concerned = op.is_arithmetic()
-            && (ty == B64 || builder.type_of(operands[0]) == B64)
-            && (!self.is_native || ALWAYS_IN_HALVES.contains(&op));
+        let is_concerned = ty == B64 || builder.type_of(operands[0]) == B64;
         Ok(is_concerned.then(|| compute(builder, operands, |terms| in_pairs(op, terms))).flatten())
+    }
+
+    fn operations(&self) -> OpSet {
+        if self.is_native {
+            OpSet::of(&ALWAYS_IN_HALVES)
+        } else {
+            OpSet::INTEGER.union(OpSet::FLOAT)
+        }
     }
 
     fn splits(&self, ty: Type) -> bool {

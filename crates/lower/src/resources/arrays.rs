@@ -36,7 +36,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     };
     let mut is_split: Vec<bool> =
         shader.interface.resources.iter().map(|resource| !is_native(resource)).collect();
-    for instruction in shader.functions.iter().flat_map(|function| &function.instructions) {
+    for instruction in shader.functions.iter().flat_map(|function| function.landmarks()) {
         if instruction.op.has_resource()
             && instruction.flags.contains(Flags::NON_UNIFORM)
             && !has_indexing

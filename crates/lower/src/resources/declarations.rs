@@ -35,8 +35,7 @@ pub(super) fn adapt(shader: &mut Shader, context: &mut Context<'_>) -> Result<Ve
 /// A texture that is compared holds depth, and its sampler compares.
 fn mark_compared(shader: &mut Shader) {
     let entry = &shader.functions[0];
-    for instruction in entry.instructions.iter().filter(|instruction| instruction.op.has_sampler())
-    {
+    for instruction in entry.landmarks().filter(|instruction| instruction.op.has_sampler()) {
         if TextureOperands::from_operands(entry.operands(instruction)).reference.is_none() {
             continue;
         }

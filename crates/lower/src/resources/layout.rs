@@ -60,7 +60,7 @@ pub(crate) fn describe(shader: &Shader, context: &mut Context<'_>) -> Result<()>
     let (interface, options) = (&shader.interface, context.options);
     let mut pairs = Vec::new();
     if shader.census().has_any(&[Op::Sample, Op::Gather, Op::QueryLod]) {
-        let instructions = shader.functions.iter().flat_map(|function| &function.instructions);
+        let instructions = shader.functions.iter().flat_map(|function| function.landmarks());
         let samples = instructions.filter(|instruction| instruction.op.has_sampler());
         pairs.extend(samples.map(|sample| [sample.resource().0, sample.sampler().0]));
         pairs.sort_unstable();

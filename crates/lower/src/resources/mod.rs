@@ -81,7 +81,7 @@ impl<'a> Textures<'a> {
         let declarations = declarations::adapt(shader, context)?;
         let pass = Self { declarations, host: context.host, used: Features::default() };
         let entry = shader.entry();
-        let has_work = entry.instructions.iter().any(|instruction| {
+        let has_work = entry.landmarks().any(|instruction| {
             instruction.op.is_texture()
                 && !pass.is_plain(&shader.interface, instruction, entry.operands(instruction))
         });

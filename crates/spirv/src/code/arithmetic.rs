@@ -1,19 +1,30 @@
 //! Arithmetic. Most operations are one instruction, which a table names.
 
-use shadelift_ir::{Class, Flags, Instruction, Op, Signature, Type, Value};
+use shadelift_ir::{Class, Flags, Instruction, Op, OpSet, Type, Value};
 use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Core};
 
 use super::Body;
 use crate::module::{Id, Kind};
 
+#[derive(Clone, Copy)]
 enum Spelling {
-    Core(Core),
+    /// For booleans, and for all else.
+    Core([Core; 2]),
     Extended(Glsl),
+    /// Several instructions, or none that lowering leaves.
+    Compound,
 }
 
-#[inline]
-fn spelling(op: Op, source: Type) -> Option<Spelling> {
-    let logic = |logical, bitwise| if source == Type::B1 { logical } else { bitwise };
+static SPELLINGS: [Spelling; Op::ALL.len()] = {
+    let (mut table, mut row) = ([Spelling::Compound; Op::ALL.len()], 0);
+    while row < table.len() {
+        table[row] = spelling(Op::ALL[row]);
+        row += 1;
+    }
+    table
+};
+
+const fn spelling(op: Op) -> Spelling {
     let core = match op {
         Op::Add => Core::IAdd,
         Op::Sub => Core::ISub,
@@ -21,10 +32,10 @@ fn spelling(op: Op, source: Type) -> Option<Spelling> {
         Op::UDiv => Core::UDiv,
         Op::URem => Core::UMod,
         Op::SDiv => Core::SDiv,
-        Op::And => logic(Core::LogicalAnd, Core::BitwiseAnd),
-        Op::Or => logic(Core::LogicalOr, Core::BitwiseOr),
-        Op::Xor => logic(Core::LogicalNotEqual, Core::BitwiseXor),
-        Op::Not => logic(Core::LogicalNot, Core::Not),
+        Op::And => return Spelling::Core([Core::LogicalAnd, Core::BitwiseAnd]),
+        Op::Or => return Spelling::Core([Core::LogicalOr, Core::BitwiseOr]),
+        Op::Xor => return Spelling::Core([Core::LogicalNotEqual, Core::BitwiseXor]),
+        Op::Not => return Spelling::Core([Core::LogicalNot, Core::Not]),
         Op::Shl => Core::ShiftLeftLogical,
         Op::UShr => Core::ShiftRightLogical,
         Op::SShr => Core::ShiftRightArithmetic,
@@ -58,13 +69,13 @@ fn spelling(op: Op, source: Type) -> Option<Spelling> {
         Op::DerivativeYCoarse => Core::DPdyCoarse,
         Op::DerivativeXFine => Core::DPdxFine,
         Op::DerivativeYFine => Core::DPdyFine,
-        _ => return extended_spelling(op).map(Spelling::Extended),
+        _ => return extended_spelling(op),
     };
-    Some(Spelling::Core(core))
+    Spelling::Core([core; 2])
 }
 
-fn extended_spelling(op: Op) -> Option<Glsl> {
-    Some(match op {
+const fn extended_spelling(op: Op) -> Spelling {
+    Spelling::Extended(match op {
         Op::UMin => Glsl::UMin,
         Op::UMax => Glsl::UMax,
         Op::SMin => Glsl::SMin,
@@ -86,45 +97,98 @@ fn extended_spelling(op: Op) -> Option<Glsl> {
         Op::FLog2 => Glsl::Log2,
         Op::FSin => Glsl::Sin,
         Op::FCos => Glsl::Cos,
-        _ => return None,
+        _ => return Spelling::Compound,
     })
 }
 
 impl Body<'_, '_> {
+    /// Writes the most common kind of instruction, if this is one: two operands, and one word in the table.
+    #[inline(always)]
+    pub(super) fn plain_binary(&mut self, instruction: &Instruction) -> bool {
+        let (Instruction { op, ty, .. }, definition) = (*instruction, instruction.op.definition());
+        let (Spelling::Core(cores), &[left, right]) =
+            (SPELLINGS[op as usize], self.function.operands(instruction))
+        else {
+            return false;
+        };
+        let class = definition.operand_class;
+        let ids = [self.value_in(left, class), self.value_in(right, class)];
+        let kind = Kind::of(ty, definition.result_class);
+        let id = self.module().scalar(cores[usize::from(ty != Type::B1)], kind, &ids);
+        self.define_arithmetic(instruction, id, kind)
+    }
+
     pub(super) fn arithmetic(&mut self, instruction: &Instruction, operands: &[Value]) -> bool {
         let (op, kind) = (instruction.op, self.kind_at(self.index));
-        let (definition, source) = (op.definition(), self.function.type_of(operands[0]));
-        let first_kind = Kind::of(source, definition.operand_class);
-        let other_kind = match definition.signature {
-            _ if op == Op::Select => kind,
-            Signature::Shift => Kind::U32,
-            _ => first_kind,
-        };
-        let mut ids = [self.value(operands[0], first_kind), 0, 0, 0];
-        for (position, &operand) in operands.iter().enumerate().skip(1) {
-            ids[position] = self.value(operand, other_kind);
+        if let (Op::Select, &[condition, if_true, if_false]) = (op, operands) {
+            let ids =
+                [self.integer(condition), self.value(if_true, kind), self.value(if_false, kind)];
+            let id = self.module().scalar(Core::Select, kind, &ids);
+            return self.define_as(self.index, id, kind);
         }
-        let ids = &ids[..operands.len()];
+        let mut ids = [0; 4];
+        for (id, &operand) in ids.iter_mut().zip(operands) {
+            *id = self.value_in(operand, op.definition().operand_class);
+        }
+        let (ids, source) = (&ids[..operands.len()], self.function.type_of(operands[0]));
         let ty = self.module().numeric(kind, 1);
-        let id = match self.compound(op, kind, source, ids).ok_or_else(|| spelling(op, source)) {
-            Ok(id) => id,
-            Err(Some(Spelling::Core(core))) => self.module().result(core, ty, ids),
-            Err(Some(Spelling::Extended(extended))) => self.module().extended(extended, ty, ids),
-            Err(None) => return false,
+        let id = match (self.compound(op, kind, source, ids), SPELLINGS[op as usize]) {
+            (Some(id), _) => id,
+            (_, Spelling::Core(cores)) => {
+                self.module().result(cores[usize::from(kind != Kind::Bool)], ty, ids)
+            }
+            (_, Spelling::Extended(extended)) => self.module().extended(extended, ty, ids),
+            (_, Spelling::Compound) => return false,
         };
-        let is_precise = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FFma)
-            && !instruction.flags.contains(Flags::CONTRACT);
         // Without it, Mesa skips the rounding of a double that is widened again.
-        if is_precise || (op == Op::FConvert && source == Type::B64) {
+        if op == Op::FConvert && source == Type::B64 {
             self.module().decorate(id, Decoration::NoContraction, &[]);
-        }
-        if kind == Kind::F32 && instruction.flags.contains(Flags::RELAXED) {
-            self.module().decorate(id, Decoration::RelaxedPrecision, &[]);
         }
         if op.is_derivative() {
             self.module().capabilities.need(Capability::DerivativeControl);
         }
+        self.define_arithmetic(instruction, id, kind)
+    }
+
+    #[inline(always)]
+    fn define_arithmetic(&mut self, instruction: &Instruction, id: Id, kind: Kind) -> bool {
+        const FUSABLE: OpSet = OpSet::between(Op::FAdd, Op::FFma);
+        if !instruction.flags.contains(Flags::CONTRACT)
+            && FUSABLE.contains(instruction.op)
+            && !self.is_fenced_in(instruction)
+        {
+            self.module().decorate(id, Decoration::NoContraction, &[]);
+        }
+        if instruction.flags.contains(Flags::RELAXED) && kind == Kind::F32 {
+            self.module().decorate(id, Decoration::RelaxedPrecision, &[]);
+        }
         self.define_as(self.index, id, kind)
+    }
+
+    /// Whether this is a product that has nothing to be combined with, and so needs no `NoContraction` of its
+    /// own: its users have one, and so has any arithmetic among its operands. That is most products.
+    /// A decoration group would be smaller still, but it crashes the validation layer 1.3.239.
+    #[inline]
+    fn is_fenced_in(&self, product: &Instruction) -> bool {
+        let is_fence = |mut operand: Value| {
+            if let Some([inner, ..]) = self.function.operands_of(operand, Op::FNeg) {
+                operand = inner;
+            }
+            match self.function.definition(operand) {
+                Some(source) if matches!(source.op, Op::FAdd | Op::FSub | Op::FMul) => {
+                    !source.flags.contains(Flags::CONTRACT)
+                }
+                Some(source) => source.op == Op::Extract,
+                // A host could take a product with zero for zero.
+                None => self
+                    .function
+                    .constant(operand)
+                    .is_some_and(|bits| bits & !product.ty.sign_bit() != 0),
+            }
+        };
+        product.op == Op::FMul
+            && self.locals.reads.is_only_in_precise_sums(Value::result_of(self.index))
+            && product.few_operands()[..2].iter().copied().all(is_fence)
     }
 
     /// The operations that are not in the table.
@@ -132,7 +196,6 @@ impl Body<'_, '_> {
     fn compound(&mut self, op: Op, kind: Kind, source: Type, ids: &[Id]) -> Option<Id> {
         let module = self.module();
         Some(match op {
-            Op::Select => module.scalar(Core::Select, kind, ids),
             Op::UMulHigh | Op::SMulHigh => {
                 let half = module.numeric(kind, 1);
                 let halves = module.ty(Core::TypeStruct, &[half, half]);

@@ -14,8 +14,8 @@ struct Arrivals(Vec<Id>);
 
 #[derive(Default)]
 struct Construct {
-    /// The index of the marker that ends the current arm.
-    arm_end: usize,
+    /// What the table of values gave when its first arm began.
+    first_arm: usize,
     merge: Id,
     arrivals: Arrivals,
     /// The `else` block of an `if`, unless it is empty; the continue block of a loop.
@@ -33,12 +33,14 @@ pub(super) struct State {
     open: Vec<Construct>,
     /// The positions in `open` of the loops.
     loops: Vec<usize>,
+    spare: Vec<Arrivals>,
 }
 
 impl State {
-    /// One past the marker that ends the current arm: its edge still belongs to the arm.
-    pub fn arm_end(&self) -> usize {
-        self.open.last().map_or(u32::MAX as usize, |construct| construct.arm_end + 1)
+    fn arrivals(&mut self) -> Arrivals {
+        let mut arrivals = self.spare.pop().unwrap_or_default();
+        arrivals.0.clear();
+        arrivals
     }
 }
 
@@ -61,8 +63,10 @@ impl Body<'_, '_> {
     fn begin_block(&mut self, label: Id) {
         self.module().code.push(spirv::Op::Label, &[label]);
         self.locals.control.block = Some(label);
+        self.locals.handles.clear();
     }
 
+    #[inline]
     pub(super) fn terminate(&mut self, op: spirv::Op, operands: &[u32]) {
         if self.locals.control.block.take().is_some() {
             self.module().code.push(op, operands);
@@ -73,9 +77,9 @@ impl Body<'_, '_> {
         let operands = self.function.operands(instruction);
         match instruction.op {
             Op::If => self.begin_if(operands[0], instruction.partner()),
-            Op::Else => self.begin_else(instruction.partner()),
+            Op::Else => self.begin_else(),
             Op::EndIf => self.end_if(),
-            Op::Loop => self.begin_loop(instruction.partner()),
+            Op::Loop => self.begin_loop(),
             Op::Break | Op::Continue => self.leave_round(instruction.op),
             Op::EndLoop => self.end_loop(instruction.partner()),
             Op::Return => self.return_values(operands),
@@ -121,20 +125,17 @@ impl Body<'_, '_> {
         position: usize,
         arrivals: &Arrivals,
     ) -> Option<Id> {
-        let operands: Vec<Id> = arrivals
-            .0
-            .chunks(1 + phis.len())
-            .flat_map(|edge| [edge[1 + position], edge[0]])
-            .collect();
-        let kind = self.kind_at(phis.start + position);
-        match operands[..] {
-            [] => None,
-            [only, _] => Some(only),
-            _ => Some(self.module().scalar(spirv::Op::Phi, kind, &operands)),
+        let width = 1 + phis.len();
+        if arrivals.0.len() <= width {
+            return arrivals.0.get(1 + position).copied();
         }
+        let kind = self.kind_at(phis.start + position);
+        let edges = arrivals.0.chunks_exact(width).map(|edge| [edge[1 + position], edge[0]]);
+        Some(self.module().phi(kind, edges))
     }
 
-    fn begin_merge_block(&mut self, construct: &Construct) {
+    fn begin_merge_block(&mut self, construct: Construct) {
+        self.locals.values.end_arm(construct.first_arm);
         self.begin_block(construct.merge);
         let phis = self.function.phis_after(self.index);
         for (position, phi) in phis.clone().enumerate() {
@@ -145,13 +146,14 @@ impl Body<'_, '_> {
         if construct.arrivals.0.is_empty() {
             self.terminate(spirv::Op::Unreachable, &[]);
         }
+        self.locals.control.spare.push(construct.arrivals);
     }
 
     fn begin_if(&mut self, condition: Value, middle: usize) {
         let condition = self.integer(condition);
         let (first, merge) = (self.module().id(), self.module().id());
-        let mut construct =
-            Construct { arm_end: middle, merge, second: merge, ..Construct::default() };
+        let arrivals = self.locals.control.arrivals();
+        let mut construct = Construct { merge, second: merge, arrivals, ..Construct::default() };
         if self.function.instructions[middle].partner() == middle + 1 {
             self.arrive(middle + 1, &mut construct.arrivals);
         } else {
@@ -159,15 +161,16 @@ impl Body<'_, '_> {
         }
         self.module().code.push(spirv::Op::SelectionMerge, &[merge, SelectionControl::NONE.bits()]);
         self.terminate(spirv::Op::BranchConditional, &[condition, first, construct.second]);
+        construct.first_arm = self.locals.values.begin_arm();
         self.locals.control.open.push(construct);
         self.begin_block(first);
     }
 
-    fn begin_else(&mut self, end: usize) {
+    fn begin_else(&mut self) {
         let level = self.locals.control.open.len() - 1;
         self.branch(level, false);
         let construct = &mut self.locals.control.open[level];
-        construct.arm_end = end;
+        self.locals.values.end_arm(construct.first_arm);
         if construct.second != construct.merge {
             let second = construct.second;
             self.begin_block(second);
@@ -177,12 +180,12 @@ impl Body<'_, '_> {
     fn end_if(&mut self) {
         self.branch(self.locals.control.open.len() - 1, false);
         let construct = self.locals.control.open.pop().unwrap_or_default();
-        self.begin_merge_block(&construct);
+        self.begin_merge_block(construct);
     }
 
-    fn begin_loop(&mut self, end: usize) {
+    fn begin_loop(&mut self) {
         let [header, second, merge, body] = [(); 4].map(|()| self.module().id());
-        let mut entry = Arrivals::default();
+        let mut entry = self.locals.control.arrivals();
         self.arrive(self.index, &mut entry);
         self.terminate(spirv::Op::Branch, &[header]);
         self.begin_block(header);
@@ -199,14 +202,12 @@ impl Body<'_, '_> {
         self.begin_block(body);
         let state = &mut self.locals.control;
         state.loops.push(state.open.len());
-        state.open.push(Construct {
-            arm_end: end,
-            merge,
-            second,
-            header,
-            first_phi_word,
-            ..Construct::default()
-        });
+        state.spare.push(entry);
+        let (arrivals, back_edges) = (state.arrivals(), state.arrivals());
+        let first_arm = self.locals.values.begin_arm();
+        let construct =
+            Construct { first_arm, merge, arrivals, second, header, back_edges, first_phi_word };
+        state.open.push(construct);
     }
 
     fn leave_round(&mut self, op: Op) {
@@ -220,7 +221,7 @@ impl Body<'_, '_> {
         const CARRIED_VALUE_WORD: usize = 5;
         self.leave_round(Op::Continue);
         self.locals.control.loops.pop();
-        let construct = self.locals.control.open.pop().unwrap_or_default();
+        let mut construct = self.locals.control.open.pop().unwrap_or_default();
         self.begin_block(construct.second);
         let phis = self.function.phis_after(start);
         for position in 0..phis.len() {
@@ -230,7 +231,8 @@ impl Body<'_, '_> {
             }
         }
         self.terminate(spirv::Op::Branch, &[construct.header]);
-        self.begin_merge_block(&construct);
+        self.locals.control.spare.push(std::mem::take(&mut construct.back_edges));
+        self.begin_merge_block(construct);
     }
 
     fn return_values(&mut self, results: &[Value]) {

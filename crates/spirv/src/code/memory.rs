@@ -96,7 +96,9 @@ impl Body<'_, '_> {
 
     fn transfer(&mut self, instruction: &Instruction, operands: &[Value]) -> bool {
         let access = instruction.access();
-        let ty = self.module().numeric(Kind::U32, access.count.into());
+        let kind =
+            if self.emitter.has_float_rows(instruction.resource()) { Kind::F32 } else { Kind::U32 };
+        let ty = self.module().numeric(kind, access.count.into());
         let pointer = self.element_pointer(instruction, operands, View::of_words(access.count), ty);
         let volatile = if instruction.flags.contains(Flags::VOLATILE) {
             MemoryAccess::VOLATILE
@@ -120,7 +122,7 @@ impl Body<'_, '_> {
         self.define_tuple(
             id,
             if access.count == 1 { Shape::Scalar } else { Shape::Vector(access.count) },
-            Kind::U32,
+            kind,
         )
     }
 

@@ -8,8 +8,8 @@ mod textures;
 mod values;
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::analysis::Classes;
-use shadelift_ir::{Class, Effect, Error, Function, Instruction, Op, Result, Type, Value};
+use shadelift_ir::analysis::{Classes, Reads};
+use shadelift_ir::{Class, Error, Function, Instruction, Op, Result, Type, Value};
 use spirv::FunctionControl;
 
 use crate::Emitter;
@@ -18,10 +18,14 @@ use crate::module::{Id, Kind, Module};
 /// What is known of the function being written. The buffers outlive it.
 #[derive(Default)]
 pub(crate) struct Locals {
+    reads: Reads,
     classes: Classes,
     values: values::Table,
     control: control::State,
     parameters: Vec<Id>,
+    /// The handles that the current block has made, by their operands.
+    handles: Vec<([Id; 2], Id)>,
+    arguments: Vec<Id>,
     /// The id of each function that has been called or written.
     functions: Vec<Option<Id>>,
     /// The functions that have been called and not written.
@@ -75,15 +79,16 @@ impl Locals {
     }
 
     fn result_type(&mut self, module: &mut Module, results: &[Type]) -> Id {
-        let members: Vec<Id> =
-            results.iter().map(|&ty| module.numeric(Kind::of(ty, Class::Integer), 1)).collect();
-        match members[..] {
+        let mut member = |ty| module.numeric(Kind::of(ty, Class::Integer), 1);
+        match *results {
             [] => module.ty(spirv::Op::TypeVoid, &[]),
-            [only] => only,
-            _ => *self
-                .result_types
-                .entry(results.to_vec())
-                .or_insert_with(|| module.new_type(spirv::Op::TypeStruct, &members)),
+            [only] => member(only),
+            _ if self.result_types.contains_key(results) => self.result_types[results],
+            _ => {
+                let members: Vec<Id> = results.iter().copied().map(member).collect();
+                let id = module.new_type(spirv::Op::TypeStruct, &members);
+                *self.result_types.entry(results.to_vec()).or_insert(id)
+            }
         }
     }
 }
@@ -95,29 +100,49 @@ impl<'b> Body<'_, 'b> {
     }
 
     fn write(&mut self, id: Id) -> Result<()> {
-        self.locals.classes.compute(&self.emitter.shader.interface, self.function);
+        self.choose_classes();
         self.locals.values.begin(self.function);
         self.write_header(id);
         self.begin_blocks();
-        let mut marked_origin = None;
+        let (has_lines, mut marked_origin) = (self.locals.source_name.is_some(), None);
         for (index, instruction) in self.function.instructions.iter().enumerate() {
             self.index = index;
             self.module().capabilities.origin = Some(instruction.origin);
-            if instruction.op.effect() == Effect::Control {
-                self.control(instruction);
-                marked_origin = None;
-                continue;
+            if has_lines {
+                self.mark_line(instruction, &mut marked_origin);
             }
-            if let Some(file) = self.locals.source_name
-                && marked_origin.replace(instruction.origin) != Some(instruction.origin)
-            {
-                self.module().code.push(spirv::Op::Line, &[file, instruction.origin, 0]);
+            // Components are taken where they are first used, in the class that is wanted there.
+            if instruction.op != Op::Extract && !self.plain_binary(instruction) {
+                self.instruction(instruction, self.function.operands(instruction))?;
             }
-            self.instruction(instruction, self.function.operands(instruction))?;
         }
         self.end_blocks();
         self.module().code.push(spirv::Op::FunctionEnd, &[]);
         Ok(())
+    }
+
+    fn choose_classes(&mut self) {
+        let (shader, Locals { reads, classes, .. }) = (self.emitter.shader, &mut *self.locals);
+        reads.compute(&shader.interface, self.function, |_, _| false);
+        if std::ptr::eq(self.function, shader.entry()) {
+            self.emitter.find_float_rows(reads);
+        }
+        classes.compute(&shader.interface, self.function, reads, |instruction| {
+            let is_read = instruction.op == Op::ReadElement;
+            (is_read && self.emitter.has_float_rows(instruction.resource())).then_some(Class::Float)
+        });
+    }
+
+    /// Names the origin of an instruction, unless it is the one that this block has `marked` last.
+    #[cold]
+    fn mark_line(&mut self, instruction: &Instruction, marked: &mut Option<u32>) {
+        if instruction.op.is_control() {
+            *marked = None;
+        } else if let Some(file) = self.locals.source_name
+            && marked.replace(instruction.origin) != Some(instruction.origin)
+        {
+            self.module().code.push(spirv::Op::Line, &[file, instruction.origin, 0]);
+        }
     }
 
     fn write_header(&mut self, id: Id) {
@@ -143,13 +168,15 @@ impl<'b> Body<'_, 'b> {
         self.emitter.name(id, &self.function.name);
     }
 
-    #[inline]
+    #[inline(never)]
     fn instruction(&mut self, instruction: &Instruction, operands: &'b [Value]) -> Result<()> {
         let is_written = match instruction.op {
-            // Components are taken where they are first used, in the class that is wanted there.
-            Op::Extract => true,
             op if op.is_arithmetic() || op.is_derivative() => {
                 self.arithmetic(instruction, operands)
+            }
+            op if op.is_control() => {
+                self.control(instruction);
+                true
             }
             op if op.is_texture() => return self.texture(instruction, operands),
             op if op.has_resource() => self.memory(instruction, operands),
@@ -167,9 +194,12 @@ impl<'b> Body<'_, 'b> {
     fn call(&mut self, number: usize, arguments: &[Value]) -> bool {
         let results = &self.emitter.shader.functions[number].results;
         let ty = self.locals.result_type(self.emitter.module, results);
-        let mut operands = vec![self.locals.function_id(self.emitter.module, number)];
+        let mut operands = std::mem::take(&mut self.locals.arguments);
+        operands.push(self.locals.function_id(self.emitter.module, number));
         operands.extend(arguments.iter().map(|&argument| self.integer(argument)));
         let id = self.module().result(spirv::Op::FunctionCall, ty, &operands);
+        operands.clear();
+        self.locals.arguments = operands;
         let shape =
             if results.len() == 1 { values::Shape::Scalar } else { values::Shape::Aggregate };
         self.define_tuple(id, shape, Kind::U32)

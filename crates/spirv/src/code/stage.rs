@@ -52,16 +52,19 @@ impl Body<'_, '_> {
         vertex: Value,
         component: Option<u32>,
     ) -> Id {
-        let mut path = vec![variable.id];
-        path.extend(vertex.present().map(|vertex| self.integer(vertex)));
-        path.extend(component.map(|component| self.module().u32(component)));
-        if path.len() == 1 {
-            return variable.id;
-        }
+        let steps = [
+            vertex.present().map(|vertex| self.integer(vertex)),
+            component.map(|component| self.module().u32(component)),
+        ];
+        let path: &[Id] = match steps {
+            [None, None] => return variable.id,
+            [Some(only), None] | [None, Some(only)] => &[variable.id, only],
+            [Some(vertex), Some(component)] => &[variable.id, vertex, component],
+        };
         let pointee =
             if component.is_some() { self.module().numeric(variable.kind, 1) } else { variable.ty };
         let ty = self.module().pointer(variable.class, pointee);
-        self.module().result(Core::AccessChain, ty, &path)
+        self.module().result(Core::AccessChain, ty, path)
     }
 
     fn input(&mut self, instruction: &Instruction, operands: &[Value]) -> bool {

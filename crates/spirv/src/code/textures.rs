@@ -9,7 +9,7 @@ use spirv::{Capability, ImageOperands, Op as Core, Scope, StorageClass};
 use super::values::Shape;
 use super::{Body, not_lowered};
 use crate::declare::View;
-use crate::module::{Id, Kind};
+use crate::module::{Id, Kind, Words};
 
 /// One texture instruction.
 struct Access<'a> {
@@ -61,8 +61,21 @@ impl Body<'_, '_> {
 
     fn handle(&mut self, resource: ResourceId, index: Value, flags: Flags) -> (Id, Id) {
         let (pointer, ty) = self.handle_pointer(resource, index, flags);
-        let handle = self.module().result(Core::Load, ty, &[pointer]);
+        let handle = self.once_in_block(Core::Load, ty, &[pointer]);
         (self.mark_non_uniform(handle, flags.when(index.instruction().is_some())), ty)
+    }
+
+    /// Emits an instruction on handles, unless this block has just done so. Handles may not leave a block.
+    fn once_in_block(&mut self, op: Core, ty: Id, operands: &[Id]) -> Id {
+        const REMEMBERED: usize = 16;
+        let key = [operands[0], operands.get(1).copied().unwrap_or_default()];
+        let mut recent = self.locals.handles.iter().rev().take(REMEMBERED);
+        if let Some(&(_, id)) = recent.find(|(known, _)| *known == key) {
+            return id;
+        }
+        let id = self.module().result(op, ty, operands);
+        self.locals.handles.push((key, id));
+        id
     }
 
     fn image(&mut self, access: &Access<'_>) -> (Id, Id) {
@@ -78,7 +91,7 @@ impl Body<'_, '_> {
         let (image, image_type) = self.image(access);
         let (sampler, _) = self.handle(access.instruction.sampler(), operands.sampler_index, flags);
         let ty = self.module().ty(Core::TypeSampledImage, &[image_type]);
-        let combined = self.module().result(Core::SampledImage, ty, &[image, sampler]);
+        let combined = self.once_in_block(Core::SampledImage, ty, &[image, sampler]);
         let is_computed = [operands.texture_index, operands.sampler_index]
             .iter()
             .any(|index| index.instruction().is_some());
@@ -110,7 +123,7 @@ impl Body<'_, '_> {
     }
 
     /// Appends the mask of optional operands and then each of them, in the order of its bit.
-    fn add_image_operands(&mut self, access: &Access<'_>, words: &mut Vec<u32>) {
+    fn add_image_operands(&mut self, access: &Access<'_>, words: &mut Words) {
         let (operands, op) = (&access.operands, access.instruction.op);
         let offsets = present(&operands.offsets);
         let is_constant = offsets.iter().all(|offset| offset.instruction().is_none());
@@ -138,15 +151,12 @@ impl Body<'_, '_> {
             ),
             (ImageOperands::MIN_LOD, present(one(&operands.minimum_level)), Kind::F32),
         ];
-        let (mask_position, mut mask) = (words.len(), ImageOperands::NONE);
-        for (bit, values, kind) in optional.into_iter().filter(|(_, values, _)| !values.is_empty())
-        {
-            mask |= bit;
-            words.push(self.vector(values, kind));
-        }
+        let given = optional.iter().filter(|(_, values, _)| !values.is_empty());
+        let mask = given.clone().fold(ImageOperands::NONE, |mask, &(bit, ..)| mask | bit);
         if !mask.is_empty() {
-            words.insert(mask_position, mask.bits());
+            words.push(mask.bits());
         }
+        given.for_each(|&(_, values, kind)| words.push(self.vector(values, kind)));
         for (bit, capability) in [
             (ImageOperands::OFFSET, Capability::ImageGatherExtended),
             (ImageOperands::MIN_LOD, Capability::MinLod),
@@ -159,7 +169,8 @@ impl Body<'_, '_> {
 
     fn sample(&mut self, access: &Access<'_>) -> bool {
         let operands = &access.operands;
-        let mut words = vec![self.sampled_image(access), self.coordinates(access, Kind::F32)];
+        let mut words =
+            Words::of(&[self.sampled_image(access), self.coordinates(access, Kind::F32)]);
         let (is_gather, compares) =
             (access.instruction.op == Op::Gather, operands.reference.is_some());
         if compares {
@@ -184,7 +195,7 @@ impl Body<'_, '_> {
     }
 
     fn texel_load(&mut self, access: &Access<'_>) -> bool {
-        let mut words = vec![self.image(access).0, self.coordinates(access, Kind::U32)];
+        let mut words = Words::of(&[self.image(access).0, self.coordinates(access, Kind::U32)]);
         self.add_image_operands(access, &mut words);
         let is_read =
             access.texture.storage || matches!(access.texture.dimension, Dimension::Attachment(_));
@@ -206,7 +217,7 @@ impl Body<'_, '_> {
     ) -> bool {
         let module = self.module();
         let ty = module.numeric(access.kind, count.into());
-        let texel = if access.instruction.flags.contains(Flags::RESIDENCY) {
+        let (texel, residency) = if access.instruction.flags.contains(Flags::RESIDENCY) {
             module.capabilities.need(Capability::SparseResidency);
             let word = module.numeric(Kind::U32, 1);
             let both = module.ty(Core::TypeStruct, &[word, ty]);
@@ -215,22 +226,20 @@ impl Body<'_, '_> {
             let is_resident = module.scalar(Core::ImageSparseTexelsResident, Kind::Bool, &[code]);
             let [one, zero] = [1, 0].map(|bits| module.u32(bits));
             let residency = module.result(Core::Select, word, &[is_resident, one, zero]);
-            let texel = module.result(Core::CompositeExtract, ty, &[result, 1]);
-            self.define_residency(residency);
-            texel
+            (module.result(Core::CompositeExtract, ty, &[result, 1]), residency)
         } else {
-            module.result(plain, ty, words)
+            (module.result(plain, ty, words), 0)
         };
-        self.define_tuple(
-            texel,
-            if count == 1 { Shape::Scalar } else { Shape::Vector(count) },
-            access.kind,
-        )
+        let shape = if count == 1 { Shape::Scalar } else { Shape::Vector(count) };
+        self.define_tuple(texel, shape, access.kind);
+        self.define_residency(residency);
+        true
     }
 
     fn texel_store(&mut self, access: &Access<'_>) -> bool {
         let (image, coordinates) = (self.image(access).0, self.coordinates(access, Kind::U32));
-        let mut words = vec![image, coordinates, self.vector(&access.operands.data, access.kind)];
+        let mut words =
+            Words::of(&[image, coordinates, self.vector(&access.operands.data, access.kind)]);
         self.add_image_operands(access, &mut words);
         self.module().code.push(Core::ImageWrite, &words);
         true

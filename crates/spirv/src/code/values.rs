@@ -1,7 +1,7 @@
 //! The ids of values. A value has one as an integer and one as a float; the one that its instruction
 //! did not give is made where it is first wanted, and serves to the end of that arm.
 
-use shadelift_ir::{Class, Function, Op, Value};
+use shadelift_ir::{Class, Function, Instruction, Op, Value, ValueMap};
 
 use super::Body;
 use crate::module::{Id, Kind};
@@ -16,19 +16,10 @@ pub(super) enum Shape {
     Aggregate,
 }
 
-/// An id, and the index of the first instruction that it does not dominate.
 #[derive(Clone, Copy, Default)]
-struct Scoped {
-    id: Id,
-    end: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    /// As an integer and as a float.
-    ids: [Scoped; 2],
+struct Tuple {
     shape: Shape,
-    /// The kind of a tuple's components.
+    /// The kind of its components.
     kind: Kind,
     /// The fifth component of a texture's tuple.
     residency: Id,
@@ -36,16 +27,30 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct Table {
-    entries: Vec<Entry>,
-    constants: Vec<[Id; 2]>,
+    /// As an integer and as a float, or 0.
+    ids: ValueMap<[Id; 2]>,
+    tuples: ValueMap<Tuple>,
+    /// The ids that were made on demand in the open arms, by value and by whether it is the float.
+    on_demand: Vec<(Value, bool)>,
 }
 
 impl Table {
     pub fn begin(&mut self, function: &Function) {
-        self.entries.clear();
-        self.entries.resize(function.instructions.len(), Entry::default());
-        self.constants.clear();
-        self.constants.resize(function.constants.len(), [0; 2]);
+        self.ids.reset(function, [0; 2]);
+        self.tuples.reserve(function, Tuple::default());
+        self.on_demand.clear();
+    }
+
+    /// To be given to [`Self::end_arm`].
+    pub fn begin_arm(&self) -> usize {
+        self.on_demand.len()
+    }
+
+    /// Forgets the ids that do not dominate what follows.
+    pub fn end_arm(&mut self, start: usize) {
+        for (value, is_float) in self.on_demand.drain(start..) {
+            self.ids[value][usize::from(is_float)] = 0;
+        }
     }
 }
 
@@ -67,8 +72,7 @@ impl Body<'_, '_> {
 
     #[inline]
     pub(super) fn define_as(&mut self, index: usize, id: Id, kind: Kind) -> bool {
-        self.locals.values.entries[index].ids[usize::from(kind.is_float())] =
-            Scoped { id, end: u32::MAX };
+        self.locals.values.ids[Value::result_of(index)][usize::from(kind.is_float())] = id;
         true
     }
 
@@ -78,13 +82,14 @@ impl Body<'_, '_> {
             kind = Kind::U32;
             id = self.cast_tuple(id, shape, kind);
         }
-        let entry = &mut self.locals.values.entries[self.index];
-        (entry.shape, entry.kind) = (shape, kind);
+        self.locals.values.tuples[Value::result_of(self.index)] =
+            Tuple { shape, kind, residency: 0 };
         self.define_as(self.index, id, kind)
     }
 
+    /// Follows [`Self::define_tuple`].
     pub(super) fn define_residency(&mut self, id: Id) {
-        self.locals.values.entries[self.index].residency = id;
+        self.locals.values.tuples[Value::result_of(self.index)].residency = id;
     }
 
     fn cast_tuple(&mut self, id: Id, shape: Shape, kind: Kind) -> Id {
@@ -96,89 +101,91 @@ impl Body<'_, '_> {
 
     #[inline]
     pub(super) fn integer(&mut self, value: Value) -> Id {
-        self.value(value, Kind::of(self.function.type_of(value), Class::Integer))
+        self.value_in(value, Class::Integer)
+    }
+
+    /// The id of `value` in a class, at its own width.
+    #[inline(always)]
+    pub(super) fn value_in(&mut self, value: Value, class: Class) -> Id {
+        match self.locals.values.ids[value][usize::from(class == Class::Float)] {
+            0 => self.value_at_own_width(value, class),
+            id => id,
+        }
+    }
+
+    #[inline(never)]
+    fn value_at_own_width(&mut self, value: Value, class: Class) -> Id {
+        self.value(value, Kind::of(self.function.type_of(value), class))
     }
 
     /// The id of `value` as `kind`, which has its width. An absent value is zero.
     #[inline(always)]
     pub(super) fn value(&mut self, value: Value, kind: Kind) -> Id {
-        let Some(index) = value.instruction() else { return self.constant(value, kind) };
-        if kind == Kind::I32 {
-            return self.signed(value);
+        match self.known(value, kind) {
+            Some(id) if kind != Kind::I32 => id,
+            _ => self.materialize(value, kind),
         }
-        match self.cached(index, kind) {
-            Some(id) => id,
-            None => self.materialize(index, kind),
-        }
-    }
-
-    #[cold]
-    fn signed(&mut self, value: Value) -> Id {
-        let unsigned = self.value(value, Kind::U32);
-        self.module().scalar(spirv::Op::Bitcast, Kind::I32, &[unsigned])
     }
 
     #[inline]
-    fn cached(&self, index: usize, kind: Kind) -> Option<Id> {
-        let scoped = self.locals.values.entries[index].ids[usize::from(kind.is_float())];
-        (self.index < scoped.end as usize).then_some(scoped.id)
+    fn known(&self, value: Value, kind: Kind) -> Option<Id> {
+        Some(self.locals.values.ids[value][usize::from(kind.is_float())]).filter(|&id| id != 0)
     }
 
-    fn cache(&mut self, index: usize, kind: Kind, id: Id) -> Id {
-        let end = self.locals.control.arm_end() as u32;
-        self.locals.values.entries[index].ids[usize::from(kind.is_float())] = Scoped { id, end };
+    #[inline]
+    fn keep_for_arm(&mut self, value: Value, kind: Kind, id: Id) -> Id {
+        self.locals.values.ids[value][usize::from(kind.is_float())] = id;
+        self.locals.values.on_demand.push((value, kind.is_float()));
         id
     }
 
     fn constant(&mut self, value: Value, kind: Kind) -> Id {
         let bits = self.function.constant(value).unwrap_or(0);
-        let Some(index) = value.constant_index().filter(|_| kind != Kind::I32) else {
-            return self.module().constant(kind, bits);
-        };
-        let known = &mut self.locals.values.constants[index][usize::from(kind.is_float())];
-        if *known == 0 {
-            *known = self.emitter.module.constant(kind, bits);
+        let id = self.module().constant(kind, bits);
+        if value.is_some() && kind != Kind::I32 {
+            self.locals.values.ids[value][usize::from(kind.is_float())] = id;
         }
-        *known
+        id
     }
 
-    fn materialize(&mut self, index: usize, kind: Kind) -> Id {
-        let instruction = &self.function.instructions[index];
-        let (id, found) = match (instruction.op, self.function.operands(instruction)) {
-            (Op::Extract, &[tuple]) => {
-                self.component(index, tuple.instruction().unwrap_or_default(), kind)
-            }
+    fn materialize(&mut self, value: Value, kind: Kind) -> Id {
+        let Some(instruction) = self.function.definition(value) else {
+            return self.constant(value, kind);
+        };
+        let (id, found) = match instruction.op {
+            _ if kind == Kind::I32 => (self.integer(value), Kind::U32),
+            Op::Extract => self.component(value, instruction, kind),
             _ => {
                 let other = if kind.is_float() { Class::Integer } else { Class::Float };
-                (
-                    self.locals.values.entries[index].ids[usize::from(!kind.is_float())].id,
-                    Kind::of(instruction.ty, other),
-                )
+                let id = self.locals.values.ids[value][usize::from(!kind.is_float())];
+                (id, Kind::of(instruction.ty, other))
             }
         };
         let id =
             if found == kind { id } else { self.module().scalar(spirv::Op::Bitcast, kind, &[id]) };
-        self.cache(index, kind, id)
+        if kind == Kind::I32 { id } else { self.keep_for_arm(value, kind, id) }
     }
 
-    /// Takes the component that the `extract` at `index` names, as `wanted` if that costs no more.
-    fn component(&mut self, index: usize, tuple: usize, wanted: Kind) -> (Id, Kind) {
+    /// Takes the component that `extract` names, as `wanted` if that costs no more.
+    #[inline]
+    fn component(&mut self, value: Value, extract: &Instruction, wanted: Kind) -> (Id, Kind) {
         const RESIDENCY: u32 = 4;
-        let (entry, component) =
-            (self.locals.values.entries[tuple], self.function.instructions[index].immediate);
-        let whole = entry.ids[usize::from(entry.kind.is_float())].id;
-        let (whole, kind) = match entry.shape {
-            _ if entry.residency != 0 && component == RESIDENCY => {
-                return (entry.residency, Kind::U32);
+        let ([source, ..], component) = (extract.few_operands(), extract.immediate);
+        let tuple = self.locals.values.tuples[source];
+        let whole = self.locals.values.ids[source][usize::from(tuple.kind.is_float())];
+        let own_kind = Kind::of(extract.ty, self.locals.classes.of(value));
+        let (whole, kind) = match tuple.shape {
+            _ if tuple.residency != 0 && component == RESIDENCY => {
+                return (tuple.residency, Kind::U32);
             }
-            Shape::Scalar => return (whole, self.kind_at(index)),
-            Shape::Aggregate if entry.kind == Kind::I32 => (whole, Kind::I32),
-            Shape::Aggregate => (whole, self.kind_at(index)),
-            Shape::Vector(_) => match self.cached(tuple, wanted) {
+            Shape::Scalar => return (whole, own_kind),
+            Shape::Aggregate if tuple.kind == Kind::I32 => (whole, Kind::I32),
+            Shape::Aggregate => (whole, own_kind),
+            Shape::Vector(_) => match self.known(source, wanted) {
                 Some(id) => (id, wanted),
                 None => {
-                    let cast = self.cast_tuple(whole, entry.shape, wanted);
-                    (self.cache(tuple, wanted, cast), wanted)
+                    let cast = self.cast_tuple(whole, tuple.shape, wanted);
+                    (self.keep_for_arm(source, wanted, cast), wanted)
                 }
             },
         };
@@ -219,9 +226,8 @@ impl Body<'_, '_> {
                 extract.op == Op::Extract && self.function.operands(extract) == [tuple]
             })
         };
-        let index = tuple.instruction()?;
-        let is_whole = self.locals.values.entries[index].shape == Shape::Vector(values.len() as u8);
-        self.cached(index, kind)
+        let is_whole = self.locals.values.tuples[tuple].shape == Shape::Vector(values.len() as u8);
+        self.known(tuple, kind)
             .filter(|_| is_whole && kind != Kind::I32 && values.iter().zip(0..).all(is_component))
     }
 }

@@ -16,6 +16,8 @@ use crate::module::{Id, Kind, version};
 #[derive(Default)]
 pub(crate) struct Globals {
     resources: Vec<[Option<ResourceVariable>; View::COUNT]>,
+    /// For each resource, whether it is declared as rows of floats.
+    float_rows: Vec<bool>,
     varyings: Vec<Option<VaryingVariable>>,
     overrides: Vec<Option<Id>>,
     /// What the entry point lists.

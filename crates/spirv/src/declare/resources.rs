@@ -1,5 +1,6 @@
 //! The variables of buffers, textures, samplers and the shader's own memory.
 
+use shadelift_ir::analysis::Reads;
 use shadelift_ir::interface::{Dimension, Format, Resource, ResourceKind, Space, Texture};
 use shadelift_ir::{BarrierScope, Flags, ResourceId};
 use spirv::{Capability, Decoration, Dim, ImageFormat, Op, StorageClass};
@@ -70,6 +71,25 @@ impl Emitter<'_> {
         variable
     }
 
+    /// A uniform buffer whose words the entry point reads only as floats holds floats, which saves casts.
+    pub(crate) fn find_float_rows(&mut self, reads: &Reads) {
+        let is_uniform = |it: &Resource| matches!(it.kind, ResourceKind::UniformBuffer { .. });
+        let float_rows = &mut self.globals.float_rows;
+        float_rows.clear();
+        float_rows.extend(self.shader.interface.resources.iter().map(is_uniform));
+        for (position, function) in self.shader.functions.iter().enumerate() {
+            for (value, read) in function.landmark_values().filter(|(_, it)| it.op.has_resource()) {
+                float_rows[usize::from(read.resource().0)] &=
+                    position == 0 && !reads.needs_bits(value);
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_float_rows(&self, id: ResourceId) -> bool {
+        self.globals.float_rows[usize::from(id.0)]
+    }
+
     /// The variable that a task shader hands to its mesh shaders, if it has one.
     pub(crate) fn payload_variable(&mut self) -> Option<Id> {
         let interface = &self.shader.interface;
@@ -88,6 +108,7 @@ impl Emitter<'_> {
         let element = match &resource.kind {
             ResourceKind::Texture(texture) => self.image_type(id, texture),
             ResourceKind::Sampler { .. } => self.module.ty(Op::TypeSampler, &[]),
+            _ if self.has_float_rows(id) => self.module.numeric(Kind::F32, count),
             _ => self.module.numeric(kind, count),
         };
         let elements = |size: u32| size.div_ceil(stride).max(1);
@@ -199,10 +220,8 @@ impl Emitter<'_> {
 
     fn orders_resources(&self) -> bool {
         let entry = self.shader.entry();
-        let barriers = entry
-            .instructions
-            .iter()
-            .filter(|instruction| instruction.op == shadelift_ir::Op::Barrier);
+        let barriers =
+            entry.landmarks().filter(|instruction| instruction.op == shadelift_ir::Op::Barrier);
         entry.census.has(shadelift_ir::Op::BeginInterlock)
             || barriers
                 .map(|barrier| BarrierScope(barrier.immediate))

@@ -14,10 +14,6 @@ use super::Plan;
 use crate::ports::{self, Port};
 use crate::scalar::Kind;
 
-/// Where the operands of a texture operation lie, in the order of `TextureOperands`.
-const TEXEL_DATA: std::ops::Range<usize> = 11..15;
-const SAMPLING_FLOATS: [std::ops::Range<usize>; 3] = [1..6, 7..10, 18..24];
-
 #[derive(Default)]
 pub(crate) struct Signature {
     pub parameters: Vec<Kind>,
@@ -133,44 +129,14 @@ pub(crate) fn operand_kind(function: &Function, kinds: &[Kind], instruction: &In
     if is_signed(op) || (is_signless(op) && stays_signed()) { Kind::I32 } else { kind }
 }
 
-/// The operands whose bits become the result.
-fn passed<'a>(function: &'a Function, instruction: &'a Instruction) -> &'a [Value] {
-    let operands = function.operands(instruction);
-    match instruction.op {
-        Op::Select => &operands[1..],
-        Op::Phi => operands,
-        Op::Shuffle | Op::ReadFirstLane | Op::Extract => &operands[..1],
-        _ => &[],
-    }
-}
-
-/// Whether an operand is read other than as a float, leaving aside those that only pass through.
-fn reads_integer(
-    interface: &Interface,
-    types: &Types,
-    user: &Instruction,
-    position: usize,
-) -> bool {
-    let is_integer = |kind: Kind| kind != Kind::F32;
-    match user.op {
-        Op::Select | Op::Phi | Op::Extract | Op::ReadFirstLane => false,
-        Op::Shuffle => position == 1,
-        Op::Call => is_integer(types.signatures[user.immediate as usize].parameters[position]),
-        Op::Output => is_integer(types.port(user.varying()).kind),
-        Op::Sample | Op::Gather => !SAMPLING_FLOATS.iter().any(|range| range.contains(&position)),
-        Op::TexelStore if TEXEL_DATA.contains(&position) => {
-            interface[user.resource()].texture().is_none_or(|it| is_integer(it.scalar.into()))
-        }
-        _ => applied(user).definition().operand_class != Class::Float,
-    }
-}
-
 impl Plan {
     pub(super) fn choose_kinds(&mut self, shader: &Shader, position: usize, types: &mut Types) {
         let (interface, function) = (&shader.interface, &shader.functions[position]);
-        self.find_integers(interface, function, types);
-        let is_integer = &self.is_integer;
-        self.classes.compute_with(interface, function, |instruction| {
+        self.reads.compute(interface, function, |call, position| {
+            types.signatures[call.immediate as usize].parameters[position] == Kind::F32
+        });
+        let reads = &self.reads;
+        self.classes.compute(interface, function, reads, |instruction| {
             let kind = match instruction.op {
                 Op::Parameter => {
                     types.signatures[position].parameters[instruction.immediate as usize]
@@ -182,7 +148,11 @@ impl Plan {
                             types.signatures[call.immediate as usize].results
                                 [instruction.immediate as usize]
                         }
-                        Instruction { op: Op::ReadElement, .. } if !is_integer[tuple] => Kind::F32,
+                        Instruction { op: Op::ReadElement, .. }
+                            if !reads.needs_bits(Value::result_of(tuple)) =>
+                        {
+                            Kind::F32
+                        }
                         _ => return None,
                     }
                 }
@@ -198,30 +168,6 @@ impl Plan {
         self.choose_results(function, &mut types.signatures[position]);
     }
 
-    fn find_integers(&mut self, interface: &Interface, function: &Function, types: &Types) {
-        self.is_integer.clear();
-        self.is_integer.resize(function.instructions.len(), false);
-        for user in &function.instructions {
-            for (position, operand) in function.operands(user).iter().enumerate() {
-                if let Some(source) = operand.instruction()
-                    && !self.is_integer[source]
-                    && reads_integer(interface, types, user, position)
-                {
-                    self.is_integer[source] = true;
-                    self.pending.push(source);
-                }
-            }
-        }
-        while let Some(index) = self.pending.pop() {
-            let sources = passed(function, &function.instructions[index]).iter();
-            for source in sources.filter_map(|operand| operand.instruction()) {
-                if !std::mem::replace(&mut self.is_integer[source], true) {
-                    self.pending.push(source);
-                }
-            }
-        }
-    }
-
     fn kind_of(
         &self,
         interface: &Interface,
@@ -234,7 +180,9 @@ impl Plan {
         let natural = Kind::of(ty, self.classes.of(Value::result_of(index)));
         match op {
             _ if ty != Type::B32 && op != Op::Call => natural,
-            Op::Select | Op::Phi | Op::Shuffle | Op::ReadFirstLane if !self.is_integer[index] => {
+            Op::Select | Op::Phi | Op::Shuffle | Op::ReadFirstLane
+                if !self.reads.needs_bits(Value::result_of(index)) =>
+            {
                 Kind::F32
             }
             Op::Extract => match function.operands(instruction)[0].instruction() {
@@ -245,7 +193,7 @@ impl Plan {
                 types.signatures[instruction.immediate as usize].is_fixed = true;
                 natural
             }
-            Op::ReadElement if !self.is_integer[index] => Kind::F32,
+            Op::ReadElement if !self.reads.needs_bits(Value::result_of(index)) => Kind::F32,
             Op::ReadElement | Op::AtomicElement => {
                 let element = &mut types.elements[usize::from(instruction.resource().0)];
                 *element = if *element == Kind::F32 { Kind::U32 } else { *element };

@@ -6,7 +6,7 @@
 mod kinds;
 
 pub(crate) use kinds::{Types, operand_kind};
-use shadelift_ir::analysis::Classes;
+use shadelift_ir::analysis::{Classes, Reads};
 use shadelift_ir::interface::ResourceKind;
 use shadelift_ir::{Effect, Flags, Function, Instruction, Interface, Op, Shader, Value};
 
@@ -31,9 +31,7 @@ pub(crate) struct Plan {
     /// The operations in its expression, if it is written where it is used.
     sizes: Vec<Option<u8>>,
     uses: Vec<Uses>,
-    /// Something reads its bits other than as a float.
-    is_integer: Vec<bool>,
-    pending: Vec<usize>,
+    reads: Reads,
     classes: Classes,
 }
 

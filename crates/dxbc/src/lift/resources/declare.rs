@@ -77,12 +77,15 @@ impl Lifting<'_> {
 
     /// Marks the views that some instruction writes, before any read could be merged with another.
     pub(in crate::lift) fn mark_written_views(&mut self) {
+        if self.bindings.by_register.keys().all(|&(file, ..)| file != File::Uav) {
+            return;
+        }
         for (index, opcode) in self.program.opcodes().enumerate() {
             let destinations = opcode.form().destinations;
             if destinations.last() == Some(&Kind::Name) {
                 let view = &self.program.instruction(index).operands[destinations.len() - 1];
-                if let (File::Uav, Ok(binding)) =
-                    (view.file, self.bindings.get(view.file, view.values[0]))
+                if view.file == File::Uav
+                    && let Ok(binding) = self.bindings.get(view.file, view.values[0])
                 {
                     self.builder.interface[binding.resource].writable = true;
                 }

@@ -84,9 +84,14 @@ impl<'a> Lifting<'a> {
     pub(in crate::lift) fn read_signatures(&mut self, container: &Container<'a>) -> Result<()> {
         for side in Side::ALL {
             let has_streams = self.stage == Stage::Geometry && side == Side::Output;
-            for element in container.signature(side)? {
+            let elements = container.signature(side)?;
+            let signature = &mut self.varyings.signatures[side as usize];
+            signature.elements.reserve(elements.len());
+            signature.links.reserve(elements.len());
+            self.builder.interface.varyings.reserve(elements.len());
+            for element in elements {
                 if element.register != NO_REGISTER && (has_streams || element.stream == 0) {
-                    self.varyings.signatures[side as usize].add(element)?;
+                    signature.add(element)?;
                 }
             }
         }
