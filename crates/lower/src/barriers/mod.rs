@@ -95,9 +95,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     if !shader.census().has(Op::Barrier) {
         return Ok(());
     }
-    if !context.host.has(Feature::MemoryBarriers)
-        && shader.entry().instructions.iter().any(is_fence)
-    {
+    if !context.host.has(Feature::MemoryBarriers) && shader.entry().landmarks().any(is_fence) {
         replace_fences(shader, context.builder)?;
     }
     if context.host.has(Feature::UnprovenBarriers) {

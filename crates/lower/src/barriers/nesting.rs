@@ -25,7 +25,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 }
 
 fn depth(function: &Function) -> u32 {
-    let levels = function.instructions.iter().scan(0, |depth, instruction| {
+    let levels = function.landmarks().scan(0, |depth, instruction| {
         match instruction.op {
             Op::If | Op::Loop => *depth += 1,
             Op::EndIf | Op::EndLoop => *depth -= 1,

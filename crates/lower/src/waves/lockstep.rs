@@ -111,7 +111,7 @@ fn place_barriers(function: &Function, accesses: &[Accesses]) -> Vec<usize> {
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let interface = &shader.interface;
     if !interface.modes.lockstep
-        || shader.entry().instructions.iter().all(|it| access(interface, it, true) == 0)
+        || shader.entry().landmarks().all(|it| access(interface, it, true) == 0)
     {
         return Ok(());
     }

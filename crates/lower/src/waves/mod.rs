@@ -34,7 +34,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let Some(size) = shader.interface.modes.wave_size else { return Ok(()) };
     let is_wide =
         |it: &Instruction| it.op.is_cross_lane() && !matches!(it.ty, Type::B1 | Type::B32);
-    if shader.entry().instructions.iter().any(is_wide) {
+    if shader.entry().landmarks().any(is_wide) {
         rewrite::apply(shader, context.builder, &mut exchange_words)?;
     }
     let mut waves = Waves::default();
@@ -42,7 +42,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     shader.interface.modes.lockstep = false;
     let may_use_subgroups = shader.interface.stage == Stage::Compute
         || !context.host.has(Feature::FragileMeshSubgroups);
-    if !shader.entry().instructions.iter().any(needs_wave) {
+    if !shader.entry().landmarks().any(needs_wave) {
         without_subgroups(shader, context, size)?;
     } else if !shader.interface.stage.has_workgroups() {
         waves.rung = in_graphics_stage(shader, context, size)?;

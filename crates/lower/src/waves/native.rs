@@ -2,7 +2,7 @@
 
 use shadelift_ir::interface::{BuiltIn, Note, NoteKind};
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Instruction, Op, Reduction, Result, Shader, Type, Value};
+use shadelift_ir::{Builder, Instruction, Op, OpSet, Reduction, Result, Shader, Type, Value};
 
 use super::identity;
 use crate::Context;
@@ -27,12 +27,13 @@ pub(super) fn in_workgroup(
         shader.interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
     }
     let mut pass = Native { wave, subgroup, size };
+    let Some(threads) = threads.filter(|threads| !threads.is_multiple_of(subgroup)) else {
+        return rewrite::apply(shader, context.builder, &mut pass);
+    };
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
-        if let Some(threads) = threads.filter(|threads| !threads.is_multiple_of(subgroup)) {
-            let (index, threads) = (pass.index(builder), builder.u32(threads));
-            let is_padding = builder.binary(Op::ULessEqual, threads, index);
-            builder.when(is_padding, |builder| builder.return_values(&[]));
-        }
+        let (index, threads) = (pass.index(builder), builder.u32(threads));
+        let is_padding = builder.binary(Op::ULessEqual, threads, index);
+        builder.when(is_padding, |builder| builder.return_values(&[]));
         copier.copy_all(builder, &mut pass)
     })
 }
@@ -50,7 +51,7 @@ pub(super) fn in_graphics_stage(
     let knows_lanes =
         Op::ALL.iter().any(|&op| op.is_cross_lane() && op != Op::Any && census.has(op))
             || census.has(Op::LaneBit)
-            || shader.has_instruction(|_, it| {
+            || shader.has_instruction(OpSet::of(&[Op::Input]), |_, it| {
                 identity::reads(&shader.interface, it) == Some(BuiltIn::LaneIndex)
             });
     let wave = if knows_lanes { wave } else { largest };
@@ -65,6 +66,13 @@ struct Native {
 }
 
 impl Pass for Native {
+    fn operations(&self) -> OpSet {
+        const {
+            OpSet::between(Op::Ballot, Op::ExclusiveScan)
+                .union(OpSet::of(&[Op::Input, Op::Barrier]))
+        }
+    }
+
     fn replace(
         &mut self,
         builder: &mut Builder,

@@ -133,7 +133,8 @@ impl Emitter<'_> {
             }
             _ => (StorageClass::UniformConstant, element),
         };
-        let initializer = (class == StorageClass::Private).then(|| self.initializer(resource, ty));
+        let initializer = (class == StorageClass::Private && !resource.uninitialized)
+            .then(|| self.initializer(resource, ty));
         if resource.array == Some(0) {
             self.module.capabilities.need(Capability::RuntimeDescriptorArray);
         }
