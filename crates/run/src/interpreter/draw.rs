@@ -21,6 +21,9 @@ fn assemble(topology: Topology, count: usize) -> Result<Vec<Vec<usize>>> {
         Topology::LineStrip => (2, 1, &[0, 1]),
         Topology::TriangleList => (3, 3, &[0, 1, 2]),
         Topology::TriangleStrip => (3, 1, &[0, 1, 2]),
+        Topology::TriangleFan => {
+            return Ok((2..count).map(|last| vec![last - 1, last, 0]).collect());
+        }
         Topology::LineListAdjacency => (4, 4, &[1, 2]),
         Topology::LineStripAdjacency => (4, 1, &[1, 2]),
         Topology::TriangleListAdjacency => (6, 6, &[0, 2, 4]),

@@ -152,6 +152,7 @@ pub enum Topology {
     #[default]
     TriangleList,
     TriangleStrip,
+    TriangleFan,
     LineListAdjacency,
     LineStripAdjacency,
     TriangleListAdjacency,

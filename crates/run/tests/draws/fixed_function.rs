@@ -7,6 +7,7 @@ use crate::scene::{On, Place, Scene, only_if};
 draws! {
     lines_leave_out_their_last_pixel,
     strips_lead_with_their_first_vertex,
+    fans_lead_with_their_rim on interpreter vulkan,
     adjacent_vertices_are_not_drawn on interpreter vulkan,
     a_triangle_that_passes_the_eye_is_clipped,
     stencil_and_depth_decide_each_sample,
@@ -29,6 +30,12 @@ fn strips_lead_with_their_first_vertex(on: On) {
     let scene = Scene::new(&[]).through(&[[0., 0.], [4.5, 0.], [0., 4.5], [4.5, 4.5]]);
     let scene = scene.with(json!({"draw": {"topology": "triangle-strip", "cull": "back"}}));
     scene.run(on).show(|at| [if at.x + at.y < 4.5 { 0.0 } else { 4.5 }, 0.0, 0.0, 1.0]);
+}
+
+fn fans_lead_with_their_rim(on: On) {
+    let scene = Scene::new(&[]).through(&[[4.5, 0.], [4.5, 4.5], [0., 4.5], [0., 0.]]);
+    let scene = scene.with(json!({"draw": {"topology": "triangle-fan", "cull": "back"}}));
+    scene.run(on).show(|at| [if at.x + at.y < 4.5 { 0.0 } else { 4.5 }, 4.5, 0.0, 1.0]);
 }
 
 fn adjacent_vertices_are_not_drawn(on: On) {
