@@ -133,7 +133,11 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies the whole function, with what `pass` replaces.
-    pub fn copy_all(&mut self, builder: &mut Builder, pass: &mut impl Pass) -> Result<()> {
+    pub fn copy_all(
+        &mut self,
+        builder: &mut Builder,
+        pass: &mut (impl Pass + ?Sized),
+    ) -> Result<()> {
         let offered = pass.operations();
         for (index, instruction) in self.source.instructions.iter().enumerate() {
             if offered.contains(instruction.op) && !instruction.op.is_control() {
@@ -147,7 +151,12 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies an instruction, unless `pass` replaces it.
-    fn offer(&mut self, builder: &mut Builder, pass: &mut impl Pass, index: usize) -> Result<()> {
+    fn offer(
+        &mut self,
+        builder: &mut Builder,
+        pass: &mut (impl Pass + ?Sized),
+        index: usize,
+    ) -> Result<()> {
         let instruction = &self.source.instructions[index];
         let operands = self.prepare(builder, index);
         match pass.replace(builder, instruction, operands)? {

@@ -24,7 +24,7 @@ struct Editor<'a> {
 pub(super) fn run(
     function: &mut Function,
     builder: &mut Builder,
-    pass: &mut impl Pass,
+    pass: &mut (impl Pass + ?Sized),
 ) -> Result<Outcome> {
     let mut buffers = std::mem::take(&mut builder.rewrite_buffers);
     buffers.successors.reset(function, Successor::default());
@@ -49,7 +49,7 @@ fn next_touched(
     function: &Function,
     range: Range<usize>,
     successors: &ValueMap<Successor>,
-    (pass, stops): (&impl Pass, &OpSet),
+    (pass, stops): (&(impl Pass + ?Sized), &OpSet),
 ) -> usize {
     let is_touched = |instruction: &Instruction| {
         let [first, second, third] = instruction.slots.map(|it| successors[it].value.0);
@@ -63,7 +63,7 @@ fn next_touched(
 }
 
 impl Editor<'_> {
-    fn walk(&mut self, count: usize, pass: &mut impl Pass) -> Result<()> {
+    fn walk(&mut self, count: usize, pass: &mut (impl Pass + ?Sized)) -> Result<()> {
         let offered = pass.operations();
         let (stops, mut index) = (offered.union(const { OpSet::between(Op::If, Op::Phi) }), 0);
         loop {
@@ -124,7 +124,7 @@ impl Editor<'_> {
         &mut self,
         index: usize,
         old: &Instruction,
-        pass: Option<&mut impl Pass>,
+        pass: Option<&mut (impl Pass + ?Sized)>,
     ) -> Result<()> {
         let is_changed = self.rename_operands(index);
         if pass.is_none() && !is_changed {

@@ -85,6 +85,19 @@ const SPLIT_TYPES: [Type; 3] = [Type::B8, Type::B16, Type::B64];
 
 /// Runs `pass` over every function of `shader`, and over the routines that it calls for.
 pub fn apply(shader: &mut Shader, builder: &mut Builder, pass: &mut impl Pass) -> Result<()> {
+    // WebAssembly is downloaded, so there all passes share one copy of the loops.
+    if cfg!(target_family = "wasm") {
+        apply_to_each(shader, builder, pass as &mut dyn Pass)
+    } else {
+        apply_to_each(shader, builder, pass)
+    }
+}
+
+fn apply_to_each(
+    shader: &mut Shader,
+    builder: &mut Builder,
+    pass: &mut (impl Pass + ?Sized),
+) -> Result<()> {
     builder.resume(std::mem::take(&mut shader.interface), &shader.functions);
     let (functions, split) = (&mut shader.functions, SPLIT_TYPES.map(|ty| pass.splits(ty)));
     // Callers that come later still need a routine's old signature, so they change only at the end.
@@ -120,7 +133,7 @@ pub fn apply_if_needed(
     if is_needed { apply(shader, builder, pass) } else { Ok(()) }
 }
 
-fn needs_copy(functions: &[Function], index: usize, pass: &impl Pass) -> bool {
+fn needs_copy(functions: &[Function], index: usize, pass: &(impl Pass + ?Sized)) -> bool {
     let crosses = |ty: Type| {
         functions[index].census.has_at(Op::Phi, ty)
             || functions.iter().any(|it| it.parameters.contains(&ty) || it.results.contains(&ty))

@@ -9,6 +9,7 @@ use shadelift_ir::rewrite::{self, Copier};
 use shadelift_ir::{Builder, Flags, Function, Label, Op, Result, Shader, Type, Value, evaluate};
 
 use crate::Context;
+use crate::waves::HAS_LANES;
 
 const MOST_ROUNDS: u32 = 64;
 /// A loop with no more rounds is unrolled with the one around it, as that makes it no longer.
@@ -26,7 +27,7 @@ type Rounds = FxHashMap<usize, u32>;
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let census = shader.entry().census;
     let has_array = || shader.interface.resources.iter().any(|it| is_private(&it.kind));
-    if !census.has(Op::Shuffle) || !census.has(Op::Loop) || !has_array() {
+    if !HAS_LANES || !census.has(Op::Shuffle) || !census.has(Op::Loop) || !has_array() {
         return Ok(());
     }
     let chosen = choose(shader);

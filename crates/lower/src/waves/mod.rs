@@ -22,6 +22,9 @@ use shadelift_ir::{
 
 use crate::Context;
 
+/// Whether this build reads a format that knows of lanes. DXBC's waves are only barriers, in a workgroup.
+pub(crate) const HAS_LANES: bool = shadelift_ir::HAS_AIR || shadelift_ir::HAS_RDNA2;
+
 /// Whether it makes the lanes of a wave wait for one another, or look at one another.
 fn needs_wave(instruction: &Instruction) -> bool {
     let scope = BarrierScope(instruction.immediate);
@@ -34,7 +37,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let Some(size) = shader.interface.modes.wave_size else { return Ok(()) };
     let is_wide =
         |it: &Instruction| it.op.is_cross_lane() && !matches!(it.ty, Type::B1 | Type::B32);
-    if shader.entry().landmarks().any(is_wide) {
+    if HAS_LANES && shader.entry().landmarks().any(is_wide) {
         rewrite::apply(shader, context.builder, &mut exchange_words)?;
     }
     let mut waves = Waves::default();
@@ -44,7 +47,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         || !context.host.has(Feature::FragileMeshSubgroups);
     if !shader.entry().landmarks().any(needs_wave) {
         without_subgroups(shader, context, size)?;
-    } else if !shader.interface.stage.has_workgroups() {
+    } else if HAS_LANES && !shader.interface.stage.has_workgroups() {
         waves.rung = in_graphics_stage(shader, context, size)?;
     } else if let Some(subgroup) =
         guaranteed_subgroup(context.host, size).filter(|_| may_use_subgroups)
@@ -89,7 +92,10 @@ fn can_pair(host: &Host, size: u32) -> bool {
 /// Lanes are only numbers now: consecutive invocations of the workgroup.
 fn without_subgroups(shader: &mut Shader, context: &mut Context<'_>, size: u32) -> Result<()> {
     let reads = |built_in| shader.interface.find_built_in(Direction::Input, built_in).is_some();
-    if shader.census().has(Op::LaneBit) || reads(BuiltIn::LaneIndex) || reads(BuiltIn::WaveIndex) {
+    let uses_lanes = || {
+        shader.census().has(Op::LaneBit) || reads(BuiltIn::LaneIndex) || reads(BuiltIn::WaveIndex)
+    };
+    if HAS_LANES && uses_lanes() {
         rewrite::apply(
             shader,
             context.builder,

@@ -1,6 +1,6 @@
 //! One plan of bindings for all stages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use shadelift_ir::reflection::{Binding, BindingKind, BindingLayout, LayoutEntry};
@@ -24,7 +24,7 @@ pub struct PipelineBinding {
 
 /// Moves the bindings that the options leave open to the lowest places that no stage has taken.
 pub(super) fn place(parts: &mut [&mut Part<'_>]) -> Result<()> {
-    let mut taken = BTreeSet::new();
+    let mut taken = HashSet::new();
     for Part { options, .. } in parts.iter().map(|part| &**part) {
         let dictated = options.resources.values();
         taken.extend(
@@ -32,7 +32,7 @@ pub(super) fn place(parts: &mut [&mut Part<'_>]) -> Result<()> {
         );
     }
     for Part { options, reflection, .. } in parts.iter_mut().map(|part| &mut **part) {
-        let (mut candidates, mut chosen) = (BTreeMap::new(), BTreeMap::new());
+        let (mut candidates, mut chosen) = (HashMap::new(), HashMap::new());
         let open = reflection
             .bindings
             .iter_mut()
@@ -53,13 +53,21 @@ pub(super) fn place(parts: &mut [&mut Part<'_>]) -> Result<()> {
 
 /// Lists the places that the stages use, and checks that those which share one agree.
 pub(super) fn merge(stages: &[Translation]) -> Result<Vec<PipelineBinding>> {
-    let mut places = BTreeMap::<(u32, u32), (PipelineBinding, &Binding)>::new();
+    let mut places = Vec::<(PipelineBinding, &Binding)>::new();
     for Translation { reflection, .. } in stages {
         for (position, used) in reflection.bindings.iter().enumerate() {
             let (group, binding) = (used.group, used.binding);
             let entry = reflection.webgpu.as_ref().map(|webgpu| webgpu.bindings[position].entry);
-            let unused = PipelineBinding { group, binding, users: Vec::new(), entry };
-            let (place, first) = places.entry((group, binding)).or_insert((unused, used));
+            let found =
+                places.binary_search_by_key(&(group, binding), |(it, _)| (it.group, it.binding));
+            let position = found.unwrap_or_else(|position| {
+                places.insert(
+                    position,
+                    (PipelineBinding { group, binding, users: Vec::new(), entry }, used),
+                );
+                position
+            });
+            let (place, first) = &mut places[position];
             place.users.push((reflection.stage, used.name.clone()));
             let entries_agree =
                 place.entry.as_mut().zip(entry).is_none_or(|(known, entry)| widen(known, entry));
@@ -74,7 +82,7 @@ pub(super) fn merge(stages: &[Translation]) -> Result<Vec<PipelineBinding>> {
             }
         }
     }
-    Ok(places.into_values().map(|(place, _)| place).collect())
+    Ok(places.into_iter().map(|(place, _)| place).collect())
 }
 
 fn is_same_descriptor(first: &Binding, second: &Binding) -> bool {

@@ -51,8 +51,10 @@ struct Part<'a> {
 pub fn link(stages: &[(&[u8], &Options)], host: &Host) -> Result<Pipeline> {
     let lift = |(position, &(bytes, options))| Part::lift(position, bytes, options, host);
     let mut parts = stages.iter().enumerate().map(lift).collect::<Result<Vec<_>>>()?;
-    let mut in_order: Vec<&mut Part<'_>> = parts.iter_mut().collect();
-    in_order.sort_by_key(|part| part.stage());
+    let mut in_order: Vec<&mut Part<'_>> = Vec::new();
+    for part in &mut parts {
+        in_order.insert(in_order.partition_point(|other| other.stage() <= part.stage()), part);
+    }
     for position in 1..in_order.len() {
         if let [producer, consumer] = &mut in_order[position - 1..=position] {
             check_order(producer.stage(), consumer.stage())?;

@@ -120,10 +120,13 @@ fn first_of_each_port(
     module: &Module<'_>,
     varyings: impl Iterator<Item = VaryingId>,
 ) -> Vec<VaryingId> {
-    let mut varyings: Vec<VaryingId> = varyings.collect();
-    varyings.sort_by_key(|&id| module.types.port(id).owner);
-    varyings.dedup_by_key(|id| module.types.port(*id).owner);
-    varyings
+    let (mut firsts, owner) = (Vec::new(), |id: &VaryingId| module.types.port(*id).owner);
+    for id in varyings {
+        if let Err(position) = firsts.binary_search_by_key(&owner(&id), owner) {
+            firsts.insert(position, id);
+        }
+    }
+    firsts
 }
 
 fn write_workgroup_size(module: &Module<'_>, text: &mut Text) -> Result<()> {
