@@ -123,7 +123,7 @@ impl Operand {
         let is_repeated = is_immediate & is_scalar;
         let repeated = following[0] * u32::from(is_repeated);
         let values = std::array::from_fn(|place| following[place] & KEPT[count][place] | repeated);
-        let swizzle = swizzle | IDENTITY_SWIZZLE * u8::from(is_repeated);
+        let swizzle = swizzle | (IDENTITY_SWIZZLE * u8::from(is_repeated));
         let index_count = index_count as u8;
         Some((
             Self { file, selection, mask, swizzle, index_count, values, ..Self::NULL },

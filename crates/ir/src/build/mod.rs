@@ -118,8 +118,9 @@ impl Builder {
     }
 
     /// The error that [`Self::finish`] will give, so that a long job can stop early.
+    #[inline]
     pub fn check(&self) -> Result<()> {
-        self.error.clone().map_or(Ok(()), Err)
+        self.error.as_ref().map_or(Ok(()), |error| Err(error.clone()))
     }
 
     #[inline]

@@ -205,6 +205,11 @@ impl Function {
         Some(Edge { phis: self.phis_after(marker), position })
     }
 
+    /// Each constant, with its bits.
+    pub fn constant_values(&self) -> impl Iterator<Item = (Value, u64)> {
+        (0..).map(Value::pooled).zip(self.constants.iter().map(|&(_, bits)| bits))
+    }
+
     /// Every constant and every result.
     pub(crate) fn values(&self) -> impl Iterator<Item = Value> + use<> {
         let results = (0..self.instructions.len()).map(Value::result_of);

@@ -176,6 +176,12 @@ impl Instruction {
         Head { op, ty, flags, count, immediate }
     }
 
+    /// The operands, if there are just two.
+    #[inline]
+    pub fn two_operands(&self) -> Option<[Value; 2]> {
+        (self.count == 2).then_some([self.slots[0], self.slots[1]])
+    }
+
     /// The operands, and then [`Value::NONE`]. It must have three at most.
     #[inline]
     pub fn few_operands(&self) -> [Value; 3] {

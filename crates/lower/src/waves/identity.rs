@@ -14,9 +14,11 @@ pub(super) fn reads(interface: &Interface, instruction: &Instruction) -> Option<
 }
 
 /// Whether lanes that run `instruction` together, with equal operands, may get different results.
+#[inline]
 pub(super) fn varies_by_itself(interface: &Interface, instruction: &Instruction) -> bool {
     use BuiltIn::{WaveIndex, WorkgroupCount, WorkgroupId, WorkgroupSize};
     match instruction.op {
+        op if !op.is_landmark() => false,
         Op::Input => !matches!(
             interface[instruction.varying()].slot,
             Slot::BuiltIn(WorkgroupId | WorkgroupCount | WorkgroupSize | WaveIndex)

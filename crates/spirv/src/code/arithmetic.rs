@@ -106,8 +106,8 @@ impl Body<'_, '_> {
     #[inline(always)]
     pub(super) fn plain_binary(&mut self, instruction: &Instruction) -> bool {
         let (Instruction { op, ty, .. }, definition) = (*instruction, instruction.op.definition());
-        let (Spelling::Core(cores), &[left, right]) =
-            (SPELLINGS[op as usize], self.function.operands(instruction))
+        let (Spelling::Core(cores), Some([left, right])) =
+            (SPELLINGS[op as usize], instruction.two_operands())
         else {
             return false;
         };

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use shadelift_ir::rewrite::{self, Copier};
 use shadelift_ir::{
-    Builder, Function, Instruction, Interface, Op, Result, Shader, Type, Value, Variable,
+    Builder, Function, Instruction, Interface, Op, Result, Shader, Type, Value, ValueMap, Variable,
 };
 
 use crate::waves::identity;
@@ -28,90 +28,108 @@ enum Shape {
 struct Masks<'a> {
     source: &'a Function,
     is_wide: bool,
-    /// For each instruction, a bit for each half whose ballots may flow into it.
-    ballots: Vec<u8>,
-    /// For each instruction: it has no bits for lanes that do not exist.
-    is_clean: Vec<bool>,
-    /// For each instruction: it may differ between lanes, so it is no mask even if made from one.
-    varies: Vec<bool>,
+    words: ValueMap<Word>,
     is_full: bool,
+}
+
+/// What is known of a value as a word of a mask.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Word {
+    /// A bit for each half whose ballots may flow into it.
+    ballots: u8,
+    /// It has no bits for lanes that do not exist.
+    is_clean: bool,
+    /// It may differ between lanes, so it is no mask even if made from one.
+    varies: bool,
+}
+
+impl Default for Word {
+    /// What holds until something shows otherwise.
+    fn default() -> Self {
+        Self { ballots: 0, is_clean: true, varies: false }
+    }
+}
+
+impl Word {
+    #[inline]
+    fn either(self, other: Self) -> Self {
+        Self {
+            ballots: self.ballots | other.ballots,
+            is_clean: self.is_clean & other.is_clean,
+            varies: self.varies | other.varies,
+        }
+    }
 }
 
 impl<'a> Masks<'a> {
     fn new(interface: &Interface, source: &'a Function, wave_size: u32, is_full: bool) -> Self {
-        let count = source.instructions.len();
-        let mut masks = Self {
-            source,
-            is_wide: wave_size > 32,
-            ballots: vec![0; count],
-            is_clean: vec![true; count],
-            varies: vec![false; count],
-            is_full,
-        };
+        let mut masks =
+            Self { source, is_wide: wave_size > 32, words: ValueMap::default(), is_full };
+        masks.words.reset(source, Word::default());
+        for (value, bits) in source.constant_values() {
+            masks.words[value].is_clean = is_full || bits == 0;
+        }
         // All properties move one way, and each round carries them across one more back edge.
         const MOST_ROUNDS: usize = 32;
-        let is_settled =
-            (0..MOST_ROUNDS).any(|_| !masks.propagate(interface) || !source.census.has(Op::Loop));
+        let is_settled = (0..MOST_ROUNDS).any(|_| {
+            masks.propagate(interface);
+            let is_current = |(value, phi)| masks.of_phi(phi) == masks.words[value];
+            source.landmark_values().filter(|(_, it)| it.op == Op::Phi).all(is_current)
+        });
         if !is_settled {
-            masks.is_clean.fill(false);
+            (0..source.instructions.len())
+                .for_each(|index| masks.words[Value::result_of(index)].is_clean = false);
         }
         masks
     }
 
-    fn propagate(&mut self, interface: &Interface) -> bool {
-        let mut has_changed = false;
+    fn propagate(&mut self, interface: &Interface) {
+        let number = |varies| Word { ballots: 0, is_clean: self.is_full, varies };
         for (index, instruction) in self.source.instructions.iter().enumerate() {
-            let operands =
-                &self.source.operands(instruction)[usize::from(instruction.op == Op::Select)..];
-            let ballots = || operands.iter().fold(0, |halves, &word| halves | self.ballots(word));
-            let found = match instruction.op {
-                Op::Ballot => (1 << instruction.immediate, true),
-                Op::And => (ballots(), operands.iter().any(|&word| self.is_clean(word))),
-                Op::Or | Op::Xor | Op::Select | Op::Phi => {
-                    (ballots(), operands.iter().all(|&word| self.is_clean(word)))
+            let operands = self.source.operands(instruction);
+            let word = |position: usize| self.words[operands[position]];
+            self.words[Value::result_of(index)] = match instruction.op {
+                Op::Ballot => Word { ballots: 1 << instruction.immediate, ..Word::default() },
+                Op::And => Word {
+                    is_clean: word(0).is_clean | word(1).is_clean,
+                    ..word(0).either(word(1))
+                },
+                Op::Or | Op::Xor => word(0).either(word(1)),
+                Op::Select => {
+                    let arms = word(1).either(word(2));
+                    Word { varies: arms.varies | word(0).varies, ..arms }
                 }
-                Op::Not => (ballots(), self.is_full),
-                _ => (0, self.is_full),
+                Op::Phi => self.of_phi(instruction),
+                Op::Not => Word { is_clean: self.is_full, ..word(0) },
+                Op::ReadFirstLane => number(false),
+                Op::Shuffle => number(word(1).varies),
+                _ => number(
+                    operands.iter().any(|&operand| self.varies(operand))
+                        || identity::varies_by_itself(interface, instruction),
+                ),
             };
-            let varies = self.varies_at(interface, instruction);
-            has_changed |= instruction.op == Op::Phi
-                && (found, varies)
-                    != ((self.ballots[index], self.is_clean[index]), self.varies[index]);
-            self.varies[index] = varies;
-            (self.ballots[index], self.is_clean[index]) = found;
-        }
-        has_changed
-    }
-
-    fn varies_at(&self, interface: &Interface, instruction: &Instruction) -> bool {
-        let operands = self.source.operands(instruction);
-        let any_varies = |values: &[Value]| values.iter().any(|&value| self.varies(value));
-        match instruction.op {
-            Op::Ballot | Op::ReadFirstLane => false,
-            Op::Shuffle => self.varies(operands[1]),
-            Op::Phi => {
-                let marker = &self.source.instructions[instruction.partner()];
-                any_varies(operands)
-                    || marker.op == Op::EndIf
-                        && any_varies(self.source.operands_at(marker.partner()))
-            }
-            _ => any_varies(operands) || identity::varies_by_itself(interface, instruction),
         }
     }
 
+    #[inline]
+    fn of_phi(&self, phi: &Instruction) -> Word {
+        let operands = self.source.operands(phi).iter();
+        let mut word =
+            operands.fold(Word::default(), |all, &operand| all.either(self.words[operand]));
+        let marker = &self.source.instructions[phi.partner()];
+        word.varies |=
+            marker.op == Op::EndIf && self.varies(self.source.operands_at(marker.partner())[0]);
+        word
+    }
+
+    #[inline]
     fn varies(&self, value: Value) -> bool {
-        value.instruction().is_some_and(|index| self.varies[index])
+        self.words[value].varies
     }
 
+    #[inline]
     fn ballots(&self, word: Value) -> u8 {
-        word.instruction().map_or(0, |index| self.ballots[index])
-    }
-
-    fn is_clean(&self, word: Value) -> bool {
-        match word.instruction() {
-            Some(index) => self.is_clean[index],
-            None => self.is_full || self.source.constant(word).is_none_or(|bits| bits == 0),
-        }
+        self.words[word].ballots
     }
 
     fn shape(&self, mask: Mask) -> Shape {
@@ -167,8 +185,17 @@ impl<'a> Masks<'a> {
     }
 
     /// The mask that the instruction at `index` takes this lane's bit of, or tests for being empty.
+    #[inline]
     fn used_at(&self, index: usize) -> Option<Mask> {
         let instruction = &self.source.instructions[index];
+        if matches!(instruction.op, Op::LaneBit | Op::Equal | Op::NotEqual) {
+            self.used_by(instruction)
+        } else {
+            None
+        }
+    }
+
+    fn used_by(&self, instruction: &Instruction) -> Option<Mask> {
         let word = match (instruction.op, self.source.operands(instruction)) {
             (Op::LaneBit, &[low, high]) => return Some([low, high]),
             (Op::Equal | Op::NotEqual, &[word, zero]) if self.source.constant(zero) == Some(0) => {
@@ -176,7 +203,7 @@ impl<'a> Masks<'a> {
             }
             _ => return None,
         };
-        if self.ballots(word) == 0 || !self.is_clean(word) || self.varies(word) {
+        if self.ballots(word) == 0 || !self.words[word].is_clean || self.varies(word) {
             return None;
         }
         if !self.is_wide {
@@ -228,7 +255,9 @@ pub(super) fn run(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
         };
         let mut next = 0;
         for (index, instruction) in copier.source.instructions.iter().enumerate() {
-            projection.lead_into_phis(copier, builder, index);
+            if instruction.op.is_control() && instruction.op != Op::Phi {
+                projection.lead_into_phis(copier, builder, index);
+            }
             let condition =
                 (instruction.op == Op::Ballot).then(|| copier.prepare(builder, index)[0]);
             if let Some(mask) = projection.masks.used_at(index) {
@@ -257,6 +286,9 @@ pub(super) fn run(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
 
 impl Projection<'_> {
     fn phi_masks(&self, phis: std::ops::Range<usize>) -> Vec<Mask> {
+        if phis.is_empty() {
+            return Vec::new();
+        }
         let first = self.needed.partition_point(|(index, _)| *index < phis.start);
         let among = self.needed[first..].iter().take_while(|(index, _)| *index < phis.end);
         among

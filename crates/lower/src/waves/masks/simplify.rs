@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::rewrite::Copier;
-use shadelift_ir::{Builder, Op, Value};
+use shadelift_ir::{Builder, Instruction, Op, Type, Value};
 
 use super::conditions::{Condition, NEVER};
 use super::votes::{Decision, Vote};
@@ -29,11 +29,15 @@ pub(super) fn run(decision: &mut Decision, copier: &mut Copier<'_>, builder: &mu
 impl Simplifier<'_> {
     fn copy(&mut self, copier: &mut Copier<'_>, builder: &mut Builder, index: usize) {
         let (source, path) = (copier.source, self.decision.trace.paths[index]);
+        let Instruction { op, ty, .. } = source.instructions[index];
+        // Most instructions have nothing to do with conditions.
+        if ty != Type::B1 && op != Op::Select && !op.is_landmark() {
+            return copier.copy(builder, index);
+        }
         let truth = self.truth(Value::result_of(index), path);
         if let Some(value) = truth.and_then(|truth| self.value_with(builder, truth)) {
             return copier.define(index, value);
         }
-        let op = source.instructions[index].op;
         if op != Op::Phi {
             source.operands_at(index).iter().for_each(|&it| self.decide(copier, builder, it, path));
         }

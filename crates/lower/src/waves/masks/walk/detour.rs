@@ -172,11 +172,13 @@ impl Walker<'_> {
         self.conditions.or(own, others)
     }
 
+    #[inline]
     pub(super) fn fact_in_detour(&self, index: usize) -> Option<Fact> {
         let (detour, fact) = self.notes.facts[index];
         (detour == self.notes.detour).then_some(fact)
     }
 
+    #[inline]
     pub(super) fn define_in_detour(&mut self, index: usize, fact: Fact) {
         self.notes.facts[index] = (self.notes.detour, fact);
         // What is made while the two are apart can leave only through a phi, before the horizon.

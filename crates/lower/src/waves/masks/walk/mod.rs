@@ -14,7 +14,7 @@ mod values;
 
 use flow::{Carried, Frame};
 use rustc_hash::FxHashMap;
-use shadelift_ir::{Function, Interface, Op, Type, Value};
+use shadelift_ir::{Function, Instruction, Interface, Op, Type, Value};
 pub(super) use values::Fact;
 
 use super::conditions::{ALWAYS, Condition, Conditions, NEVER};
@@ -100,6 +100,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Pays for `steps`.
+    #[inline]
     pub fn spend(&mut self, steps: usize) -> Result<(), Stop> {
         self.steps_left = self.steps_left.checked_sub(steps).ok_or(Stop::OutOfSteps)?;
         Ok(())
@@ -159,9 +160,23 @@ impl<'a> Walker<'a> {
     }
 
     /// Follows one instruction, and gives the index of the next.
+    #[inline(always)]
     fn step(&mut self, index: usize) -> Result<usize, Stop> {
         self.spend(1)?;
         let instruction = &self.function.instructions[index];
+        if instruction.ty == Type::B1
+            || instruction.op == Op::Select
+            || instruction.op.is_landmark()
+        {
+            return self.step_in_general(index, instruction);
+        }
+        let junk = self.junk_among(self.function.operands(instruction));
+        let fact = self.fresh(Type::B32, junk);
+        self.define(index, fact);
+        Ok(index + 1)
+    }
+
+    fn step_in_general(&mut self, index: usize, instruction: &Instruction) -> Result<usize, Stop> {
         let fact = match instruction.op {
             Op::Phi => return Ok(index + 1),
             op if op.is_control() => return self.control(index, instruction),
@@ -235,19 +250,24 @@ impl<'a> Walker<'a> {
     }
 
     /// Whether only one of the wave and the output may be here. That happens only in a detour.
+    #[inline]
     fn is_parted(&self) -> bool {
         self.conditions.has_junk(self.position.path)
     }
 
-    fn define(&mut self, index: usize, mut fact: Fact) {
+    #[inline(always)]
+    fn define(&mut self, index: usize, fact: Fact) {
         if self.detour.is_some() {
             return self.define_in_detour(index, fact);
         }
-        if let Some(checks) = self.checks.as_ref().filter(|it| !it.spoilers[index].is_empty()) {
-            let votes = checks.spoilers[index].iter();
-            let spoiled = votes.fold(NEVER, |all, vote| self.conditions.or(all, checks.idle[vote]));
-            fact = self.spoiled(fact, spoiled);
-        }
-        self.trace.facts[index] = fact;
+        let is_spoiled = self.checks.as_ref().is_some_and(|it| !it.spoilers[index].is_empty());
+        self.trace.facts[index] = if is_spoiled { self.after_detours(index, fact) } else { fact };
+    }
+
+    fn after_detours(&mut self, index: usize, fact: Fact) -> Fact {
+        let Some(checks) = &self.checks else { return fact };
+        let votes = checks.spoilers[index].iter();
+        let spoiled = votes.fold(NEVER, |all, vote| self.conditions.or(all, checks.idle[vote]));
+        self.spoiled(fact, spoiled)
     }
 }

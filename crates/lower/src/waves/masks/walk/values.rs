@@ -46,6 +46,7 @@ impl Walker<'_> {
         }
     }
 
+    #[inline(always)]
     fn recorded(&self, value: Value) -> Fact {
         let given = Fact::Word { symbol: Symbol::Given(value), junk: NEVER };
         match (value.instruction(), self.function.constant(value)) {
@@ -88,6 +89,7 @@ impl Walker<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn junk_in(&mut self, fact: Fact) -> Condition {
         match fact {
             Fact::Absent => NEVER,
@@ -109,6 +111,7 @@ impl Walker<'_> {
     }
 
     /// A value of which nothing is known, but when it may be junk.
+    #[inline]
     pub(super) fn fresh(&mut self, ty: Type, junk: Condition) -> Fact {
         if ty == Type::B1 {
             let truth = self.conditions.unknown();
@@ -180,7 +183,8 @@ impl Walker<'_> {
         Ok(self.fresh(ty, junk))
     }
 
-    fn junk_among(&mut self, operands: &[Value]) -> Condition {
+    #[inline(always)]
+    pub(super) fn junk_among(&mut self, operands: &[Value]) -> Condition {
         if self.checks.is_none() {
             return NEVER;
         }
