@@ -7,6 +7,7 @@ mod dxbc;
 mod measure;
 mod output;
 mod rdna2;
+mod translation;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ enum Part {
     Rocrand,
     Resolve,
     Mlx,
+    Cores,
     Driver,
     RunRdna2,
     RunDxbc,
@@ -35,6 +37,9 @@ struct Arguments {
     /// A program to compare with. `PEER FOLDER FILE...` must write each DXBC file's SPIR-V to the folder.
     #[arg(long)]
     peer: Option<PathBuf>,
+    /// The same for AIR. `AIR_PEER FILE OUTPUT` must write the SPIR-V of a bitcode file.
+    #[arg(long)]
+    air_peer: Option<PathBuf>,
     /// A folder with `histogram.cs_5_0.dxbc` and `chunk_sort.cs_5_0.dxbc`, whose run time is measured.
     #[arg(long)]
     shaders: Option<PathBuf>,
@@ -66,11 +71,8 @@ impl Arguments {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    if arguments.includes(Part::Spirv) || arguments.includes(Part::Wgsl) {
-        dxbc::translate(&arguments)?;
-    }
-    if arguments.includes(Part::Rocrand) {
-        rdna2::translate(&arguments)?;
+    if [Part::Spirv, Part::Wgsl, Part::Rocrand].into_iter().any(|part| arguments.includes(part)) {
+        translation::measure(&arguments)?;
     }
     if arguments.includes(Part::Resolve) {
         rdna2::resolve(&arguments)?;
@@ -78,6 +80,9 @@ fn main() -> Result<()> {
     // After the other translations and before any driver, as the peak memory of a process never falls.
     if arguments.includes(Part::Mlx) {
         air::translate(&arguments)?;
+    }
+    if arguments.includes(Part::Cores) {
+        air::scale(&arguments)?;
     }
     output::measure(&arguments)
 }

@@ -2,11 +2,14 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::time::ClockId;
+use nix::unistd::Pid;
 use shadelift::{Code, Translation};
 
 use crate::Result;
@@ -72,6 +75,16 @@ impl Times {
         self.0.sort_unstable();
         self.0.get(self.0.len() / 2).map(Duration::as_secs_f64)
     }
+}
+
+/// Runs a program, and gives the seconds of CPU time that it took without its own child processes.
+pub fn own_time(command: &mut Command) -> Result<(ExitStatus, f64)> {
+    let mut child = command.spawn()?;
+    let process = Pid::from_raw(child.id().try_into()?);
+    // Its clock can be read until it is reaped.
+    waitid(Id::Pid(process), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT)?;
+    let time = Duration::from(ClockId::pid_cpu_clock_id(process)?.now()?);
+    Ok((child.wait()?, time.as_secs_f64()))
 }
 
 /// The most bytes that this process has had resident.

@@ -2,14 +2,14 @@
 
 use std::hint::black_box;
 
-use shadelift::rdna2::{Program, Resolution, programs};
+use shadelift::rdna2::{Program, Resolution};
 use shadelift::{Host, Options, Translator};
 
-use crate::measure::{Tally, Times, files_under, read};
+use crate::measure::{Tally, Times};
 use crate::{Arguments, Result};
 
 /// Also gives the instructions of the programs.
-fn translate_all(programs: &[Program<'_>]) -> Result<(Tally, usize)> {
+pub fn translate_all(programs: &[Program<'_>]) -> Result<(Tally, usize)> {
     let (mut translator, host, options) = (Translator::new(), Host::vulkan(), Options::default());
     let (mut tally, mut instructions) = (Tally::default(), 0);
     for program in programs {
@@ -18,25 +18,6 @@ fn translate_all(programs: &[Program<'_>]) -> Result<(Tally, usize)> {
         tally.count(&translator.emit_rdna2(&analysis, &analysis.default_key(), &host, &options));
     }
     Ok((tally, instructions))
-}
-
-pub fn translate(arguments: &Arguments) -> Result<()> {
-    for path in files_under(&arguments.corpus.join("rdna2/rocrand"))? {
-        let file = read(&path)?;
-        let programs = programs(&file)?;
-        let (mut times, mut tally, mut instructions) = (Times::default(), Tally::default(), 0);
-        for _ in 0..arguments.rounds {
-            (tally, instructions) = times.measure(|| translate_all(&programs))??;
-        }
-        let seconds = times.median().unwrap_or_default();
-        println!("rocRAND to SPIR-V: {:.1} ms, {tally}", seconds * 1e3);
-        println!(
-            "  {:.2} µs and {:.1} bytes for each of {instructions} instructions",
-            seconds * 1e6 / instructions as f64,
-            tally.bytes as f64 / instructions as f64
-        );
-    }
-    Ok(())
 }
 
 /// Code whose user SGPRs point to a pointer to a table of descriptors, and the guest memory for it.
