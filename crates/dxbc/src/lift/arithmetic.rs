@@ -300,8 +300,8 @@ fn borrow(builder: &mut Builder, [left, right, ..]: Sources) -> Value {
 fn first_bit_from_top(builder: &mut Builder, value: Value) -> Value {
     let from_bottom = builder.unary(Op::HighestBit, value);
     let from_top = builder.binary_with(Op::Xor, from_bottom, 31);
-    let is_zero = builder.is_zero(value);
-    builder.replace_if(is_zero, u32::MAX.into(), from_top)
+    // Only zero gives a negative number.
+    builder.binary_with(Op::SMax, from_top, u32::MAX.into())
 }
 
 fn first_bit_unlike_sign(builder: &mut Builder, [value, ..]: Sources) -> Value {

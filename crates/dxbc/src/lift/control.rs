@@ -1,7 +1,8 @@
 //! Structured control flow. The outline has checked that it nests.
 //!
-//! A switch is a block with one `if` for each run of labels, which keeps it flat however many cases
-//! it has. A case that falls through passes its condition on to the next.
+//! A switch of a few separate cases is a chain of `if` and `else`, which drivers compile best. Any other is
+//! a block with one `if` for each run of labels, which keeps it flat however many cases it has. A case
+//! that falls through passes its condition on to the next.
 
 use shadelift_ir::{Error, Label, Op, Result, Value};
 
@@ -10,12 +11,17 @@ use super::outline::{Routine, too_deep};
 use crate::decode::Instruction;
 use crate::isa::{File, Kind, Opcode, fields};
 
+/// How deep control flow may nest inside a chain of cases.
+const DEEPEST_CHAIN: u32 = 24;
+
 #[derive(Default)]
 pub(super) struct State {
     /// What `break` and `continue` go to, for each open loop or switch.
     targets: Vec<Targets>,
     switches: Vec<Switch>,
     depth: u32,
+    /// The `if`s of chains, which add to the depth.
+    links: u32,
     /// How `ret` leaves the routine being lifted.
     exit: Exit,
     /// The routine has reached a `ret` outside all control flow, so the rest of it is dead.
@@ -27,7 +33,8 @@ pub(super) struct State {
 
 #[derive(Clone, Copy)]
 struct Targets {
-    leave: Label,
+    /// A chain needs none: each case breaks only at its end.
+    leave: Option<Label>,
     repeat: Option<Label>,
 }
 
@@ -38,6 +45,8 @@ struct Switch {
     /// Whether the body after the latest label runs.
     is_entered: Value,
     in_body: bool,
+    /// If it is a chain, how many `if`s are open.
+    links: Option<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -125,14 +134,25 @@ impl Lifting<'_> {
             }
             Opcode::Loop => {
                 let label = self.builder.begin_loop();
-                self.control.targets.push(Targets { leave: label, repeat: Some(label) });
+                self.control.targets.push(Targets { leave: Some(label), repeat: Some(label) });
             }
             _ => {
                 let selector = self.selector(instruction)?;
                 let is_entered = self.builder.bool(false);
-                self.control.switches.push(Switch { index, selector, is_entered, in_body: false });
+                let room = DEEPEST_CHAIN.saturating_sub(self.control.depth + self.control.links);
+                let is_chain = self.outline.labels_of(index).nth(room as usize).is_none()
+                    && self.outline.has_separate_cases(self.program, index);
+                let links = is_chain.then_some(0);
+                self.control.switches.push(Switch {
+                    index,
+                    selector,
+                    is_entered,
+                    in_body: false,
+                    links,
+                });
                 let repeat = self.control.targets.last().and_then(|outer| outer.repeat);
-                self.control.targets.push(Targets { leave: self.builder.begin_block(), repeat });
+                let leave = (!is_chain).then(|| self.builder.begin_block());
+                self.control.targets.push(Targets { leave, repeat });
             }
         }
         Ok(())
@@ -148,10 +168,13 @@ impl Lifting<'_> {
             }
             _ => {
                 self.control.targets.pop();
-                if self.control.switches.pop().is_some_and(|switch| switch.in_body) {
-                    self.builder.end_if();
+                let switch = self.control.switches.pop().expect("the outline matched the end");
+                (0..switch.links.unwrap_or(switch.in_body.into()))
+                    .for_each(|_| self.builder.end_if());
+                match switch.links {
+                    Some(links) => self.control.links -= links,
+                    None => self.builder.end_block(),
                 }
-                self.builder.end_block();
             }
         }
         self.control.depth -= 1;
@@ -159,7 +182,10 @@ impl Lifting<'_> {
 
     fn lift_label(&mut self, label: &Instruction<'_>, index: usize) -> Result<()> {
         let mut switch = self.control.switches.pop().expect("the outline matched the label");
-        if switch.in_body {
+        if switch.in_body && switch.links.is_some() {
+            switch.is_entered = self.builder.bool(false);
+            self.builder.begin_else();
+        } else if switch.in_body {
             if !self.builder.is_reachable() {
                 switch.is_entered = self.builder.bool(false);
             }
@@ -167,6 +193,9 @@ impl Lifting<'_> {
         }
         let is_chosen = match label.opcode {
             Opcode::Case => self.matches_case(switch.selector, label)?,
+            _ if switch.links.is_some() && self.outline.labels_of(index).next().is_none() => {
+                self.builder.bool(true)
+            }
             _ => self.matches_no_case(&switch)?,
         };
         switch.is_entered = self.builder.or(switch.is_entered, is_chosen);
@@ -174,6 +203,8 @@ impl Lifting<'_> {
         switch.in_body = !matches!(next, Opcode::Case | Opcode::Default);
         if switch.in_body {
             self.builder.begin_if(switch.is_entered);
+            switch.links = switch.links.map(|links| links + 1);
+            self.control.links += u32::from(switch.links.is_some());
         }
         self.control.switches.push(switch);
         Ok(())
@@ -203,7 +234,8 @@ impl Lifting<'_> {
         let targets = self.control.targets.last().copied();
         match instruction.opcode {
             Opcode::Break | Opcode::BreakIf => {
-                self.builder.break_from(targets.expect("the outline found a construct").leave);
+                let leave = targets.expect("the outline found a construct").leave;
+                leave.into_iter().for_each(|label| self.builder.break_from(label));
             }
             Opcode::Continue | Opcode::ContinueIf => {
                 let repeat = targets.and_then(|targets| targets.repeat);

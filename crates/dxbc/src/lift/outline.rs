@@ -30,6 +30,8 @@ pub(super) struct Outline {
     pub declarations: Vec<usize>,
     /// From each `switch`, `case` and `default` to the next label of the same switch.
     next_label: FxHashMap<usize, usize>,
+    /// For each `switch`, its end and how many breaks leave it.
+    switches: FxHashMap<usize, (usize, usize)>,
     open: Vec<Open>,
 }
 
@@ -49,7 +51,8 @@ struct Open {
     index: usize,
     has_default: bool,
     in_loop: bool,
-    in_switch: bool,
+    /// The start of the innermost loop or switch, which a `break` leaves.
+    breakable: Option<usize>,
 }
 
 impl Outline {
@@ -58,6 +61,7 @@ impl Outline {
         self.subroutines.clear();
         self.declarations.clear();
         self.next_label.clear();
+        self.switches.clear();
         self.open.clear();
         let (mut heading, mut routine) = (None, Routine::default());
         for (index, opcode) in program.opcodes().enumerate() {
@@ -94,6 +98,18 @@ impl Outline {
         std::iter::successors(Some(switch), |label| self.next_label.get(label).copied()).skip(1)
     }
 
+    /// Whether no case of a switch falls through, and each is left only at its end.
+    pub fn has_separate_cases(&self, program: &Program, switch: usize) -> bool {
+        use Opcode::{Break, Case, Continue, Default, Ret, Switch};
+        let (end, breaks) = self.switches[&switch];
+        let before = |index: usize| program.instruction(index - 1).opcode;
+        let is_closed =
+            |label| matches!(before(label), Switch | Case | Default | Break | Continue | Ret);
+        self.labels_of(switch).all(is_closed)
+            && self.labels_of(switch).chain([end]).filter(|&it| before(it) == Break).count()
+                == breaks
+    }
+
     fn end_routine(
         &mut self,
         program: &Program,
@@ -123,8 +139,8 @@ impl Outline {
     fn nest(&mut self, opcode: Opcode, index: usize, limits: Limits) -> Result<()> {
         use Opcode::*;
         let inner = self.open.last().copied();
-        let (in_loop, in_switch) =
-            inner.map_or((false, false), |open| (open.in_loop, open.in_switch));
+        let (in_loop, breakable) =
+            inner.map_or((false, None), |open| (open.in_loop, open.breakable));
         match (opcode, inner) {
             (Case | Default, Some(open @ Open { opcode: Switch | Case | Default, .. })) => {
                 if opcode == Default && open.has_default {
@@ -142,6 +158,9 @@ impl Outline {
             (EndIf, Some(Open { opcode: If | Else, .. }))
             | (EndLoop, Some(Open { opcode: Loop, .. }))
             | (EndSwitch, Some(Open { opcode: Switch | Case | Default, .. })) => {
+                if let Some(switch) = breakable.filter(|_| opcode == EndSwitch) {
+                    self.switches.entry(switch).or_default().0 = index;
+                }
                 self.open.pop();
             }
             (Case | Default | Else | EndIf | EndLoop | EndSwitch, _) => {
@@ -154,12 +173,15 @@ impl Outline {
                 return Err(too_deep(limits));
             }
             (If | Loop | Switch, _) => {
-                let (in_loop, in_switch) =
-                    (in_loop || opcode == Loop, in_switch || opcode == Switch);
-                self.open.push(Open { opcode, index, has_default: false, in_loop, in_switch });
+                let (in_loop, breakable) =
+                    (in_loop || opcode == Loop, if opcode == If { breakable } else { Some(index) });
+                self.switches.extend((opcode == Switch).then_some((index, (index, 0))));
+                self.open.push(Open { opcode, index, has_default: false, in_loop, breakable });
             }
-            (Break | BreakIf, _) if !in_loop && !in_switch => {
-                return Err(Error::malformed("there is no loop or switch to leave"));
+            (Break | BreakIf, _) => {
+                let left = breakable
+                    .ok_or_else(|| Error::malformed("there is no loop or switch to leave"))?;
+                self.switches.entry(left).and_modify(|(_, breaks)| *breaks += 1);
             }
             (Continue | ContinueIf, _) if !in_loop => {
                 return Err(Error::malformed("there is no loop to continue"));

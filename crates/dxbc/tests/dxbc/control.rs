@@ -70,6 +70,37 @@ fn a_switch_shares_labels_falls_through_and_has_its_default_anywhere() {
 }
 
 #[test]
+fn separate_cases_nest_and_may_be_many() {
+    let code = "switch r1.x
+          default
+            mov r0.x, l(7)
+            break
+          case l(1)
+          case l(2)
+            switch r1.x
+              case l(2)
+                mov r0.x, l(20)
+                break
+              default
+                loop
+                  break
+                endloop
+                mov r0.x, l(10)
+            endswitch
+            iadd r0.x, r0.x, l(1)
+            break
+          case l(3)
+            break
+        endswitch";
+    assert_eq!(results(code, [0, 1, 2, 3, 4]), [7, 11, 21, 0, 7]);
+    for count in 20..28 {
+        let case = |label| format!("case l({label})\nmov r0.x, l({})\nbreak\n", label + 100);
+        let code = format!("switch r1.x\n{}endswitch", (0..count).map(case).collect::<String>());
+        assert_eq!(results(&code, [0, count - 1, count]), [100, count + 99, 0]);
+    }
+}
+
+#[test]
 fn continue_passes_through_a_switch_and_break_does_not() {
     let code = "loop
           breakc_z r1.x

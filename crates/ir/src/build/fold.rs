@@ -92,6 +92,13 @@ impl Builder {
             let start = self.u32(0);
             return Some(self.operation(op, Type::B32, &[inner, start, count]));
         }
+        if let Some((inner, shift)) = self.with_constant(word, Op::UShr)
+            && (1..32).contains(&shift)
+            && shift + first + length < 32
+        {
+            let start = self.u32((shift + first) as u32);
+            return Some(self.operation(op, Type::B32, &[inner, start, count]));
+        }
         if let Some(inserted) =
             self.inserted_as(word, offset, count).filter(|_| first + length <= 32)
         {
@@ -391,7 +398,12 @@ impl Builder {
                 }
             },
             Op::UMin if self.upper_bound(left) <= bits => left,
-            Op::Add | Op::Mul | Op::Or | Op::Xor | Op::UMin => {
+            Op::Add => {
+                return self
+                    .reassociated(op, left, bits)
+                    .or_else(|| self.raised_minuend(left, bits));
+            }
+            Op::Mul | Op::Or | Op::Xor | Op::UMin => {
                 return self.reassociated(op, left, bits);
             }
             Op::ULess if bits == 0 => self.bool(false),
@@ -436,6 +448,14 @@ impl Builder {
         let ty = self.type_of(left);
         let combined = evaluate(op, ty, ty, Flags::NONE, [inner_bits, bits, 0, 0])?;
         Some(self.binary_with(op, inner, combined))
+    }
+
+    /// `(a - x) + b` is `(a + b) - x`.
+    fn raised_minuend(&mut self, difference: Value, bits: u64) -> Option<Value> {
+        let [minuend, subtrahend, _] = self.function.operands_of(difference, Op::Sub)?;
+        let raised = self.as_constant(minuend)?.wrapping_add(bits);
+        let raised = self.constant(self.type_of(difference), raised);
+        Some(self.sub(raised, subtrahend))
     }
 
     fn fold_shift(&mut self, op: Op, left: Value, amount: u64) -> Option<Value> {

@@ -196,8 +196,11 @@ fn insert_field<'a>(
         return base.native(Op::InsertField, B32, &[inserted, offset, count]);
     }
     let shifted = |word: Term<'a>, amount| word.native(Op::Shl, B32, &[amount]);
-    let mask = shifted(shifted(base.like(1), count) - 1, offset);
-    base ^ ((base ^ shifted(inserted, offset)) & mask)
+    let ones = shifted(base.like(1), count) - 1;
+    if base.as_constant() == Some(0) {
+        return shifted(inserted & ones, offset);
+    }
+    base ^ ((base ^ shifted(inserted, offset)) & shifted(ones, offset))
 }
 
 fn is_never_negative(number: Term<'_>) -> bool {

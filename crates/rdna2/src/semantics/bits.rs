@@ -118,8 +118,8 @@ impl Calculator<'_> {
         }
         let highest = self.builder.unary(Op::HighestBit, value);
         let count = self.builder.binary_with(Op::Xor, highest, top);
-        let is_empty = self.builder.is_zero(value);
-        self.builder.replace_if(is_empty, u64::MAX, count)
+        // Only zero gives a negative count.
+        self.builder.binary_with(Op::SMax, count, u32::MAX.into())
     }
 
     fn packed_field(&mut self, value: Value, control: Value) -> Value {
