@@ -5,7 +5,7 @@
 //!
 //! - Memory is reached by `read_element`, `write_element` and `atomic_element` only, in range unless the
 //!   host checks. Elements are 32-bit words: four in a uniform buffer, one elsewhere unless the host has
-//!   buffer views. Atomics are those that the host has.
+//!   buffer views or narrow storage. Atomics are those that the host has.
 //! - Texture operations are in range likewise, in forms that the host has. Layers are whole numbers.
 //! - Wave operations are on 32 bits and span the host's subgroup; `lane_bit` is gone, and so are the
 //!   built-in values that the host lacks.

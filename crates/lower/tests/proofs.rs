@@ -250,6 +250,26 @@ fn a_counter_shows_alignment_and_range() {
     assert_eq!([checks(4 * WORDS), checks(4 * WORDS + 4)], [0, 1]);
 }
 
+#[test]
+fn taking_away_bits_of_a_number_cannot_wrap_round() {
+    let checks = |shift, is_same_number: bool| {
+        let shader = kernel(|builder| {
+            let (thread, place) =
+                (builder.built_in(BuiltIn::LocalIndex, 0), own_word(builder, OUTPUT));
+            let mask = builder.load(place, Type::B32);
+            let other = builder.binary_with(Op::Xor, thread, u64::from(!is_same_number));
+            let (whole, part) =
+                (builder.binary_with(Op::Shl, thread, shift), builder.and(other, mask));
+            let index = builder.sub(whole, part);
+            let element = word(builder, ARRAY, index);
+            let value = builder.load(element, Type::B32);
+            builder.store(place, &[value]);
+        });
+        count(&lowered(&shader), Op::ULess)
+    };
+    assert_eq!([checks(0, true), checks(1, true), checks(2, true), checks(1, false)], [0, 0, 1, 1]);
+}
+
 /// `r` and `w` read and write a buffer, `v` polls it, `|` is a barrier, and brackets are a loop or a branch. Gives, for
 /// each barrier, whether it still orders the buffer.
 fn fences(program: &str) -> Vec<bool> {
@@ -319,8 +339,8 @@ fn the_elements_of_a_tile_are_shuffled_once_each() {
     }
     let shader = kernel(|builder| {
         let (place, zero) = (own_word(builder, INPUT), builder.u32(0));
-        let (own, sum, lane) =
-            (builder.load(place, Type::B32), builder.variable(zero), builder.u32(5));
+        let (own, sum) = (builder.load(place, Type::B32), builder.variable(zero));
+        let own_and_more = builder.binary_with(Op::Add, own, 5);
         repeat(builder, 3, &mut |builder, index| {
             let (place, value) = (word(builder, ARRAY, index), builder.add(own, index));
             builder.store(place, &[value]);
@@ -330,6 +350,7 @@ fn the_elements_of_a_tile_are_shuffled_once_each() {
                 let [left, right] = [row, column].map(|index| {
                     let place = word(builder, ARRAY, index);
                     let element = builder.load(place, Type::B32);
+                    let lane = builder.binary_with(Op::UMin, own_and_more, 5);
                     builder.binary(Op::Shuffle, element, lane)
                 });
                 let (old, product) = (builder.get(sum), builder.mul(left, right));

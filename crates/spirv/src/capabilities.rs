@@ -17,6 +17,10 @@ fn requirements(capability: Capability) -> (Option<Feature>, Option<Extension>) 
     use Capability as C;
     let (feature, extension) = match capability {
         C::Float16 => (Feature::Float16, None),
+        C::StorageBuffer16BitAccess => (Feature::NarrowStorage, None),
+        C::StorageBuffer8BitAccess => {
+            (Feature::NarrowStorage, Some(("SPV_KHR_8bit_storage", version(5))))
+        }
         C::Float64 => (Feature::Float64, None),
         C::Int64 => (Feature::Int64, None),
         C::Int64Atomics => (Feature::Int64Atomics, None),

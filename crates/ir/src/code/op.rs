@@ -273,7 +273,8 @@ operations! {
     /// `(index, element)`: a lowered `load`, of memory seen as elements of `count` words. In an address
     /// space the element is the host's own 64-bit address, as in the next two.
     ReadElement "read_element" Tuple Any -> Any Reads;
-    /// `(index, element, components...)`: a lowered `store`.
+    /// `(index, element, components...)`: a lowered `store`. With an alignment of 1 or 2, the elements
+    /// have that many bytes, and take the low bits of one word.
     WriteElement "write_element" Special Any -> Any Writes;
     /// `(index, element, operand, comparand)`: a lowered `atomic`, on elements of its width.
     AtomicElement "atomic_element" Special Any -> Any Writes;

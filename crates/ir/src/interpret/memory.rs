@@ -358,7 +358,10 @@ impl Shape {
         } else {
             instruction.ty
         };
-        let component_bytes = u64::from(ty.bytes());
+        let component_bytes = u64::from(match op {
+            Op::WriteElement => ty.bytes().min(instruction.access().alignment.into()),
+            _ => ty.bytes(),
+        });
         let (count, alignment) = match op {
             Op::Atomic | Op::AtomicElement => (1, component_bytes),
             _ => (instruction.access().count, instruction.access().alignment.into()),

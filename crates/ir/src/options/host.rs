@@ -85,6 +85,8 @@ features! {
     RobustBuffers "robust_buffers",
     /// `robustImageAccess2`.
     RobustTextures "robust_textures",
+    /// `storageBuffer8BitAccess` and `storageBuffer16BitAccess`.
+    NarrowStorage "narrow_storage",
     /// `shaderFloat16`; `shader-f16`.
     Float16 "float16",
     /// `shaderFloat64`.
@@ -100,6 +102,8 @@ features! {
     /// `shaderRoundingModeRTEFloat16` and `shaderDenormPreserveFloat16`, independent of 32 bits; with
     /// tied float controls, the same of 64 bits too.
     ExactFloat16 "exact_float16",
+    /// `NoContraction` keeps the driver from skipping a rounding to 16 bits, as in Mesa and not NVIDIA's 580.
+    FirmRounding "firm_rounding",
     /// `shaderDenormPreserveFloat32`, independent of other widths.
     PreserveDenormals32 "preserve_denormals32",
     /// `shaderDenormFlushToZeroFloat32`, independent of other widths.
@@ -352,6 +356,7 @@ impl Host {
     pub fn vulkan() -> Self {
         let rare = [
             Feature::FragileLoopExits,
+            Feature::FirmRounding,
             Feature::TiedFloatControls,
             Feature::SubgroupsDirective,
             Feature::FlushDenormals32,

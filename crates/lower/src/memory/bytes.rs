@@ -1,5 +1,8 @@
 //! Loads and stores of any width and alignment, as runs of words. Everything is little-endian.
 
+use std::ops::Range;
+
+use shadelift_ir::options::Feature;
 use shadelift_ir::{Access, Builder, Flags, Instruction, Op, Type, Value};
 
 use super::Memory;
@@ -159,9 +162,37 @@ impl Memory<'_> {
     fn write_aligned(&mut self, builder: &mut Builder, site: &Site, bytes: u32, words: &Words) {
         let whole = bytes / 4;
         self.write_words(builder, site, &words[..whole as usize]);
-        if !bytes.is_multiple_of(4) {
+        if !bytes.is_multiple_of(4) && self.stores_narrow(site) {
+            self.write_pieces(builder, site, whole * 4..bytes, words);
+        } else if !bytes.is_multiple_of(4) {
             let mask = builder.u32(data_mask(bytes, whole));
             self.write_bits(builder, site, whole, mask, words[whole as usize]);
+        }
+    }
+
+    fn stores_narrow(&self, site: &Site) -> bool {
+        matches!(site.home, Home::Storage { .. } | Home::Physical)
+            && self.host.has(Feature::NarrowStorage)
+    }
+
+    /// Writes these bytes of `words` one or two at a time.
+    fn write_pieces(
+        &mut self,
+        builder: &mut Builder,
+        site: &Site,
+        bytes: Range<u32>,
+        words: &Words,
+    ) {
+        // The bits of an offset below its alignment do not count.
+        let offset = builder.binary_with(Op::And, site.offset, !u64::from(site.alignment - 1));
+        let (site, mut first) = (&Site { offset, ..*site }, bytes.start);
+        while first < bytes.end {
+            let size = site.alignment.min(2).min(bytes.end - first);
+            let piece = if first == 0 { *site } else { site.advanced(builder, first) };
+            let bits =
+                builder.binary_with(Op::UShr, words[first as usize / 4], (first % 4 * 8).into());
+            self.write_narrow(builder, &piece, size, bits);
+            first += size;
         }
     }
 
@@ -173,6 +204,9 @@ impl Memory<'_> {
         bytes: u32,
         words: &Words,
     ) {
+        if self.stores_narrow(site) {
+            return self.write_pieces(builder, site, 0..bytes, words);
+        }
         let (zero, count) = (builder.u32(0), words_touched(bytes, site.alignment) as u32);
         let mut below = [zero; 2];
         for step in 0..count {

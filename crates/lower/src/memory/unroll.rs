@@ -163,6 +163,7 @@ fn copy_unrolled(copier: &mut Copier<'_>, builder: &mut Builder, chosen: &Rounds
     let code = &copier.source.instructions;
     let (mut open, mut index): (Vec<(usize, Label, u32)>, usize) = (Vec::new(), 0);
     while let Some(instruction) = code.get(index) {
+        let is_repeated = !open.is_empty();
         let innermost = open.last_mut().filter(|(start, ..)| *start == instruction.partner());
         match (instruction.op, innermost) {
             (Op::Loop, _) if chosen.contains_key(&index) => {
@@ -181,6 +182,12 @@ fn copy_unrolled(copier: &mut Copier<'_>, builder: &mut Builder, chosen: &Rounds
             (Op::EndLoop, Some(_)) => {
                 builder.end_block();
                 open.pop();
+            }
+            // A plain copy is not merged with that of an earlier round.
+            (op, _) if op.is_arithmetic() && is_repeated => {
+                let operands = copier.prepare(builder, index);
+                let value = builder.emit(*instruction, operands);
+                copier.define(index, value);
             }
             _ => copier.copy(builder, index),
         }

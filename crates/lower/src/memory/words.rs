@@ -314,6 +314,22 @@ impl Memory<'_> {
             .when(element.is_inside, |builder| builder.emit(write, &operands[..2 + words.len()]));
     }
 
+    /// Writes the low one or two bytes of `bits`, on a host with narrow storage.
+    pub(super) fn write_narrow(
+        &mut self,
+        builder: &mut Builder,
+        site: &Site,
+        size: u32,
+        bits: Value,
+    ) {
+        let word = self.element(builder, site, 1, 0);
+        let shift = if site.home == Home::Physical { 0 } else { size.ilog2() };
+        let position = builder.binary_with(Op::UShr, site.offset, shift.into());
+        let detail = Access { count: 1, alignment: size as u8 }.detail();
+        let write = site.instruction(Op::WriteElement, Type::Void, &word, detail);
+        builder.when(word.is_inside, |builder| builder.emit(write, &[site.index, position, bits]));
+    }
+
     /// Replaces the bits of `mask` in one word by `bits`, and never disturbs the rest, which another
     /// invocation may be writing.
     pub(super) fn write_bits(

@@ -42,6 +42,7 @@ pub(crate) struct Floats {
     is_strict: bool,
     has_halves: bool,
     converts_halves: bool,
+    rounds_firmly: bool,
     has_doubles: bool,
     has_long_integers: bool,
 }
@@ -88,6 +89,7 @@ impl Floats {
             is_strict,
             has_halves,
             converts_halves: has_halves && host.has(Feature::ExactFloat16),
+            rounds_firmly: host.has(Feature::FirmRounding),
             has_doubles: !is_strict && host.has(Feature::Float64) && host.has(Feature::Int64),
             has_long_integers: host.has(Feature::Int64),
         }
@@ -189,7 +191,7 @@ impl Floats {
         };
         let is_constant = number.as_constant().is_some();
         if is_native && ty == B16 && !is_constant {
-            rounded_to_half(number)
+            rounded_to_half(number, self.rounds_firmly)
         } else if is_native || is_constant {
             number.operation(Op::FConvert, ty, &[])
         } else {
@@ -234,15 +236,15 @@ impl Floats {
     }
 }
 
-/// NVIDIA's driver 580 and lavapipe skip a rounding that is widened again, the first even if told not
-/// to. So the half passes through an integer operation, which changes only the payload of a NaN.
-fn rounded_to_half(single: Term<'_>) -> Term<'_> {
+/// NVIDIA's driver 580 skips a rounding that is widened again, even if told not to. So unless the host is
+/// firm, the half passes through an integer operation, which changes only the payload of a NaN.
+fn rounded_to_half(single: Term<'_>, is_firm: bool) -> Term<'_> {
     const NEGATIVE_QUIET_NAN: u64 = 0xfe00;
     let half = single.code.term(|builder| {
         let flags = builder.float_flags | Flags::IN_BOUNDS;
         builder.emit(Instruction::new(Op::FConvert, B16).with_flags(flags), &[single.value])
     });
-    half.resize(B32).min(NEGATIVE_QUIET_NAN).resize(B16)
+    if is_firm { half } else { half.resize(B32).min(NEGATIVE_QUIET_NAN).resize(B16) }
 }
 
 fn by_host<'a>(op: Op, ty: Type, operands: [Term<'a>; 3]) -> Term<'a> {

@@ -76,6 +76,12 @@ pub(super) fn replace_lane_use(
 
 fn lane_bit(builder: &mut Builder, words: &[Value], lane: Value) -> Value {
     let is_low = builder.binary_with(Op::ULess, lane, 32);
+    // Whole halves of a wave, as compilers enable to cross between them.
+    let is_whole = |word: Value| matches!(builder.as_constant(word), Some(0 | 0xffff_ffff));
+    if is_whole(words[0]) && is_whole(words[1]) {
+        let [low, high] = [words[0], words[1]].map(|word| builder.is_not_zero(word));
+        return builder.select(is_low, low, high);
+    }
     let word = builder.select(is_low, words[0], words[1].present().unwrap_or(words[0]));
     let shifted = builder.binary(Op::UShr, word, lane);
     let bit = builder.binary_with(Op::And, shifted, 1);

@@ -96,8 +96,12 @@ impl Pass for Native {
             op if op.is_cross_lane() => {
                 is_shared.then(|| self.reduce(builder, instruction, operands[0]))
             }
+            _ if identity::reads(&builder.interface, instruction) == Some(BuiltIn::WaveIndex) => {
+                let wave = self.wave_in_workgroup(builder);
+                Some(builder.bundle(&[wave]))
+            }
             _ => identity::replace_lane_use(builder, instruction, operands, self.wave, |builder| {
-                self.index(builder)
+                builder.built_in(BuiltIn::LaneIndex, 0)
             })
             .or_else(|| replace_id(builder, instruction, self.size, |builder| self.index(builder))),
         })
@@ -113,6 +117,22 @@ impl Native {
         let subgroup = builder.built_in(BuiltIn::WaveIndex, 0);
         let first = builder.binary_with(Op::Mul, subgroup, self.subgroup.into());
         builder.add(first, lane)
+    }
+
+    fn lane(&self, builder: &mut Builder) -> Value {
+        let in_subgroup = builder.built_in(BuiltIn::LaneIndex, 0);
+        builder.binary_with(Op::URem, in_subgroup, self.wave.into())
+    }
+
+    /// Made from the subgroup's number, so that drivers see it to be uniform.
+    fn wave_in_workgroup(&self, builder: &mut Builder) -> Value {
+        let mine = self.wave_in_subgroup(builder);
+        if !builder.interface.stage.has_workgroups() {
+            return mine;
+        }
+        let subgroup = builder.built_in(BuiltIn::WaveIndex, 0);
+        let first = builder.binary_with(Op::Mul, subgroup, (self.subgroup / self.wave).into());
+        builder.add(first, mine)
     }
 
     /// Which wave of its subgroup this invocation is in.
@@ -151,6 +171,20 @@ impl Native {
     }
 
     fn shuffle(&self, builder: &mut Builder, value: Value, lane: Value) -> Value {
+        let own = self.lane(builder);
+        if lane == own {
+            return value;
+        }
+        // Hosts have cheaper wires between lanes whose numbers differ by fixed bits, if they see that.
+        if let Some([from, flipped, _]) = builder.function().operands_of(lane, Op::Xor)
+            && let Some(flipped) = builder.as_constant(flipped)
+            && from == own
+        {
+            let in_subgroup = builder.built_in(BuiltIn::LaneIndex, 0);
+            let flipped = flipped % u64::from(self.wave.min(self.subgroup));
+            let partner = builder.binary_with(Op::Xor, in_subgroup, flipped);
+            return builder.binary(Op::Shuffle, value, partner);
+        }
         let (lane, mine) = (
             builder.binary_with(Op::URem, lane, self.wave.min(self.subgroup).into()),
             self.wave_in_subgroup(builder),

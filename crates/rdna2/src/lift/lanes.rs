@@ -31,7 +31,11 @@ impl Wave<'_, '_> {
     fn fetch(&mut self, value: Value, source: Value) -> (Value, Value) {
         let exec = self.exec();
         let word = word_of_lane(self.builder, exec, source);
-        (self.shuffle(value, source), bit_is_set(self.builder, word, source))
+        let is_active = match self.builder.as_constant(word) {
+            Some(0xffff_ffff) => self.builder.bool(true),
+            _ => bit_is_set(self.builder, word, source),
+        };
+        (self.shuffle(value, source), is_active)
     }
 
     /// `value` in lane `source`, or zero if that lane is not active.
@@ -160,12 +164,9 @@ impl Wave<'_, '_> {
             }
             _ => {
                 let (lane, active, exists) = (self.lane(), self.active(), self.builder.bool(true));
-                let is_late = any_set(self.builder, lane, 8);
-                let selectors = self.builder.select(is_late, third, second);
-                let source = selected_lane(self.builder, lane, ROW_LANES, selectors, 4);
                 let other_row =
                     if operation == LaneOperation::PermuteOtherRow { ROW_LANES } else { 0 };
-                let source = self.builder.binary_with(Op::Xor, source, other_row);
+                let source = permuted_lane(self.builder, lane, [second, third], other_row);
                 self.permute(
                     first,
                     source,
@@ -293,10 +294,38 @@ fn selected_lane(
     selectors: Value,
     bits: u64,
 ) -> Value {
+    if let Some(flipped) = builder.as_constant(selectors).and_then(|it| flipped_by(it, size, bits))
+    {
+        return builder.binary_with(Op::Xor, lane, flipped);
+    }
     let position = builder.binary_with(Op::And, lane, size - 1);
     let first = builder.binary_with(Op::Mul, position, bits);
     let index = builder.binary(Op::UShr, selectors, first);
     within_group(builder, lane, size, index)
+}
+
+/// The bits in which each lane differs from the one that its field names, if they are the same for all.
+fn flipped_by(selectors: u64, size: u64, bits: u64) -> Option<u64> {
+    let flipped = |position: u64| (selectors >> (position * bits) ^ position) % size;
+    (1..size).all(|position| flipped(position) == flipped(0)).then(|| flipped(0))
+}
+
+/// The lane that `v_permlane16` reads, with `other_row` flipped.
+fn permuted_lane(
+    builder: &mut Builder,
+    lane: Value,
+    selectors: [Value; 2],
+    other_row: u64,
+) -> Value {
+    if let [Some(early), Some(late)] = selectors.map(|word| builder.as_constant(word))
+        && let Some(flipped) = flipped_by(late << 32 | early, ROW_LANES, 4)
+    {
+        return builder.binary_with(Op::Xor, lane, flipped | other_row);
+    }
+    let is_late = any_set(builder, lane, 8);
+    let selectors = builder.select(is_late, selectors[1], selectors[0]);
+    let source = selected_lane(builder, lane, ROW_LANES, selectors, 4);
+    builder.binary_with(Op::Xor, source, other_row)
 }
 
 /// The lane that DPP16 reads, and whether the row has it.
@@ -328,6 +357,9 @@ fn swizzle_source(builder: &mut Builder, pattern: Word, lane: Value) -> Value {
     let [low, middle, high] = [0, 5, 10].map(|first| u64::from(pattern.field(first, 5)));
     let kept = builder.binary_with(Op::And, lane, low);
     let index = match pattern.0 {
+        ..QUADS if (low, middle) == (HALF_LANES - 1, 0) => {
+            return builder.binary_with(Op::Xor, lane, high);
+        }
         ..QUADS => {
             let set = builder.binary_with(Op::Or, kept, middle);
             builder.binary_with(Op::Xor, set, high)

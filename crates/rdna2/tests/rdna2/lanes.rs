@@ -24,7 +24,8 @@ fn permuted(lane: u32, source: Option<u32>, fetch_inactive: bool, zero_missing: 
 #[ignore = "needs llvm-mc-19"]
 fn dpp16_patterns() {
     type Pattern = fn(u32) -> u32;
-    let patterns: [(&str, Pattern); 8] = [
+    let patterns: [(&str, Pattern); 9] = [
+        ("quad_perm:[2,3,0,1]", |index| index ^ 2),
         ("quad_perm:[3,3,0,1]", |index| index & 12 | [3, 3, 0, 1][index as usize % 4]),
         ("row_shl:3", |index| index + 3),
         ("row_shr:2", |index| index.wrapping_sub(2)),
@@ -85,6 +86,10 @@ fn dpp8_and_row_permutes() {
                 )
             });
         }
+        let text = format!(
+            "{START}; s_mov_b32 s8, 0xefcdab89; s_mov_b32 s9, 0x67452301; {instruction}, v2, s8, s9"
+        );
+        wave64().expect(&text, |lane| permuted(lane, Some(lane ^ 9 ^ other_row), false, false));
     }
 }
 
@@ -92,7 +97,8 @@ fn dpp8_and_row_permutes() {
 #[ignore = "needs llvm-mc-19"]
 fn swizzles() {
     type Pattern = fn(u32) -> u32;
-    let patterns: [(u32, Pattern); 6] = [
+    let patterns: [(u32, Pattern); 7] = [
+        (0x15 << 10 | 0x1f, |index| index ^ 0x15),
         (0x1c << 10 | 2 << 5 | 0x1b, |index| (index & 0x1b | 2) ^ 0x1c),
         (0x801b, |index| index ^ 3),
         (0xc020, |index| (index + 1) % 32),

@@ -182,6 +182,7 @@ impl Profile {
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let is_lavapipe = name.starts_with("llvmpipe");
         host.features.set(Feature::FragileLoopExits, is_lavapipe);
+        host.features.set(Feature::FirmRounding, is_lavapipe || name.contains("RADV"));
         const NVIDIA: u32 = 0x10de;
         host.features.set(Feature::FragileMeshSubgroups, core.vendor_id == NVIDIA);
         // It crashes when asked for the residency of a texture that is not sparse, and no job's is.
@@ -306,6 +307,9 @@ fn requirements(
         ],
         Feature::RobustBuffers => vec![features.robustness.robust_buffer_access2],
         Feature::RobustTextures => vec![features.robustness.robust_image_access2],
+        Feature::NarrowStorage => {
+            vec![newer.storage_buffer8_bit_access, features.version_1_1.storage_buffer16_bit_access]
+        }
         Feature::Float16 => vec![newer.shader_float16],
         Feature::Float64 => vec![core.shader_float64],
         Feature::Int64 => vec![core.shader_int64],

@@ -140,8 +140,8 @@ impl Body<'_, '_> {
             (_, Spelling::Extended(extended)) => self.module().extended(extended, ty, ids),
             (_, Spelling::Compound) => return false,
         };
-        // Without it, Mesa skips the rounding of a double that is widened again.
-        if op == Op::FConvert && source == Type::B64 {
+        // Without it, Mesa skips the rounding of a number that is widened again.
+        if op == Op::FConvert && source > instruction.ty {
             self.module().decorate(id, Decoration::NoContraction, &[]);
         }
         if op.is_derivative() {

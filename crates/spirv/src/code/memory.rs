@@ -98,8 +98,13 @@ impl Body<'_, '_> {
         let access = instruction.access();
         let kind =
             if self.emitter.has_float_rows(instruction.resource()) { Kind::F32 } else { Kind::U32 };
-        let ty = self.module().numeric(kind, access.count.into());
-        let pointer = self.element_pointer(instruction, operands, View::of_words(access.count), ty);
+        let is_narrow = instruction.op == Op::WriteElement && access.alignment < 4;
+        let (view, ty) = match access.alignment {
+            1 if is_narrow => (View::Bytes, self.emitter.narrow_type(1)),
+            2 if is_narrow => (View::Shorts, self.emitter.narrow_type(2)),
+            _ => (View::of_words(access.count), self.module().numeric(kind, access.count.into())),
+        };
+        let pointer = self.element_pointer(instruction, operands, view, ty);
         let volatile = if instruction.flags.contains(Flags::VOLATILE) {
             MemoryAccess::VOLATILE
         } else {
@@ -107,13 +112,16 @@ impl Body<'_, '_> {
         };
         let modifiers: &[u32] = match volatile {
             _ if self.is_address_space(instruction.resource()) => {
-                &[(volatile | MemoryAccess::ALIGNED).bits(), access.alignment.max(4).into()]
+                &[(volatile | MemoryAccess::ALIGNED).bits(), access.alignment.into()]
             }
             MemoryAccess::NONE => &[],
             _ => &[volatile.bits()],
         };
         if instruction.op == Op::WriteElement {
-            let stored = self.vector(&operands[2..], Kind::U32);
+            let mut stored = self.vector(&operands[2..], Kind::U32);
+            if is_narrow {
+                stored = self.module().result(Core::UConvert, ty, &[stored]);
+            }
             self.module().code.push_parts(Core::Store, &[pointer, stored], modifiers);
             return true;
         }

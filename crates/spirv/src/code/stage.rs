@@ -1,5 +1,6 @@
 //! Inputs and outputs, the operations of particular stages, and those on subgroups.
 
+use shadelift_ir::interface::{BuiltIn, Slot};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{BarrierScope, Instruction, Op, Reduction, Value};
 use spirv::{Capability, GlslStd450Op as Glsl, GroupOperation, Op as Core, Scope};
@@ -150,6 +151,17 @@ impl Body<'_, '_> {
         self.define(time);
     }
 
+    /// The constant by which `lane` differs from this invocation's own, if it is made that way.
+    fn flipped_lane_bits(&self, lane: Value) -> Option<Value> {
+        let [own, bits, _] = self.function.operands_of(lane, Op::Xor)?;
+        let [tuple, ..] = self.function.operands_of(own, Op::Extract)?;
+        let input = self.function.definition(tuple).filter(|it| it.op == Op::Input)?;
+        let slot = self.emitter.shader.interface[input.varying()].slot;
+        self.function
+            .constant(bits)
+            .and((slot == Slot::BuiltIn(BuiltIn::LaneIndex)).then_some(bits))
+    }
+
     fn subgroup(&mut self, instruction: &Instruction, operands: &[Value]) -> bool {
         let kind = self.kind_at(self.index);
         let scope = self.module().u32(Scope::Subgroup as u32);
@@ -172,9 +184,12 @@ impl Body<'_, '_> {
                 )
             }
             Op::Shuffle => {
-                let lane = self.integer(operands[1]);
+                let (core, lane) = match self.flipped_lane_bits(operands[1]) {
+                    Some(bits) => (Core::GroupNonUniformShuffleXor, self.integer(bits)),
+                    None => (Core::GroupNonUniformShuffle, self.integer(operands[1])),
+                };
                 (
-                    self.module().scalar(Core::GroupNonUniformShuffle, kind, &[scope, value, lane]),
+                    self.module().scalar(core, kind, &[scope, value, lane]),
                     Capability::GroupNonUniformShuffle,
                 )
             }

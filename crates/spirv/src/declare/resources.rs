@@ -16,10 +16,12 @@ pub(crate) enum View {
     Quads,
     Long,
     Float,
+    Bytes,
+    Shorts,
 }
 
 impl View {
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 7;
 
     pub fn of_words(count: u8) -> Self {
         match count {
@@ -37,6 +39,8 @@ impl View {
             Self::Quads => (Kind::U32, 4, 16),
             Self::Long => (Kind::U64, 1, 8),
             Self::Float => (Kind::F32, 1, 4),
+            Self::Bytes => (Kind::U32, 1, 1),
+            Self::Shorts => (Kind::U32, 1, 2),
         }
     }
 }
@@ -109,6 +113,7 @@ impl Emitter<'_> {
             ResourceKind::Texture(texture) => self.image_type(id, texture),
             ResourceKind::Sampler { .. } => self.module.ty(Op::TypeSampler, &[]),
             _ if self.has_float_rows(id) => self.module.numeric(Kind::F32, count),
+            _ if stride < 4 => self.narrow_type(stride),
             _ => self.module.numeric(kind, count),
         };
         let elements = |size: u32| size.div_ceil(stride).max(1);
@@ -163,6 +168,15 @@ impl Emitter<'_> {
     /// Where a resource starts in an array that it shares. Its variable has the elements before it too.
     pub(crate) fn first_element(&self, id: ResourceId) -> Option<u32> {
         self.options.array_per_kind.then(|| self.reflection.binding_of(id)?.first_element())?
+    }
+
+    /// An integer of one or two bytes, which can only be converted and stored.
+    pub(crate) fn narrow_type(&mut self, bytes: u32) -> Id {
+        self.module.capabilities.need(match bytes {
+            1 => Capability::StorageBuffer8BitAccess,
+            _ => Capability::StorageBuffer16BitAccess,
+        });
+        self.module.ty(Op::TypeInt, &[8 * bytes, 0])
     }
 
     fn block(&mut self, element: Id, length: u32, stride: u32, offset: u32) -> Id {

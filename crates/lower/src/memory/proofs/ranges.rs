@@ -112,6 +112,9 @@ impl Proof<'_> {
         let (op, ty, operands) =
             (instruction.op, instruction.ty, self.function.operands(instruction));
         Some(match op {
+            Op::Sub if self.is_part_of(operands[1], operands[0], at) => {
+                Range::up_to(self.range(operands[0], at).high)
+            }
             Op::Add
             | Op::Sub
             | Op::Mul
@@ -148,6 +151,19 @@ impl Proof<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether `part` is some bits of a number, and `whole` is that number or a multiple that does not wrap.
+    fn is_part_of(&mut self, part: Value, whole: Value, at: usize) -> bool {
+        let Some([left, right, _]) = self.function.operands_of(part, Op::And) else { return false };
+        let (number, shift) = match self.function.operands_of(whole, Op::Shl) {
+            Some([number, shift, _]) => (number, self.range(shift, at)),
+            None => (whole, Range::up_to(0)),
+        };
+        let ty = self.function.type_of(whole);
+        [left, right].contains(&number)
+            && of_binary(Op::Shl, ty, self.range(number, at), shift)
+                .is_some_and(|range| range.high <= ty.mask())
     }
 
     fn of_phi(&mut self, phi: Value, instruction: &Instruction) -> Option<Range> {
