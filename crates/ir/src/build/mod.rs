@@ -53,7 +53,7 @@ pub struct Builder {
     /// For each instruction of `function`.
     links: Vec<Links>,
     constants: constants::Index,
-    leaves: numbering::Leaves,
+    numbering: numbering::Table,
     control: control::State,
     variables: variables::State,
     routines: routine::Directory,
@@ -96,7 +96,7 @@ impl Builder {
         self.function.clear();
         self.links.clear();
         self.constants.clear();
-        self.leaves = numbering::Leaves::default();
+        self.numbering.clear();
         self.control.clear();
         self.variables.clear();
         self.sweep.clear();
@@ -285,9 +285,10 @@ impl Builder {
     }
 }
 
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// A place among `count`, which is a power of two, by Fibonacci hashing.
 #[inline]
 fn scatter(key: u64, count: usize) -> usize {
-    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
     (key.wrapping_mul(GOLDEN_RATIO) >> (64 - count.ilog2())) as usize
 }

@@ -2,13 +2,18 @@
 //!
 //! Equal instructions have the same latest operand. So each value heads a chain of the instructions whose
 //! latest operand it is, and a search looks only there: most chains are empty, and all are in the cache.
-//! Instructions that use no result share a few chains, by a hash.
+//! Instructions that use no result share a few chains, by a hash. A chain that grows long moves to a map.
+//!
+//! Emitting an instruction again gives the same value: by that, RDNA2's analysis sees that nothing changed.
+
+use rustc_hash::FxHashMap;
 
 use super::Builder;
 use crate::{Function, Head, Instruction, Value};
 
-/// A search gives up after this many instructions. That bounds its time, and at worst leaves a duplicate.
-const LONGEST_SEARCH: usize = 16;
+const LONGEST_CHAIN: usize = 12;
+/// In place of the start of a chain that has moved to the map.
+const IN_MAP: Value = Value::pooled(0);
 const LEAF_CHAINS: usize = 256;
 
 /// What the builder knows of an instruction beside the instruction itself.
@@ -28,21 +33,37 @@ impl Links {
     }
 }
 
-/// The starts of the chains of instructions that use no result.
-pub(super) struct Leaves([Value; LEAF_CHAINS]);
+pub(super) struct Table {
+    /// The starts of the chains of instructions that use no result.
+    leaves: [Value; LEAF_CHAINS],
+    /// The members of long chains, by their hash. One that has left scope is replaced when it is found.
+    map: FxHashMap<u64, Value>,
+}
 
-impl Default for Leaves {
+impl Default for Table {
     fn default() -> Self {
-        Self([Value::NONE; LEAF_CHAINS])
+        Self { leaves: [Value::NONE; LEAF_CHAINS], map: FxHashMap::default() }
     }
 }
 
-impl Leaves {
-    #[inline]
-    fn chain(&mut self, head: Head, operands: &[Value]) -> &mut Value {
-        let sum = operands.iter().fold(head.bits(), |sum, it| sum.rotate_left(9) ^ u64::from(it.0));
-        &mut self.0[super::scatter(sum, LEAF_CHAINS)]
+impl Table {
+    pub(super) fn clear(&mut self) {
+        self.leaves.fill(Value::NONE);
+        self.map.clear();
     }
+}
+
+#[inline]
+fn hash(head: Head, operands: &[Value]) -> u64 {
+    let mix = |hash: u64, operand: &Value| {
+        (hash.rotate_left(29) ^ u64::from(operand.0)).wrapping_mul(super::GOLDEN_RATIO)
+    };
+    operands.iter().fold(head.bits().wrapping_mul(super::GOLDEN_RATIO), mix)
+}
+
+/// What an instruction is found by. Inline operands count with their absent slots.
+fn key_operands<'a>(function: &'a Function, instruction: &'a Instruction) -> &'a [Value] {
+    if instruction.is_pooled() { function.operands(instruction) } else { &instruction.slots }
 }
 
 impl Builder {
@@ -95,26 +116,54 @@ impl Builder {
         is_equal: impl Fn(&Function, &Instruction) -> bool,
         make: impl FnOnce(&mut Function) -> Instruction,
     ) -> Value {
-        let mut newest = *chain(&mut self.links, &mut self.leaves, head, operands);
+        let mut newest = *chain(&mut self.links, &mut self.numbering, head, operands);
         // Scopes close from the inside out, so what has left scope is at the start of its chain.
         while let Some(links) = self.links.get(newest.0 as usize)
             && !self.control.is_open(links.scope)
         {
             newest = links.older;
         }
-        let mut candidate = newest;
-        for _ in 0..LONGEST_SEARCH {
-            let Some(known) = self.function.definition(candidate) else { break };
+        let (mut candidate, mut length) = (newest, 0);
+        while let Some(known) = self.function.definition(candidate) {
             if is_equal(&self.function, known) {
-                *chain(&mut self.links, &mut self.leaves, head, operands) = newest;
+                *chain(&mut self.links, &mut self.numbering, head, operands) = newest;
                 return candidate;
             }
-            candidate = self.links[candidate.0 as usize].older;
+            (candidate, length) = (self.links[candidate.0 as usize].older, length + 1);
         }
-        *chain(&mut self.links, &mut self.leaves, head, operands) =
-            Value::result_of(self.function.instructions.len());
+        let mut start = Value::result_of(self.function.instructions.len());
+        if newest == IN_MAP || length == LONGEST_CHAIN {
+            if let Some(known) = self.find_in_map(newest, hash(head, operands), &is_equal) {
+                return known;
+            }
+            (start, newest) = (IN_MAP, Value::NONE);
+        }
+        *chain(&mut self.links, &mut self.numbering, head, operands) = start;
         let instruction = Instruction { origin: self.origin, ..make(&mut self.function) };
         self.push(instruction, Links { older: newest, ..Links::new(self.control.scope()) })
+    }
+
+    /// Moves the chain from `member` on to the map. Then finds an instruction there, or enters the next one.
+    #[inline(never)]
+    fn find_in_map(
+        &mut self,
+        mut member: Value,
+        wanted: u64,
+        is_equal: &dyn Fn(&Function, &Instruction) -> bool,
+    ) -> Option<Value> {
+        let (function, map) = (&self.function, &mut self.numbering.map);
+        while let Some(known) = function.definition(member) {
+            map.insert(hash(known.head(), key_operands(function, known)), member);
+            member = self.links[member.0 as usize].older;
+        }
+        let entry = map.entry(wanted).or_insert(Value::NONE);
+        if function.definition(*entry).is_some_and(|known| is_equal(function, known))
+            && self.control.is_open(self.links[entry.0 as usize].scope)
+        {
+            return Some(*entry);
+        }
+        *entry = Value::result_of(function.instructions.len());
+        None
     }
 
     /// Moves the newest instruction, which has no users, over the one at `index`.
@@ -122,8 +171,8 @@ impl Builder {
         let Some((last, links)) = self.function.instructions.pop().zip(self.links.pop()) else {
             return;
         };
-        let operands = if last.is_pooled() { self.function.operands(&last) } else { &last.slots };
-        let newest = chain(&mut self.links, &mut self.leaves, last.head(), operands);
+        let operands = key_operands(&self.function, &last);
+        let newest = chain(&mut self.links, &mut self.numbering, last.head(), operands);
         if *newest == Value::result_of(self.function.instructions.len()) {
             *newest = Value::result_of(index);
         }
@@ -135,13 +184,13 @@ impl Builder {
 #[inline(always)]
 fn chain<'a>(
     links: &'a mut [Links],
-    leaves: &'a mut Leaves,
+    table: &'a mut Table,
     head: Head,
     operands: &[Value],
 ) -> &'a mut Value {
     let latest = operands.iter().fold(Value::NONE, |latest, &operand| latest.later(operand));
     match links.get_mut(latest.0 as usize) {
         Some(links) => &mut links.newest_user,
-        None => leaves.chain(head, operands),
+        None => &mut table.leaves[super::scatter(hash(head, operands), LEAF_CHAINS)],
     }
 }

@@ -262,3 +262,25 @@ fn a_clamped_index_that_is_scaled_and_divided_again_is_the_index() {
     let offset = builder.binary_with(Op::Mul, clamped, 16);
     assert_eq!(builder.binary_with(Op::UDiv, offset, 16), clamped);
 }
+
+#[test]
+fn equal_instructions_are_merged_however_many_share_an_operand() {
+    let mut builder = Builder::default();
+    harness::begin(&mut builder);
+    let (base, condition) =
+        (harness::input(&mut builder, 0, B32), harness::input(&mut builder, 1, B32));
+    let emit_all = |builder: &mut Builder, numbers: std::ops::Range<u32>| -> Vec<Value> {
+        let both = |number: u32| {
+            let leaf = shadelift_ir::Instruction::new(Op::Override, B32).with_immediate(number);
+            [builder.binary_with(Op::Xor, base, number.into()), builder.emit(leaf, &[])]
+        };
+        numbers.flat_map(both).collect()
+    };
+    let outer = emit_all(&mut builder, 1..5000);
+    let condition = builder.is_zero(condition);
+    let inner = builder.when(condition, |builder| emit_all(builder, 1..5100));
+    assert_eq!(inner[..outer.len()], outer);
+    let after = emit_all(&mut builder, 1..5100);
+    assert_eq!(after[..outer.len()], outer);
+    assert!(after.iter().all(|&value| builder.is_in_scope(value)));
+}
