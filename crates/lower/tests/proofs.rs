@@ -4,6 +4,7 @@
 use fastrand::Rng;
 use shadelift_ir::interface::{BuiltIn, Resource, ResourceKind, Space};
 use shadelift_ir::interpret::{Bindings, Settings, dispatch};
+use shadelift_ir::options::Api;
 use shadelift_ir::{
     BarrierScope, Builder, Flags, Host, Interface, Op, Options, Place, ResourceId, Shader, Type,
     Value, text,
@@ -361,6 +362,10 @@ fn the_elements_of_a_tile_are_shuffled_once_each() {
         let (place, sum) = (own_word(builder, OUTPUT), builder.get(sum));
         builder.store(place, &[sum]);
     });
+    let (mut emulated, host) = (shader.clone(), Host::minimal(Api::Vulkan1_1));
+    shadelift_lower::lower(&mut emulated, &mut Builder::default(), &host, &Options::default())
+        .unwrap();
+    assert!(count(&emulated, Op::Loop) >= 3, "without subgroups, the loops stay");
     let (shader, input) =
         (lowered(&shader), (0..THREADS).map(|lane| 10 * lane).collect::<Vec<_>>());
     assert_eq!(run(&shader, &input).unwrap(), [(50 + 51 + 52_u32).pow(2); THREADS as usize]);

@@ -10,6 +10,7 @@ use shadelift_ir::{Builder, Flags, Function, Label, Op, Result, Shader, Type, Va
 
 use crate::Context;
 use crate::waves::HAS_LANES;
+use crate::waves::guaranteed_subgroup;
 
 const MOST_ROUNDS: u32 = 64;
 /// A loop with no more rounds is unrolled with the one around it, as that makes it no longer.
@@ -28,6 +29,11 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let census = shader.entry().census;
     let has_array = || shader.interface.resources.iter().any(|it| is_private(&it.kind));
     if !HAS_LANES || !census.has(Op::Shuffle) || !census.has(Op::Loop) || !has_array() {
+        return Ok(());
+    }
+    // Elsewhere each copy of a shuffle brings barriers, which drivers take very long to compile.
+    let wave_size = shader.interface.modes.wave_size;
+    if wave_size.and_then(|size| guaranteed_subgroup(context.host, size)).is_none() {
         return Ok(());
     }
     let chosen = choose(shader);

@@ -74,7 +74,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 }
 
 /// A size of at least `wanted` that the subgroups are certain to have.
-fn guaranteed_subgroup(host: &Host, wanted: u32) -> Option<u32> {
+pub(crate) fn guaranteed_subgroup(host: &Host, wanted: u32) -> Option<u32> {
     let [smallest, largest] = host.limits.subgroup_sizes;
     let is_chosen = smallest == largest || host.has(Feature::SubgroupSizeControl);
     let size = wanted.max(smallest);
