@@ -55,11 +55,7 @@ impl Builder {
     pub(super) fn fold_special(&mut self, instruction: &Instruction) -> Option<Value> {
         let [first, second, _] = instruction.slots;
         match instruction.op {
-            Op::Extract => {
-                let bundle =
-                    self.function.definition(first).filter(|tuple| tuple.op == Op::Bundle)?;
-                self.function.operands(bundle).get(instruction.immediate as usize).copied()
-            }
+            Op::Extract => self.function.bundled(instruction),
             Op::Shuffle | Op::ReadFirstLane => self.as_constant(first).map(|_| first),
             Op::Ballot => (self.truth_of(first) == Some(false)).then(|| self.u32(0)),
             Op::LaneBit => {

@@ -128,6 +128,14 @@ impl Function {
         }
     }
 
+    /// The component that an instruction takes, if it is the `extract` of a `bundle`.
+    #[inline]
+    pub(crate) fn bundled(&self, extract: &Instruction) -> Option<Value> {
+        let tuple = self.definition(extract.slots[0]).filter(|_| extract.op == Op::Extract)?;
+        let components = (tuple.op == Op::Bundle).then(|| self.operands(tuple))?;
+        components.get(extract.immediate as usize).copied()
+    }
+
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {

@@ -119,6 +119,19 @@ impl Editor<'_> {
         }
     }
 
+    /// Resolves the instruction at `index`, if it is the `extract` of a tuple that has been replaced. Its
+    /// users have nothing new to fold if the component is as opaque, though it is not made just now.
+    #[inline]
+    fn take_from_bundle(&mut self, index: usize) -> bool {
+        let function = self.builder.function();
+        let Some(value) = function.bundled(&function.instructions[index]) else { return false };
+        let successor = &mut self.buffers.successors[Value::result_of(index)];
+        successor.is_changed |= !function.definition(value).is_some_and(is_opaque);
+        (successor.value, self.has_dead_code) = (value, true);
+        self.builder.remove(index);
+        true
+    }
+
     #[inline]
     fn operation(
         &mut self,
@@ -128,6 +141,9 @@ impl Editor<'_> {
     ) -> Result<()> {
         let is_changed = self.rename_operands(index);
         if pass.is_none() && !is_changed {
+            return Ok(());
+        }
+        if pass.is_none() && self.take_from_bundle(index) {
             return Ok(());
         }
         let (builder, function) = (&mut *self.builder, Builder::function);
