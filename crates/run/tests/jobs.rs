@@ -78,9 +78,11 @@ fn main() {
     for setup in setups().into_iter().map(Arc::new) {
         for path in &jobs {
             let name = path.strip_prefix(&root).unwrap().with_extension("");
-            if setup.folders.is_empty()
-                || setup.folders.iter().any(|folder| name.starts_with(folder))
-            {
+            let is_wanted = setup.folders.is_empty()
+                || setup.folders.iter().any(|folder| name.starts_with(folder));
+            // WGSL cannot forbid fusing, as reflection notes, and NVIDIA's driver does fuse.
+            let is_promised = setup.via != Via::WebGpu || !name.starts_with("precise");
+            if is_wanted && is_promised {
                 let (name, needs_driver) =
                     (format!("{}::{}", setup.name, name.display()), setup.via != Via::Interpreter);
                 let (setup, path) = (Arc::clone(&setup), path.clone());
