@@ -13,6 +13,8 @@ use crate::{Arguments, Result};
 
 /// The peer gets one kernel in so many.
 const SAMPLE_STEP: usize = 180;
+/// One core and two take turns so often, and the best time of each counts.
+const SCALING_ROUNDS: usize = 3;
 
 fn read_library(arguments: &Arguments) -> Result<(Vec<u8>, Vec<String>)> {
     let library = read(&arguments.corpus.join("mlx/mlx.metallib"))?;
@@ -65,6 +67,9 @@ fn compare(peer: &Path, library: &[u8], names: &[String]) -> Result<()> {
             (theirs, count) = (theirs + seconds, count + 1);
         }
     }
+    if count == 0 {
+        return Err("the AIR peer translated nothing".into());
+    }
     let [ours, theirs] = [ours, theirs].map(|seconds| seconds * 1e3 / f64::from(count));
     println!("  the peer translates {count} of {} in {theirs:.1} ms each", sample.len());
     println!(
@@ -77,7 +82,7 @@ fn compare(peer: &Path, library: &[u8], names: &[String]) -> Result<()> {
 /// The only figure in wall time. Each thread has a translator, and takes the next kernel when it is free.
 pub fn scale(arguments: &Arguments) -> Result<()> {
     let (library, names) = read_library(arguments)?;
-    let [one, two] = [1, 2].map(|threads| {
+    let time_on = |threads| {
         let (next, start) = (AtomicUsize::new(0), Instant::now());
         let take = || names.get(next.fetch_add(1, Ordering::Relaxed));
         std::thread::scope(|scope| {
@@ -86,7 +91,11 @@ pub fn scale(arguments: &Arguments) -> Result<()> {
             }
         });
         start.elapsed().as_secs_f64()
-    });
+    };
+    let [mut one, mut two] = [f64::INFINITY; 2];
+    for _ in 0..SCALING_ROUNDS {
+        (one, two) = (one.min(time_on(1)), two.min(time_on(2)));
+    }
     println!("MLX on one core: {one:.1} s; on two: {two:.1} s, {:.2} times as fast", one / two);
     Ok(())
 }
