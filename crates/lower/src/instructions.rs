@@ -9,6 +9,7 @@ use shadelift_ir::{Builder, Function, Instruction, Op, OpSet, Result, Shader, Va
 use crate::Context;
 use crate::memory::Memory;
 use crate::numbers::floats::Floats;
+use crate::numbers::gaps;
 use crate::numbers::guards::Guards;
 use crate::resources::Textures;
 
@@ -31,6 +32,9 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     }
     let numbers =
         (!context.options.strict).then(|| (Floats::new(shader, context), Guards::new(context)));
+    if numbers.as_ref().is_some_and(|(_, guards)| guards.hides_gaps(shader)) {
+        gaps::note_singles(shader, context.host);
+    }
     let mut pass = Together { textures, memory, numbers };
     rewrite::apply(shader, context.builder, &mut pass)?;
     let used = [pass.textures.map(|pass| pass.used), pass.memory.map(|pass| pass.used)];

@@ -8,6 +8,16 @@ pub(crate) struct Text {
     lines: u32,
 }
 
+/// A number below 100, in two digits.
+#[inline(always)]
+fn pair(number: u32) -> &'static str {
+    const PAIRS: &str = "00010203040506070809101112131415161718192021222324\
+                         25262728293031323334353637383940414243444546474849\
+                         50515253545556575859606162636465666768697071727374\
+                         75767778798081828384858687888990919293949596979899";
+    &PAIRS[number as usize * 2..][..2]
+}
+
 impl Text {
     pub fn clear(&mut self) {
         self.text.clear();
@@ -54,18 +64,23 @@ impl Text {
 
     #[inline]
     pub fn number(&mut self, number: u32) -> &mut Self {
-        let mut digits = [0; 10];
-        let (mut rest, mut first) = (number, digits.len());
-        loop {
-            first -= 1;
-            digits[first] = b'0' + (rest % 10) as u8;
-            rest /= 10;
-            if rest == 0 {
-                break;
-            }
+        if number >= 100 {
+            return self.long_number(number);
         }
-        digits[first..].iter().for_each(|&digit| self.text.push(char::from(digit)));
+        match number {
+            ..10 => self.text.push(char::from(b'0' + number as u8)),
+            _ => self.text.push_str(pair(number)),
+        }
         self
+    }
+
+    fn long_number(&mut self, number: u32) -> &mut Self {
+        match number / 100 {
+            hundreds @ ..10 => self.text.push(char::from(b'0' + hundreds as u8)),
+            hundreds @ ..100 => self.text.push_str(pair(hundreds)),
+            hundreds => _ = self.long_number(hundreds),
+        }
+        self.push(pair(number % 100))
     }
 
     /// A `u32` literal. Large numbers are mostly masks, which read better in hexadecimal.
@@ -83,5 +98,15 @@ impl Text {
     pub fn format(&mut self, arguments: fmt::Arguments<'_>) -> &mut Self {
         self.text.write_fmt(arguments).expect("a string takes any text");
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_are_written_as_rust_writes_them() {
+        for number in (0..20_000).chain([100_000, 1_000_001, 99_999_999, u32::MAX]) {
+            assert_eq!(super::Text::default().number(number).as_str(), number.to_string());
+        }
     }
 }

@@ -78,14 +78,25 @@ const GAPS: [Gap; 9] = [
 ];
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    if context.options.strict {
-        return Ok(());
+    if !context.options.strict {
+        note(shader, context.host, |_| true);
     }
-    let mut is_noted = [false; GAPS.len()];
+    Ok(())
+}
+
+/// Notes the gaps of arithmetic on singles, which is the host's own whatever later passes do.
+pub(crate) fn note_singles(shader: &mut Shader, host: &Host) {
+    note(shader, host, |it| it.ty == Type::B32 && it.op.is_float_to_same());
+}
+
+fn note(shader: &mut Shader, host: &Host, counts: fn(&Arithmetic) -> bool) {
+    let mut is_noted = GAPS
+        .each_ref()
+        .map(|gap| shader.interface.notes.iter().any(|it| it.message == gap.message));
     // Nearly every instruction is like the last one with its operation.
     let mut last_seen = [(Type::Void, Flags::NONE); Op::ALL.len()];
     let mut last_mixed = None;
-    for function in shader.functions.iter().filter(|function| !guards::is_conversion(function)) {
+    for function in shader.functions.iter().filter(|function| !guards::is_guard(function)) {
         for instruction in &function.instructions {
             let Instruction { op, ty, flags, .. } = *instruction;
             if last_seen[op as usize] == (ty, flags) {
@@ -95,12 +106,14 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
             if !(op.is_float() && op.is_landmark()) {
                 last_seen[op as usize] = (ty, flags);
             }
-            let Some(arithmetic) = Arithmetic::of(function, instruction) else { continue };
+            let Some(arithmetic) = Arithmetic::of(function, instruction).filter(counts) else {
+                continue;
+            };
             if op.is_landmark() && last_mixed.replace(arithmetic) == Some(arithmetic) {
                 continue;
             }
             for (gap, is_noted) in GAPS.iter().zip(&mut is_noted) {
-                if !*is_noted && (gap.applies)(arithmetic, context.host) {
+                if !*is_noted && (gap.applies)(arithmetic, host) {
                     *is_noted = true;
                     let offset = function.name.is_empty().then_some(instruction.origin);
                     let note = Note::new(NoteKind::FloatArithmetic, gap.message, offset);
@@ -109,5 +122,4 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
             }
         }
     }
-    Ok(())
 }

@@ -14,14 +14,17 @@ use super::float_ranges;
 use super::term::{Term, apply, compute, define};
 use crate::Context;
 
+const EXTREMES: OpSet = OpSet::of(&[Op::FMin, Op::FMax, Op::FSaturate]);
+
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let mut guards = Guards::new(context);
     rewrite::apply_if_needed(shader, context.builder, &mut guards)
 }
 
-/// Whether `function` is the guard of a conversion, which is exact whatever the host's floats are like.
-pub(super) fn is_conversion(function: &Function) -> bool {
-    CONVERSIONS.iter().chain([&SINGLE_TO_UNSIGNED]).any(|routine| routine.name == function.name)
+/// Whether `function` is a guard, which adds no gap to those of the instruction that it stands for.
+pub(super) fn is_guard(function: &Function) -> bool {
+    let mut guards = CONVERSIONS.iter().chain([&SINGLE_TO_UNSIGNED, &MINIMUM, &MAXIMUM, &SATURATE]);
+    guards.any(|routine| routine.name == function.name)
 }
 
 pub(crate) struct Guards {
@@ -44,8 +47,13 @@ impl Guards {
         }
     }
 
+    /// Whether early guards may take the place of instructions that have gaps.
+    pub fn hides_gaps(&self, shader: &Shader) -> bool {
+        !self.skips_nan && shader.census().has_any(&[Op::FMin, Op::FMax, Op::FSaturate])
+    }
+
     /// Whether an instruction may need a guard that can come before the other passes on numbers: it is
-    /// at a width that stays, and the guard hides nothing that `gaps` would note.
+    /// at a width that stays.
     #[inline]
     pub fn needs_early(
         &self,
@@ -58,7 +66,7 @@ impl Guards {
         self.may_need(function, instruction, operands)
             && is_native(instruction.ty)
             && is_native(function.type_of(operands[0]))
-            && !matches!(instruction.op, Op::FMin | Op::FMax | Op::FSaturate)
+            && (instruction.ty == B32 || !EXTREMES.contains(instruction.op))
     }
 
     /// A quick test, which spares most shaders the pass.
@@ -153,7 +161,7 @@ impl Pass for Guards {
         PARTIAL
             .union(const { OpSet::of(&[Shl, UShr, SShr]) }.when(!self.is_total))
             .union(const { OpSet::of(&[UMulHigh, SMulHigh]) }.when(!self.has_high_multiply))
-            .union(const { OpSet::of(&[FMin, FMax, FSaturate]) }.when(!self.skips_nan))
+            .union(EXTREMES.when(!self.skips_nan))
     }
 
     #[inline]

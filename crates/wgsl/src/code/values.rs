@@ -30,8 +30,11 @@ impl Body<'_, '_> {
             self.literal(self.function.constant(value).unwrap_or(0) as u32, kind, level);
             return Ok(());
         };
+        if self.plan.kinds[index] == kind {
+            return self.uncast(index, level);
+        }
         let is_cast = self.begin_cast(self.plan.kinds[index], kind, 1);
-        self.uncast(index, if is_cast { Level::Any } else { level })?;
+        self.uncast(index, Level::Any)?;
         self.end_cast(is_cast);
         Ok(())
     }
