@@ -1,5 +1,6 @@
 //! The promises of `docs/limits.md`, on the repository's own shaders.
 
+mod findings;
 mod limits;
 mod mutations;
 

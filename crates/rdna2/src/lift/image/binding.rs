@@ -110,6 +110,10 @@ impl Wave<'_, '_> {
         image: usize,
         sampler: Option<usize>,
     ) -> Result<Vec<(Value, Bound)>> {
+        let (_, _, is_multisampled) = HOST_SHAPES[usize::from(fields.shape)];
+        if is_multisampled && fields.sampler.is_some() {
+            return Err(Error::unsupported("a multisampled image is read through a sampler"));
+        }
         let (analysis, layout) = (self.program.analysis, self.program.key.images[image]);
         let used = analysis.sources.images.images[image];
         let traits = match layout {

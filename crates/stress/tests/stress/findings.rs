@@ -1,0 +1,34 @@
+//! What mutations and fuzzing have found, each widened to its kind.
+
+use shadelift::{Options, Translator};
+use shadelift_stress::case::{Case, Settings};
+
+/// Raw RDNA2 code with 16 user SGPRs, as a compute program for Vulkan and a pixel program for Chrome.
+fn raw_rdna2(words: &[u32]) -> [Case; 2] {
+    const S_ENDPGM: u32 = 0xbf81_0000;
+    [Settings(1 << 14), Settings(1 << 14 | 3 << 8 | 1)].map(|settings| {
+        let mut options = Options::default();
+        settings.describe_raw_code(&mut options);
+        let bytes = words.iter().chain(&[S_ENDPGM]).flat_map(|word| word.to_le_bytes());
+        Case::new(bytes.collect(), options, settings)
+    })
+}
+
+#[test]
+fn every_image_opcode_on_every_shape_is_sound_or_refused() {
+    const IMAGE_OF_ONE_CHANNEL: u32 = 0xf000_0100;
+    /// Addresses from v0, data in v20, the image in s[4:11] and the sampler in s[12:15].
+    const OPERANDS: u32 = 20 << 8 | 1 << 16 | 3 << 21;
+    const STORE_V20: [u32; 2] = [0xe070_0000, 0x8000_1400];
+    let (mut translator, mut translated) = (Translator::new(), [0; 8]);
+    for opcode in 0..256 {
+        for shape in 0..8 {
+            let first = IMAGE_OF_ONE_CHANNEL | (opcode & 0x7f) << 18 | opcode >> 7 | shape << 3;
+            for case in raw_rdna2(&[first, OPERANDS, STORE_V20[0], STORE_V20[1]]) {
+                case.check_ir_text(&mut translator);
+                translated[shape as usize] += u32::from(case.check(&mut translator).is_some());
+            }
+        }
+    }
+    assert!(translated.iter().all(|&count| count >= 5), "{translated:?}");
+}
