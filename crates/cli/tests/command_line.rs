@@ -1,5 +1,8 @@
 //! The built command, used as a script would use it.
 
+#[path = "../../air/tests/air/metallib.rs"]
+mod metallib;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -196,6 +199,19 @@ fn scanning_finds_containers_in_a_wrapper() {
         sandbox.files_in("out/cache"),
         [13, 16 + DXBC.len()].map(|start| format!("{start:08x}.spv"))
     );
+}
+
+#[test]
+fn scanning_finds_a_metal_library_in_a_program() {
+    let module = include_bytes!("../../air/tests/air/data/typed.bc");
+    let library = metallib::library(&[("sum \"of\" four", module)], true);
+    let program = [b"MTLB and code", &library[..], b"more code"].concat();
+    let sandbox = Sandbox::with(&[("program", &program), ("alone", &library)]);
+    sandbox.run("translate program --to spirv -o out --scan").expect(0, "1 translated");
+    sandbox.run("translate alone --to spirv -o alone.spv").expect(0, "");
+    let found = sandbox.files_in("out");
+    assert!(found[0].starts_with("program/0000000d"), "{found:?}");
+    assert_eq!(sandbox.read(&format!("out/{}", found[0])), sandbox.read("alone.spv"));
 }
 
 #[test]

@@ -18,6 +18,11 @@ pub struct Case {
 pub struct Settings(pub u16);
 
 impl Settings {
+    /// The first two bytes of a fuzzer's input, and the rest.
+    pub(crate) fn split(input: &[u8]) -> Option<(Self, &[u8])> {
+        input.split_first_chunk().map(|(bits, rest)| (Self(u16::from_le_bytes(*bits)), rest))
+    }
+
     fn field(self, lowest: u32, count: u32) -> usize {
         usize::from(self.0 >> lowest) & ((1 << count) - 1)
     }
@@ -71,8 +76,8 @@ impl Case {
 
     /// A fuzzer's input: two bytes of [`Settings`], then the file.
     pub fn from_fuzzer(input: &[u8], format: SourceFormat) -> Option<Self> {
-        let (settings, bytes) = input.split_first_chunk()?;
-        let (settings, mut options) = (Settings(u16::from_le_bytes(*settings)), Options::default());
+        let (settings, bytes) = Settings::split(input)?;
+        let mut options = Options::default();
         if format == SourceFormat::Rdna2 && SourceFormat::detect(bytes, &options).is_err() {
             settings.describe_raw_code(&mut options);
         }

@@ -18,8 +18,8 @@ const RESULTS: ResourceId = ResourceId(0);
 
 /// The body of the structured fuzz target: two bytes of [`Settings`], then the choices.
 pub fn fuzz(input: &[u8]) {
-    let Some((settings, choices)) = input.split_first_chunk() else { return };
-    let case = Case::new(Vec::new(), Options::default(), Settings(u16::from_le_bytes(*settings)));
+    let Some((settings, choices)) = Settings::split(input) else { return };
+    let case = Case::new(Vec::new(), Options::default(), settings);
     crate::on_small_stack(|| {
         let shader = program(choices);
         shadelift_ir::verify(&shader).expect("the builder makes sound code");
@@ -33,7 +33,16 @@ pub fn fuzz(input: &[u8]) {
 pub fn case(random: &mut Rng, settings: Settings) -> Case {
     let mut choices = vec![0; random.usize(16..400)];
     random.fill(&mut choices);
-    Case::new(text::print(&program(&choices)).into_bytes(), Options::default(), settings)
+    as_text(&choices, settings)
+}
+
+/// The program that [`fuzz`] makes of an input, as text.
+pub fn case_from_fuzzer(input: &[u8]) -> Option<Case> {
+    Settings::split(input).map(|(settings, choices)| as_text(choices, settings))
+}
+
+fn as_text(choices: &[u8], settings: Settings) -> Case {
+    Case::new(text::print(&program(choices)).into_bytes(), Options::default(), settings)
 }
 
 fn program(choices: &[u8]) -> Shader {

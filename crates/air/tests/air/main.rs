@@ -6,6 +6,7 @@ mod integers;
 mod kernel;
 mod limits;
 mod memory;
+mod metallib;
 mod readers;
 mod simdgroups;
 mod stages;

@@ -3,6 +3,7 @@
 mod growth;
 mod measure;
 mod mutations;
+mod replay;
 mod seeds;
 mod validate;
 mod worker;
@@ -29,6 +30,8 @@ enum Command {
     },
     /// Write the first inputs of the fuzz targets
     Seed(seeds::Arguments),
+    /// Validate the output for the inputs that the fuzz targets have kept
+    Replay(replay::Arguments),
     /// Check cases for `mutate`, in a process that may die
     #[command(hide = true)]
     Work(worker::Arguments),
@@ -40,6 +43,7 @@ fn main() -> std::process::ExitCode {
         Command::Growth(arguments) => growth::run(&arguments),
         Command::Repeat { folders } => repeat(&folders),
         Command::Seed(arguments) => seeds::run(&arguments),
+        Command::Replay(arguments) => replay::run(&arguments),
         Command::Work(arguments) => worker::run(&arguments),
     };
     u8::from(outcome.inspect_err(|error| eprintln!("error: {error}")).is_err()).into()

@@ -86,9 +86,7 @@ pub fn run(arguments: &Arguments) -> Result {
 
 impl Run<'_> {
     fn batch(&mut self, mut numbers: Range<u64>) -> Result {
-        for environment in validate::ENVIRONMENTS {
-            fs::create_dir_all(self.pending.join(environment))?;
-        }
+        validate::prepare(&self.pending)?;
         let mut written = HashMap::new();
         while !numbers.is_empty() {
             self.work(&mut numbers, &mut written)?;

@@ -1,9 +1,13 @@
 //! Validates a folder of outputs with `spirv-val` and Tint, one process for each kind.
 
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use shadelift::Code;
 use shadelift::options::Api;
+use shadelift_stress::case::Case;
 
 use crate::Result;
 
@@ -11,15 +15,31 @@ const TINT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/validate-
 const WEBGPU: &str = "webgpu";
 
 /// Each has a folder of its own.
-pub const ENVIRONMENTS: [&str; 4] = ["vulkan1.1", "vulkan1.2", "vulkan1.3", WEBGPU];
+const ENVIRONMENTS: [&str; 4] = ["vulkan1.1", "vulkan1.2", "vulkan1.3", WEBGPU];
 
-pub fn environment(api: Api) -> &'static str {
+fn environment(api: Api) -> &'static str {
     match api {
         Api::Vulkan1_1 => "vulkan1.1",
         Api::Vulkan1_2 => "vulkan1.2",
         Api::Vulkan1_3 => "vulkan1.3",
         _ => WEBGPU,
     }
+}
+
+/// Makes the folders in which outputs wait for their validator.
+pub fn prepare(pending: &Path) -> Result {
+    Ok(ENVIRONMENTS.iter().try_for_each(|name| fs::create_dir_all(pending.join(name)))?)
+}
+
+/// The file's name is a hash of its contents.
+pub fn save(code: &Code, case: &Case, pending: &Path) -> Result<PathBuf> {
+    let (bytes, mut hasher) = (code.to_bytes(), DefaultHasher::new());
+    bytes.hash(&mut hasher);
+    let extension = if matches!(code, Code::Wgsl(_)) { "wgsl" } else { "spv" };
+    let name = format!("{:016x}.{extension}", hasher.finish());
+    let path = pending.join(environment(case.profile().api)).join(name);
+    fs::write(&path, bytes)?;
+    Ok(path)
 }
 
 /// The files under `pending` that are rejected, each with the cause.

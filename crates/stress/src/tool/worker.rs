@@ -1,9 +1,8 @@
 //! The process that checks cases. It reports each as a line, so whoever reads knows which one killed it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use nix::sys::resource::{RLIM_INFINITY, Resource, setrlimit};
@@ -13,8 +12,8 @@ use shadelift_stress::case::Case;
 use shadelift_stress::mutate::Mutator;
 use shadelift_stress::{bounds, corpus, on_small_stack};
 
-use crate::Result;
 use crate::measure::{Cost, cpu_time, measure};
+use crate::{Result, validate};
 
 /// The system ends the process if one case takes this much.
 const FATAL_SECONDS: u64 = 30;
@@ -58,7 +57,9 @@ pub fn run(arguments: &Arguments) -> Result {
         let code = check(&case, &mut translator, number, &mut cost);
         let outcome = match code {
             Ok(None) => Outcome::Refused,
-            Ok(Some(code)) => Outcome::Translated(save(&code, &case, &arguments.pending)?),
+            Ok(Some(code)) => {
+                Outcome::Translated(validate::save(&code, &case, &arguments.pending)?)
+            }
             Err(cause) => Outcome::Failed(cause),
         };
         let report: (Outcome, Cost) = (outcome, cost);
@@ -90,14 +91,4 @@ fn check(
         *translator = Translator::new();
         LAST_PANIC.lock().unwrap().replace('\n', " ")
     })
-}
-
-fn save(code: &Code, case: &Case, pending: &Path) -> Result<PathBuf> {
-    let (bytes, mut hasher) = (code.to_bytes(), DefaultHasher::new());
-    bytes.hash(&mut hasher);
-    let extension = if matches!(code, Code::Wgsl(_)) { "wgsl" } else { "spv" };
-    let name = format!("{:016x}.{extension}", hasher.finish());
-    let path = pending.join(crate::validate::environment(case.profile().api)).join(name);
-    std::fs::write(&path, bytes)?;
-    Ok(path)
 }
