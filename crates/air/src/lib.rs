@@ -30,7 +30,7 @@ pub fn entry_points(bytes: &[u8], _options: &Options) -> Result<Vec<(String, Sta
 pub fn disassemble(bytes: &[u8], options: &Options) -> Result<Listing> {
     let (mut text, mut marks) = (String::new(), Vec::new());
     library::for_each_module(bytes, options.entry.as_deref(), |module| {
-        module.disassemble(&mut text, &mut marks)
+        module.disassemble(bytes.len(), &mut text, &mut marks)
     })?;
     Ok(Listing::new(text, &marks))
 }

@@ -207,13 +207,17 @@ impl Types {
         }
     }
 
-    /// The member types that a value holds in place.
+    /// The types that this one is made of. Only a pointer may lead back to it.
     fn contained(&self, ty: usize, position: usize) -> Option<usize> {
         let member = match self.types[ty] {
             Type::Vector { element, .. } | Type::Array { element, .. } => {
                 (position == 0).then_some(element)
             }
             Type::Struct { fields, .. } => self.fields(fields).get(position).map(|field| field.ty),
+            Type::Function { result, parameters } => match position.checked_sub(1) {
+                None => Some(result),
+                Some(position) => self.fields(parameters).get(position).map(|field| field.ty),
+            },
             _ => None,
         };
         member.map(|member| member.0 as usize)
@@ -276,5 +280,23 @@ impl Types {
             whole.scalars = whole.scalars.saturating_add(layout.scalars);
         }
         Layout { size: round_up(whole.size, whole.align), ..whole }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_type_cannot_contain_itself() {
+        let (void, itself) = (TypeId(0), TypeId(1));
+        for (result, parameter) in [(itself, void), (void, itself)] {
+            let mut types = Types::default();
+            types.push(Type::Void);
+            let parameters = types.add_fields([parameter]);
+            types.push(Type::Function { result, parameters });
+            let error = types.compute_layouts(false).unwrap_err();
+            assert_eq!(error.message(), "a type contains itself");
+        }
     }
 }

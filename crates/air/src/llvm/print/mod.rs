@@ -14,8 +14,10 @@ use super::{
     ValueKind, sign_extend,
 };
 
-/// Bitcode shares what text repeats, so a small module could otherwise print without end.
+/// Bitcode shares what text repeats, so a small file could print without end. Real ones grow under 5 times.
 const MAX_TEXT_BYTES: usize = 1 << 29;
+const FREE_TEXT_BYTES: usize = 1 << 20;
+const TEXT_BYTES_PER_FILE_BYTE: usize = 128;
 /// How much of an instruction an error quotes.
 const MAX_QUOTED_BYTES: usize = 300;
 
@@ -54,20 +56,24 @@ impl Module {
     /// Appends the module as LLVM text, without debug information, linkage and attributes.
     pub(crate) fn disassemble(
         &self,
+        file_bytes: usize,
         text: &mut String,
         marks: &mut Vec<(usize, u32)>,
     ) -> Result<()> {
-        let mut printer = Printer::new(self, MAX_TEXT_BYTES);
+        let earned = file_bytes.saturating_mul(TEXT_BYTES_PER_FILE_BYTE);
+        let limit = earned.clamp(FREE_TEXT_BYTES, MAX_TEXT_BYTES);
+        let mut printer = Printer::new(self, limit);
         printer.text = std::mem::take(text);
         printer.header();
         self.globals.iter().enumerate().for_each(|(index, global)| printer.global(index, global));
-        self.functions
-            .iter()
-            .enumerate()
-            .for_each(|(index, function)| printer.function(index, function));
+        for (index, function) in self.functions.iter().enumerate() {
+            if printer.text.len() <= limit {
+                printer.function(index, function);
+            }
+        }
         printer.metadata();
-        if printer.text.len() > MAX_TEXT_BYTES {
-            return Err(Error::limit(format!("the text is over {MAX_TEXT_BYTES} bytes")));
+        if printer.text.len() > limit {
+            return Err(Error::limit(format!("the text is over {limit} bytes")));
         }
         *text = printer.text;
         marks.append(&mut printer.marks);
@@ -473,4 +479,25 @@ fn widen_single(bits: u32) -> u64 {
     let (narrow, wide) = (FloatKind::Single.fraction_bits(), FloatKind::Double.fraction_bits());
     let payload = super::low_bits(bits.into(), narrow) << (wide - narrow);
     u64::from(bits >> 31) << 63 | f64::INFINITY.to_bits() | payload
+}
+
+#[cfg(test)]
+mod tests {
+    use shadelift_ir::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn text_that_doubles_with_each_type_is_refused_early() {
+        let mut module = Module::default();
+        let mut ty = module.types.push(Type::Integer(8));
+        for level in (0..60).rev() {
+            let (fields, name) = (module.types.add_fields([ty; 2]), module.add_string(b"outer"));
+            let name = (level == 0).then_some(name);
+            ty = module.types.push(Type::Struct { fields, is_packed: false, name });
+        }
+        let error = module.disassemble(500, &mut String::new(), &mut Vec::new()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Limit);
+        assert_eq!(error.message(), "the text is over 1048576 bytes");
+    }
 }
