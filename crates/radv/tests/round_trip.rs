@@ -1,7 +1,7 @@
 //! Every program, directly and through its fixture. It needs glslang and a Vulkan driver, so it runs
 //! only with `--include-ignored`.
 
-use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
 
 use libtest_mimic::{Arguments, Trial};
 use shadelift_radv::{Program, Result, Trip, VARIANTS, Verdict};
@@ -14,11 +14,7 @@ const OTHER_OPTIONS: [&str; 3] = [
     r#"{"combined_samplers": true, "rdna2": {"bake_user_data": true}}"#,
 ];
 
-thread_local! {
-    /// Vulkan, and then WebGPU if the build has it.
-    static DEVICES: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) };
-}
-
+/// `devices` has Vulkan, and then WebGPU if the build has it.
 fn round_trip(name: &str, position: usize, devices: &mut Vec<Device>) -> Result<()> {
     let wanted = [Via::Vulkan].into_iter().chain(cfg!(feature = "webgpu").then_some(Via::WebGpu));
     for via in wanted.skip(devices.len()) {
@@ -45,11 +41,19 @@ fn round_trip(name: &str, position: usize, devices: &mut Vec<Device>) -> Result<
 }
 
 fn main() {
+    // Not thread-local: a device that is closed while the process exits can deadlock lavapipe.
+    let idle = Arc::new(Mutex::new(Vec::new()));
     let trials = Program::names(None).unwrap().into_iter().enumerate().map(|(position, name)| {
+        let idle = Arc::clone(&idle);
         Trial::test(name.clone(), move || {
-            Ok(DEVICES.with_borrow_mut(|devices| round_trip(&name, position, devices))?)
+            let mut devices = idle.lock().unwrap().pop().unwrap_or_default();
+            let outcome = round_trip(&name, position, &mut devices);
+            idle.lock().unwrap().push(devices);
+            Ok(outcome?)
         })
         .with_ignored_flag(true)
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.collect());
+    drop(idle);
+    conclusion.exit();
 }
