@@ -124,10 +124,10 @@ fn check_instruction(shader: &Shader, instruction: &Instruction) -> Checked {
     let (op, stage) = (instruction.op, shader.interface.stage);
     let operands = shader.entry().operands(instruction);
     let only_stage = match op {
-        Op::Sample => {
+        Op::Sample | Op::QueryLod => {
             TextureOperands::from_operands(operands).has_implicit_level().then_some(Pixel)
         }
-        Op::QueryLod | Op::InputAtCentroid | Op::InputAtSample | Op::InputAtOffset => Some(Pixel),
+        Op::InputAtCentroid | Op::InputAtSample | Op::InputAtOffset => Some(Pixel),
         Op::Demote | Op::IsHelper | Op::BeginInterlock | Op::EndInterlock => Some(Pixel),
         Op::EmitVertex | Op::EndPrimitive => Some(Geometry),
         Op::SetMeshCounts => Some(Mesh),

@@ -1,6 +1,6 @@
 //! What mutations and fuzzing have found, each widened to its kind.
 
-use shadelift::{Options, Translator};
+use shadelift::{Host, Options, Translator};
 use shadelift_stress::case::{Case, Settings};
 
 /// Raw RDNA2 code with 16 user SGPRs, as a compute program for Vulkan and a pixel program for Chrome.
@@ -31,4 +31,21 @@ fn every_image_opcode_on_every_shape_is_sound_or_refused() {
         }
     }
     assert!(translated.iter().all(|&count| count >= 5), "{translated:?}");
+}
+
+#[test]
+fn a_comparison_sampler_must_compare_on_webgpu() {
+    const COMPARE: &str = "sample_c_lz r0.x, l(0, 0, 0, 0), t0.xxxx, s0, l(0.5)";
+    let plain = ["sample", "gather4"].map(|name| format!("{name} r0.yzw, r0.xxxx, t0.xyzw, s0"));
+    for plain in plain {
+        for (mode, before) in [("comparison", "mov r0.x, l(0)"), ("default", COMPARE)] {
+            let listing = format!(
+                "ps_5_0\ndcl_sampler s0, mode_{mode}\ndcl_resource_texture2d (float,float,float,float) t0\n\
+                 dcl_output o0.xyzw\ndcl_temps 1\n{before}\n{plain}\nmov o0.xyzw, r0.xyzw\nret"
+            );
+            let shader = shadelift_dxbc::assemble(&listing).unwrap();
+            let refusal = shadelift::translate(&shader, &Host::chrome(), &Options::default());
+            assert!(refusal.unwrap_err().message().contains("comparison sampler"), "{listing}");
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Texture functions. Lowering has left only forms that WGSL has, and any other is refused by name.
 
-use shadelift_ir::interface::{Dimension, Stage, Texture};
+use shadelift_ir::interface::{Dimension, ResourceKind, Stage, Texture};
 use shadelift_ir::{Flags, Instruction, Op, Result, TextureOperands, Value};
 
 use super::Body;
@@ -77,6 +77,12 @@ impl Body<'_, '_> {
         texture: &Texture,
         operands: &TextureOperands,
     ) -> Result<()> {
+        let sampler = &self.interface[instruction.sampler()].kind;
+        if operands.reference.is_none()
+            && *sampler == (ResourceKind::Sampler { is_comparison: true })
+        {
+            return Err(inexpressible("plain sampling through a comparison sampler"));
+        }
         let is_at_base = self
             .function
             .constant(operands.level)
