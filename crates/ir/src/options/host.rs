@@ -213,7 +213,10 @@ impl Features {
 
     /// Adds or removes `feature`.
     pub fn set(&mut self, feature: Feature, is_present: bool) {
-        self.0 = self.0 & !(1 << feature as u32) | u128::from(is_present) << feature as u32;
+        // Not a shift of `is_present`: Rust 1.95 loses a bool that is cast and then branched on, as
+        // callers do (rust-lang/rust#158206).
+        let bit = 1 << feature as u32;
+        self.0 = if is_present { self.0 | bit } else { self.0 & !bit };
     }
 
     /// The features in either set.
