@@ -84,6 +84,11 @@ impl Module {
         if names_blocks && self.numbers(instruction).iter().any(is_missing) {
             return Err(Error::malformed("an instruction names a block that does not exist"));
         }
+        // LLVM forbids this, and the lifter takes the entry block's variables to outlive every loop.
+        let is_jump = matches!(instruction.opcode, Opcode::Branch | Opcode::Switch);
+        if is_jump && self.numbers(instruction).contains(&0) {
+            return Err(Error::malformed("a branch goes to its function's entry block"));
+        }
         Ok(())
     }
 }

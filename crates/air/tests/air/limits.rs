@@ -93,3 +93,18 @@ fn what_cannot_be_translated_is_named() {
     );
     assert!(refusal("%a = add i32 %b, 1\n%b = add i32 %a, 1", "").contains("before it is defined"));
 }
+
+#[test]
+fn the_entry_block_has_no_predecessors() {
+    for jump in [
+        "br label %entry",
+        "br i1 %c, label %end, label %entry",
+        "switch i1 %c, label %entry [i1 0, label %end]",
+        "switch i1 %c, label %end [i1 0, label %entry]",
+    ] {
+        let callee = format!("define void @f(i1 %c) {{\nentry:\n{jump}\nend:\nret void\n}}");
+        let error = Kernel::new("call void @f(i1 false)").with(&callee).lift().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Malformed, "{jump}");
+        assert!(error.to_string().contains("entry block"), "{error}");
+    }
+}
