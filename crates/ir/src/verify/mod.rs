@@ -343,6 +343,7 @@ impl Verifier<'_> {
                 types.iter().all(|ty| matches!(ty, Type::B32 | Type::Void)),
                 "its operands must be 32 bits",
             )?;
+            require(operands.len() <= TextureOperands::COUNT, "it has too many operands")?;
             return self.check_texture(instruction, &TextureOperands::from_operands(operands));
         }
         let offset = match resource.kind {
@@ -372,6 +373,11 @@ impl Verifier<'_> {
             "its type is wrong",
         )?;
         let count = |values: &[Value]| values.iter().take_while(|value| value.is_some()).count();
+        let TextureOperands { coordinates, data, offsets, gradient_x, gradient_y, .. } = operands;
+        for values in [&coordinates[..], data, offsets, gradient_x, gradient_y] {
+            let rest = &values[count(values)..];
+            require(rest.iter().all(|value| value.is_none()), "a list of its operands has a gap")?;
+        }
         let coordinates = texture.dimension.coordinates();
         if !matches!(op, Op::TextureSize | Op::TextureLevels | Op::TextureSamples) {
             require(
@@ -383,7 +389,7 @@ impl Verifier<'_> {
                 "its layer does not fit",
             )?;
         }
-        for values in [&operands.offsets, &operands.gradient_x, &operands.gradient_y] {
+        for values in [offsets, gradient_x, gradient_y] {
             require(
                 [0, coordinates].contains(&count(values)),
                 "its offsets or gradients do not fit the dimension",
