@@ -5,7 +5,7 @@ mod stage;
 
 pub(crate) use stage::check_stage;
 
-use crate::interface::{Direction, ResourceKind, Varying};
+use crate::interface::{Dimension, Direction, ResourceKind, Varying};
 use crate::{
     AtomicOp, Class, Error, Function, Instruction, Interface, Op, Reduction, Result, Shader,
     Signature, TextureOperands, Type, Value,
@@ -43,6 +43,12 @@ fn check_interface(interface: &Interface) -> Checked {
     let is_sized =
         |varying: &Varying| (1..=Varying::MOST_COMPONENTS).contains(&varying.components.into());
     require(interface.varyings.iter().all(is_sized), "a varying must have 1 to 8 components")?;
+    for texture in interface.resources.iter().filter_map(|resource| resource.texture()) {
+        let is_plane = matches!(texture.dimension, Dimension::Two | Dimension::Attachment(_));
+        require(is_plane || !texture.multisampled, "only a 2D texture can be multisampled")?;
+        let has_no_layers = matches!(texture.dimension, Dimension::Three | Dimension::Buffer);
+        require(!(has_no_layers && texture.arrayed), "a 3D texture or a buffer has no layers")?;
+    }
     let modes = &interface.modes;
     require(
         modes.wave_size.is_none_or(|size| size.is_power_of_two() && size <= 128),
@@ -412,8 +418,7 @@ impl Verifier<'_> {
                 operands.sampler_index.is_some() == sampler.array.is_some(),
                 "its sampler index does not fit",
             )?;
-            let is_flat =
-                coordinates == 0 || texture.dimension == crate::interface::Dimension::Buffer;
+            let is_flat = coordinates == 0 || texture.dimension == Dimension::Buffer;
             require(
                 !texture.storage && !texture.multisampled && !is_flat,
                 "the texture cannot be sampled",

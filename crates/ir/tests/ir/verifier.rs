@@ -124,3 +124,22 @@ function
         assert!(error.message().contains(rule), "{fault}: {error}");
     }
 }
+
+#[test]
+fn a_texture_must_have_a_shape_that_exists() {
+    let refusal = |dimension: &str, property: &str| {
+        let texture = format!(r#""texture":{{"dimension":"{dimension}","{property}":true}}"#);
+        let listing = PRELUDE.replace(r#""texture":{}"#, &texture);
+        parse(listing.as_bytes()).err().map(|error| error.message().to_owned())
+    };
+    assert_eq!(refusal("2d", "multisampled"), None);
+    for dimension in ["1d", "3d", "cube", "buffer"] {
+        assert!(refusal(dimension, "multisampled").unwrap().contains("only a 2D texture"));
+    }
+    for dimension in ["1d", "2d", "cube"] {
+        assert_eq!(refusal(dimension, "arrayed"), None);
+    }
+    for dimension in ["3d", "buffer"] {
+        assert!(refusal(dimension, "arrayed").unwrap().contains("has no layers"));
+    }
+}
