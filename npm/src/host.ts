@@ -4,7 +4,7 @@ import type { Api, Feature, Host, HostLimits, WebGpuFeature } from '../generated
 import type { Glue } from './instance.js';
 
 export type WebGpuPreset = 'webgpu' | 'chrome' | 'wgpu';
-export type VulkanPreset = 'vulkan' | 'vulkan1.1' | 'vulkan1.2' | 'vulkan1.3';
+export type VulkanPreset = 'vulkan' | 'vulkan-guarded' | 'vulkan1.1' | 'vulkan1.2' | 'vulkan1.3';
 export type Preset = WebGpuPreset | VulkanPreset;
 
 /** What a host can do. The output uses no feature that is left out. */

@@ -495,7 +495,7 @@ const struct ShadeliftReflection *shadelift_translation_reflection(const struct 
 const struct ShadeliftBinding *shadelift_translation_binding(const struct ShadeliftTranslation *translation,
                                                              size_t index);
 
-// `profile` is JSON, or a preset: vulkan, vulkan1.1, vulkan1.2, vulkan1.3, webgpu, chrome or wgpu.
+// `profile` is JSON, or a preset: vulkan, vulkan-guarded, vulkan1.1, vulkan1.2, vulkan1.3, webgpu, chrome or wgpu.
 struct ShadeliftHost *shadelift_host_create(const char *profile, struct ShadeliftError **error);
 
 void shadelift_host_destroy(struct ShadeliftHost *host);

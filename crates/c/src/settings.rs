@@ -20,7 +20,7 @@ pub fn or_default(options: Option<&ShadeliftOptions>) -> &Options {
     options.map_or(&DEFAULT, |options| &options.0)
 }
 
-/// `profile` is JSON, or a preset: vulkan, vulkan1.1, vulkan1.2, vulkan1.3, webgpu, chrome or wgpu.
+/// `profile` is JSON, or a preset: vulkan, vulkan-guarded, vulkan1.1, vulkan1.2, vulkan1.3, webgpu, chrome or wgpu.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shadelift_host_create(
     profile: *const c_char,

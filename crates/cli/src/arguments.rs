@@ -121,7 +121,7 @@ impl Target {
 
 #[derive(Args)]
 pub struct HostArgument {
-    /// A JSON file, or a preset: vulkan, vulkan1.1, vulkan1.2, vulkan1.3, webgpu, chrome or wgpu
+    /// A JSON file, or a preset: vulkan, vulkan-guarded, vulkan1.1, vulkan1.2, vulkan1.3, webgpu, chrome or wgpu
     #[arg(long = "host", value_name = "PROFILE")]
     pub profile: Option<PathBuf>,
 }
@@ -141,9 +141,10 @@ impl HostArgument {
         }
     }
 
-    /// The host that was given, or the most capable one for `target`.
+    /// The host that was given, or the most capable one for `target` that needs no robust access.
     pub fn load(&self, target: Option<Target>) -> Result<Host> {
-        let default = || if target == Some(Target::Wgsl) { Host::chrome() } else { Host::vulkan() };
+        let default =
+            || if target == Some(Target::Wgsl) { Host::chrome() } else { Host::vulkan_guarded() };
         let host = self.given()?.unwrap_or_else(default);
         if target.is_some_and(|target| (target == Target::Wgsl) != (host.api == Api::WebGpu)) {
             return Err(Failure::Usage(

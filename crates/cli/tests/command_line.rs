@@ -351,7 +351,7 @@ fn a_shader_can_be_looked_at() {
 fn printed_ir_translates_like_its_source() {
     let sandbox = Sandbox::with(&[("a", DXBC)]);
     fs::write(sandbox.path("b"), sandbox.run("ir a").output).unwrap();
-    sandbox.run("translate a b --to spirv").expect(0, "2 translated");
+    sandbox.run("translate a b --to spirv --host vulkan").expect(0, "2 translated");
     assert_eq!(sandbox.read("a.spv"), sandbox.read("b.spv"));
 }
 

@@ -21,6 +21,7 @@ mod resources;
 mod stage;
 mod waves;
 
+use shadelift_ir::interface::Stage;
 use shadelift_ir::options::{Feature, Features};
 use shadelift_ir::reflection::Reflection;
 use shadelift_ir::{Builder, Error, Host, Options, Result, Shader};
@@ -90,6 +91,11 @@ pub fn lower(
     host: &Host,
     options: &Options,
 ) -> Result<Reflection> {
+    let mut host = host.clone();
+    if matches!(shader.interface.stage, Stage::Task | Stage::Mesh) {
+        host.limits = host.limits.in_mesh_stage();
+    }
+    let host = &host;
     let mut context = Context { builder, host, options, reflection: Reflection::default() };
     for (name, pass) in PASSES {
         pass(shader, &mut context)?;

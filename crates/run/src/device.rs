@@ -31,6 +31,7 @@ pub struct DeviceOptions {
     /// For the run of one job, without its translation.
     pub time_limit: Duration,
     /// Vulkan runs under the Khronos validation layer, and any message of the layer fails the job.
+    /// The device then has only the features that the job's reflection lists.
     pub validate: bool,
 }
 
@@ -210,14 +211,24 @@ fn open_backend(via: Via, options: &DeviceOptions) -> Result<Box<dyn Backend>> {
     })
 }
 
-/// Leaves `host` what `other` has too. Subgroup sizes and some quirks are facts of the device, and stay.
+/// Whether a device of this name is lavapipe or SwiftShader.
+pub(crate) fn has_fragile_loop_exits(name: &str) -> bool {
+    name.starts_with("llvmpipe") || name.contains("SwiftShader")
+}
+
+/// Leaves `host` what `other` has too. Subgroup sizes and quirks are facts of the device, and stay.
 fn restrict(host: &mut Host, other: &Host) {
     use shadelift::options::{Api, Feature};
-    const NEEDED_QUIRKS: [Feature; 2] = [Feature::FragileMeshSubgroups, Feature::TiedFloatControls];
+    const QUIRKS: [Feature; 4] = [
+        Feature::FragileLoopExits,
+        Feature::FragileMeshSubgroups,
+        Feature::TiedFloatControls,
+        Feature::SubgroupsDirective,
+    ];
     if host.api != Api::WebGpu {
         host.api = host.api.min(other.api);
     }
-    let stays = |feature| other.has(feature) || NEEDED_QUIRKS.contains(&feature);
+    let stays = |feature| other.has(feature) || QUIRKS.contains(&feature);
     host.features = host.features.iter().filter(|&feature| stays(feature)).collect();
     let (limits, other) = (&mut host.limits, &other.limits);
     limits.workgroup_threads = limits.workgroup_threads.min(other.workgroup_threads);
@@ -229,6 +240,16 @@ fn restrict(host: &mut Host, other: &Host) {
     limits.storage_buffers = limits.storage_buffers.min(other.storage_buffers);
     limits.storage_buffer_alignment =
         limits.storage_buffer_alignment.max(other.storage_buffer_alignment);
+    for (limit, other) in [
+        (&mut limits.mesh_threads, other.mesh_threads),
+        (&mut limits.mesh_bytes, other.mesh_bytes),
+        (&mut limits.mesh_vertices, other.mesh_vertices),
+        (&mut limits.mesh_primitives, other.mesh_primitives),
+        (&mut limits.geometry_vertices, other.geometry_vertices),
+        (&mut limits.color_targets, other.color_targets),
+    ] {
+        *limit = limit.iter().copied().chain(other).min();
+    }
 }
 
 #[cfg(test)]

@@ -58,6 +58,7 @@ fn requirements(capability: Capability) -> (Option<Feature>, Option<Extension>) 
         | C::GroupNonUniformArithmetic => (Feature::Subgroups, None),
         C::Geometry => (Feature::GeometryShaders, None),
         C::Tessellation => (Feature::TessellationShaders, None),
+        C::GeometryPointSize | C::TessellationPointSize => (Feature::GeometryPointSize, None),
         C::MeshShadingEXT => (Feature::MeshShaders, Some(("SPV_EXT_mesh_shader", NEVER))),
         C::TransformFeedback | C::GeometryStreams => (Feature::StreamOutput, None),
         C::DrawParameters => (Feature::DrawParameters, None),

@@ -6,6 +6,7 @@
 mod capabilities;
 mod code;
 mod declare;
+mod limits;
 mod module;
 
 use shadelift_ir::analysis::Usage;
@@ -42,7 +43,8 @@ impl Writer {
         host: &Host,
         options: &Options,
     ) -> Result<Vec<u32>> {
-        self.module.begin(host.api);
+        limits::check_host(reflection, &host.limits)?;
+        self.module.begin(host.api, &shader.interface);
         self.globals.begin(&shader.interface);
         let (module, globals) = (&mut self.module, &mut self.globals);
         let mut emitter = Emitter {
@@ -57,6 +59,7 @@ impl Writer {
         let entry = code::write_functions(&mut emitter, &mut self.locals)?;
         emitter.declare_entry_point(entry);
         self.module.capabilities.check(host, &mut reflection.features)?;
+        self.module.sizes().check()?;
         Ok(self.module.finish())
     }
 }

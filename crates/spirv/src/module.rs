@@ -1,12 +1,13 @@
 //! The sections of a module, and its types and constants, each of which is declared once.
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::interface::Scalar;
+use shadelift_ir::interface::{Rate, Scalar, Stage};
 use shadelift_ir::options::Api;
-use shadelift_ir::{Class, Type};
+use shadelift_ir::{Class, Interface, Type};
 use spirv::{AddressingModel, Capability, Decoration, GlslStd450Op, MemoryModel, Op, StorageClass};
 
 use crate::capabilities::Capabilities;
+use crate::limits::Sizes;
 
 pub(crate) type Id = u32;
 
@@ -133,6 +134,7 @@ pub(crate) struct Module {
     pub decorations: Section,
     pub globals: Section,
     pub code: Section,
+    pub sizes: Sizes,
     bound: Id,
     extended_instructions: Id,
     /// By kind and by number of components less one; 0 until declared.
@@ -144,8 +146,15 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub fn begin(&mut self, api: Api) {
+    pub fn begin(&mut self, api: Api, interface: &Interface) {
+        // `SPV_EXT_mesh_shader` needs 1.4, and so does the extension of Vulkan that brings it.
+        let has_meshes = || {
+            matches!(interface.stage, Stage::Task | Stage::Mesh)
+                || interface.varyings.iter().any(|varying| varying.rate == Rate::Primitive)
+        };
+        self.sizes = Sizes::default();
         self.version = version(match api {
+            Api::Vulkan1_1 if has_meshes() => 4,
             Api::Vulkan1_1 => 3,
             Api::Vulkan1_2 => 5,
             _ => 6,
@@ -160,6 +169,10 @@ impl Module {
         self.types.clear();
         self.constants.clear();
         self.composites.clear();
+    }
+
+    pub fn sizes(&self) -> Sizes {
+        Sizes { id_bound: self.bound as usize, ..self.sizes }
     }
 
     pub fn finish(&self) -> Vec<u32> {
@@ -224,6 +237,7 @@ impl Module {
     /// A phi, from a value and a block for each edge.
     pub fn phi(&mut self, kind: Kind, edges: impl ExactSizeIterator<Item = [Id; 2]>) -> Id {
         let (ty, id) = (self.numeric(kind, 1), self.id());
+        self.sizes.note_instruction(3 + 2 * edges.len());
         self.code.0.extend_from_slice(&[first_word(Op::Phi, 2 + 2 * edges.len()), ty, id]);
         edges.for_each(|edge| self.code.0.extend_from_slice(&edge));
         id
@@ -251,6 +265,7 @@ impl Module {
     /// A constant or a variable, declared outside all functions.
     pub fn global(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
+        self.sizes.note_instruction(3 + operands.len());
         self.globals.push_parts(op, &[ty, id], operands);
         id
     }

@@ -77,10 +77,10 @@ features! {
     BufferViews "buffer_views",
     /// Inputs and outputs that share a location.
     SharedLocations "shared_locations",
-    /// Arrays of bindings, with the four `shader*ArrayDynamicIndexing` features.
-    BindingArrays "binding_arrays",
 
     // Optional.
+    /// Arrays of bindings, with the four `shader*ArrayDynamicIndexing` features.
+    BindingArrays "binding_arrays",
     /// `robustBufferAccess2`.
     RobustBuffers "robust_buffers",
     /// `robustImageAccess2`.
@@ -124,7 +124,9 @@ features! {
     GeometryShaders "geometry_shaders",
     /// `tessellationShader`.
     TessellationShaders "tessellation_shaders",
-    /// `meshShader` and `taskShader`.
+    /// `shaderTessellationAndGeometryPointSize`. Without it, the points of those stages are one pixel wide.
+    GeometryPointSize "geometry_point_size",
+    /// `meshShader` and `taskShader`, with `VK_KHR_spirv_1_4` on Vulkan 1.1.
     MeshShaders "mesh_shaders",
     /// `transformFeedback` and `geometryStreams`.
     StreamOutput "stream_output",
@@ -180,7 +182,8 @@ features! {
     Clock "clock",
 
     // Quirks, which a host is better without.
-    /// A loop may be left at the wrong time or with wrong values unless that is at its top, as in lavapipe.
+    /// A loop may be left at the wrong time or with wrong values unless that is at its top, as in lavapipe
+    /// and SwiftShader.
     FragileLoopExits "fragile_loop_exits",
     /// Task and mesh shaders whose waves are subgroups may hang, as on NVIDIA's driver 580.
     FragileMeshSubgroups "fragile_mesh_subgroups",
@@ -249,7 +252,7 @@ impl From<Features> for Vec<Feature> {
     }
 }
 
-/// The sizes that a host allows. The defaults are WebGPU's.
+/// The sizes that a host allows. The defaults are WebGPU's, and a limit that is `None` is not checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, deny_unknown_fields)]
@@ -271,6 +274,46 @@ pub struct HostLimits {
     pub storage_buffers: u32,
     /// The smallest and the largest subgroup.
     pub subgroup_sizes: [u32; 2],
+    /// The least of `maxTaskWorkGroupInvocations` and `maxMeshWorkGroupInvocations`. Those stages keep to
+    /// the limits of compute too.
+    pub mesh_threads: Option<u32>,
+    /// The least of `maxTaskSharedMemorySize` and `maxMeshSharedMemorySize`.
+    pub mesh_bytes: Option<u32>,
+    /// `maxMeshOutputVertices`.
+    pub mesh_vertices: Option<u32>,
+    /// `maxMeshOutputPrimitives`.
+    pub mesh_primitives: Option<u32>,
+    /// `maxGeometryOutputVertices`.
+    pub geometry_vertices: Option<u32>,
+    /// Vulkan's `maxFragmentOutputAttachments`.
+    pub color_targets: Option<u32>,
+}
+
+impl HostLimits {
+    /// What Vulkan promises for the stages that a device has.
+    fn with_least_stages(self) -> Self {
+        Self {
+            mesh_threads: Some(128),
+            mesh_bytes: Some(28 << 10),
+            mesh_vertices: Some(256),
+            mesh_primitives: Some(256),
+            geometry_vertices: Some(256),
+            color_targets: Some(4),
+            ..self
+        }
+    }
+
+    /// The limits of a workgroup, as a task or mesh shader finds them.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_mesh_stage(self) -> Self {
+        let least = |compute: u32, mesh: Option<u32>| compute.min(mesh.unwrap_or(compute));
+        Self {
+            workgroup_threads: least(self.workgroup_threads, self.mesh_threads),
+            workgroup_bytes: least(self.workgroup_bytes, self.mesh_bytes),
+            ..self
+        }
+    }
 }
 
 impl Default for HostLimits {
@@ -284,6 +327,12 @@ impl Default for HostLimits {
             storage_buffer_alignment: 256,
             storage_buffers: 8,
             subgroup_sizes: [4, 128],
+            mesh_threads: None,
+            mesh_bytes: None,
+            mesh_vertices: None,
+            mesh_primitives: None,
+            geometry_vertices: None,
+            color_targets: None,
         }
     }
 }
@@ -308,13 +357,22 @@ pub struct Host {
 
 impl Host {
     /// The names that [`Host::preset`] knows.
-    pub const PRESETS: &[&str] =
-        &["vulkan", "vulkan1.1", "vulkan1.2", "vulkan1.3", "webgpu", "chrome", "wgpu"];
+    pub const PRESETS: &[&str] = &[
+        "vulkan",
+        "vulkan-guarded",
+        "vulkan1.1",
+        "vulkan1.2",
+        "vulkan1.3",
+        "webgpu",
+        "chrome",
+        "wgpu",
+    ];
 
     /// A preset by name.
     pub fn preset(name: &str) -> Option<Self> {
         Some(match name {
             "vulkan" => Self::vulkan(),
+            "vulkan-guarded" => Self::vulkan_guarded(),
             "vulkan1.1" => Self::minimal(Api::Vulkan1_1),
             "vulkan1.2" => Self::minimal(Api::Vulkan1_2),
             "vulkan1.3" => Self::minimal(Api::Vulkan1_3),
@@ -338,6 +396,7 @@ impl Host {
                 .into_iter()
                 .collect()
         } else {
+            limits = limits.with_least_stages();
             (limits.workgroup_threads, limits.workgroup_size) = (128, [128, 128, 64]);
             (limits.push_constant_bytes, limits.uniform_buffer_bytes, limits.storage_buffers) =
                 (128, 16 << 10, 4);
@@ -355,12 +414,11 @@ impl Host {
     }
 
     /// A desktop GPU with Vulkan 1.3, every extension that shadelift can use, and subgroups of 32 or 64.
-    /// Its maker is unknown, so it has the quirk that can hang one.
+    /// Its maker is unknown, so it has NVIDIA's quirk, which can hang one, and AMD's tied float controls.
     pub fn vulkan() -> Self {
         let rare = [
             Feature::FragileLoopExits,
             Feature::FirmRounding,
-            Feature::TiedFloatControls,
             Feature::SubgroupsDirective,
             Feature::FlushDenormals32,
             Feature::PreserveDenormals32,
@@ -377,10 +435,19 @@ impl Host {
                 storage_buffers: 1 << 20,
                 subgroup_sizes: [32, 64],
                 workgroup_bytes: 48 << 10,
-                ..Self::desktop_limits()
+                color_targets: Some(8),
+                ..Self::desktop_limits().with_least_stages()
             },
             ..Self::minimal(Api::Vulkan1_3)
         }
+    }
+
+    /// As [`Self::vulkan`], but the output checks its own bounds, so it needs no robust access.
+    pub fn vulkan_guarded() -> Self {
+        let mut host = Self::vulkan();
+        host.features.set(Feature::RobustBuffers, false);
+        host.features.set(Feature::RobustTextures, false);
+        host
     }
 
     /// Chrome on a desktop GPU, with its optional features and raised limits.

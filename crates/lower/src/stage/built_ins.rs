@@ -1,7 +1,7 @@
 //! Built-in values and interpolation that the host lacks, the flip of the position, and flags for culling.
 
 use shadelift_ir::interface::{
-    BuiltIn, Direction, NoteKind, OverrideSource, Primitive, RuntimeValue, Slot, Varying,
+    BuiltIn, Direction, NoteKind, OverrideSource, Primitive, RuntimeValue, Slot, Stage, Varying,
 };
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
@@ -65,7 +65,10 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 
 /// Declares the size of points beside the position, if the host needs one and the shader has none.
 fn add_point_size(interface: &mut Interface, context: &Context<'_>) -> Option<VaryingId> {
+    let may_write = matches!(interface.stage, Stage::Vertex | Stage::Mesh)
+        || context.host.has(Feature::GeometryPointSize);
     let is_needed = context.options.draws_points
+        && may_write
         && context.host.api != Api::WebGpu
         && interface.modes.geometry.is_none_or(|geometry| geometry.output == Primitive::Points)
         && interface.find_built_in(Direction::Output, BuiltIn::PointSize).is_none();

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::{Mutex, PoisonError};
 
 use ash::ext::debug_utils;
+use ash::khr::portability_enumeration;
 use ash::vk;
 
 use crate::{Error, Result};
@@ -42,11 +43,20 @@ impl Instance {
         let loader = unsafe { ash::Entry::load() }
             .map_err(|error| Error::NoDevice(format!("the Vulkan loader is missing: {error}")))?;
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-        let (layers, extensions) = ([VALIDATION_LAYER.as_ptr()], [debug_utils::NAME.as_ptr()]);
+        let (layers, mut extensions) = ([VALIDATION_LAYER.as_ptr()], Vec::new());
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
         if validate {
-            info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+            info = info.enabled_layer_names(&layers);
+            extensions.push(debug_utils::NAME.as_ptr());
         }
+        // The loader otherwise hides the drivers that lack part of Vulkan, such as MoltenVK.
+        let offered = unsafe { loader.enumerate_instance_extension_properties(None) };
+        let mut offered = offered.iter().flatten();
+        if offered.any(|it| it.extension_name_as_c_str() == Ok(portability_enumeration::NAME)) {
+            info.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+            extensions.push(portability_enumeration::NAME.as_ptr());
+        }
+        let info = info.enabled_extension_names(&extensions);
         let raw = unsafe { loader.create_instance(&info, None) }.map_err(|error| {
             Error::NoDevice(match error {
                 vk::Result::ERROR_LAYER_NOT_PRESENT => {
@@ -89,10 +99,14 @@ impl Instance {
         best.ok_or_else(|| Error::NoDevice("no device has Vulkan 1.1".to_owned()))
     }
 
+    pub fn validates(&self) -> bool {
+        self.messenger.is_some()
+    }
+
     /// Whether the validation layer, if it is on, knows an extension.
     pub fn can_validate(&self, extension: &CStr) -> bool {
         let recent = RECENT_EXTENSIONS.iter().find(|(name, _)| *name == extension);
-        let Some(&(_, revision)) = recent.filter(|_| self.messenger.is_some()) else { return true };
+        let Some(&(_, revision)) = recent.filter(|_| self.validates()) else { return true };
         let layers = unsafe { self.loader.enumerate_instance_layer_properties() };
         layers.unwrap_or_default().iter().any(|layer| {
             layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER) && layer.spec_version >= revision

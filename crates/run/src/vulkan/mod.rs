@@ -14,6 +14,7 @@ mod objects;
 mod pipeline;
 mod profile;
 mod resources;
+mod switches;
 
 use std::time::Duration;
 
@@ -22,11 +23,13 @@ use instance::Instance;
 use measure::Stopwatch;
 use objects::Objects;
 use profile::Profile;
+use shadelift::options::{Feature, Features};
 use shadelift::{Host, Stage};
 
 use crate::device::Backend;
+use crate::job::Topology;
 use crate::measure::Measurement;
-use crate::plan::{Form, Plan};
+use crate::plan::{Form, Plan, Program, Work};
 use crate::{Error, Result};
 
 impl From<vk::Result> for Error {
@@ -46,6 +49,8 @@ pub(crate) struct Vulkan {
     queue: vk::Queue,
     queue_family: u32,
     profile: Profile,
+    /// What the device was made with, unless that is all that it offers.
+    enabled: Option<Features>,
     is_hung: std::cell::Cell<bool>,
 }
 
@@ -53,10 +58,32 @@ impl Vulkan {
     pub fn open(validate: bool) -> Result<Self> {
         let instance = Instance::new(validate)?;
         let (physical, queue_family) = instance.best_device()?;
-        let (profile, device) = Profile::open_device(&instance, physical, queue_family)?;
+        let mut profile = Profile::of(&instance, physical)?;
+        let device = profile.offered.create_device(&instance.raw, physical, queue_family)?;
         let queue = unsafe { device.get_device_queue(queue_family, 0) };
         let instance = std::mem::ManuallyDrop::new(instance);
-        Ok(Self { instance, physical, device, queue, queue_family, profile, is_hung: false.into() })
+        let (enabled, is_hung) = (None, false.into());
+        Ok(Self { instance, physical, device, queue, queue_family, profile, enabled, is_hung })
+    }
+
+    /// Makes the device anew with just these features, so that the layer objects to any other.
+    fn enable(&mut self, features: Option<Features>) -> Result<()> {
+        if features == self.enabled {
+            return Ok(());
+        }
+        let offered = &self.profile.offered;
+        let mut switches = features.map_or_else(|| offered.clone(), |it| offered.only(it));
+        let device =
+            switches.create_device(&self.instance.raw, self.physical, self.queue_family)?;
+        self.queue = unsafe { device.get_device_queue(self.queue_family, 0) };
+        unsafe { std::mem::replace(&mut self.device, device).destroy_device(None) };
+        self.enabled = features;
+        Ok(())
+    }
+
+    fn has_stream_output(&self) -> bool {
+        self.profile.stream_buffers > 0
+            && self.enabled.is_none_or(|features| features.contains(Feature::StreamOutput))
     }
 
     /// With `times`, it runs once for each.
@@ -79,6 +106,36 @@ impl Vulkan {
     }
 }
 
+/// What reflection lists, and what the draws' own state needs. Nothing tells of a ready module.
+fn features_of(plan: &Plan) -> Option<Features> {
+    let mut features = Features::default();
+    for pass in plan.passes() {
+        for shader in &pass.shaders {
+            if matches!(shader.program, Program::Ready { .. }) {
+                return None;
+            }
+            features = features.union(shader.reflection.features);
+        }
+        if let Work::Draw(draw) = &pass.work {
+            let has_adjacency = matches!(
+                draw.state.topology,
+                Topology::LineListAdjacency
+                    | Topology::LineStripAdjacency
+                    | Topology::TriangleListAdjacency
+                    | Topology::TriangleStripAdjacency
+            );
+            let state = [
+                (Feature::GeometryShaders, has_adjacency),
+                (Feature::StreamOutput, !draw.streams.is_empty()),
+                (Feature::DualSourceBlending, draw.state.reads_second_source()),
+            ];
+            let needed = state.into_iter().filter_map(|(it, is_needed)| is_needed.then_some(it));
+            features = features.union(needed.collect());
+        }
+    }
+    Some(features)
+}
+
 impl Backend for Vulkan {
     fn name(&self) -> String {
         self.profile.name.clone()
@@ -97,6 +154,9 @@ impl Backend for Vulkan {
     }
 
     fn measure(&mut self, plan: &mut Plan, limit: Duration, wanted: Measurement) -> Result<()> {
+        if self.instance.validates() {
+            self.enable(features_of(plan))?;
+        }
         let result = match wanted {
             Measurement::RunTimes(times) => self.run(plan, limit, times),
             Measurement::BuildTime(time) => {
@@ -118,5 +178,34 @@ impl Drop for Vulkan {
                 std::mem::ManuallyDrop::drop(&mut self.instance);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Buffer, Job};
+
+    const ADD_DOUBLES: &str = r#"shadelift-ir 1
+shader {"stage":"compute","modes":{"workgroup_size":[1,1,1]}}
+resource {"name":"out","kind":{"storage_buffer":{}},"writable":true}
+function
+  %loaded = load.b64 $0:0x801 _ 0:b32
+  %x = extract.b64 $0 %loaded
+  %sum = fadd.b64 %x %x
+  store $0:0x801 _ 0:b32 %sum
+"#;
+
+    #[test]
+    #[ignore = "needs Vulkan and its validation layer"]
+    fn validation_finds_a_feature_that_reflection_leaves_out() {
+        let mut vulkan = Vulkan::open(true).unwrap();
+        let job = Job::new(ADD_DOUBLES, [1; 3]).with_buffer("out", Buffer::words(&[0; 2]));
+        let host = |stage| vulkan.host(stage);
+        let mut plan = Plan::new(&job, Form::Code, &host, &mut Default::default()).unwrap();
+        vulkan.execute(&mut plan, Duration::from_secs(60)).unwrap();
+        plan.main.shaders[0].reflection.features.set(Feature::Float64, false);
+        let error = vulkan.execute(&mut plan, Duration::from_secs(60)).unwrap_err().to_string();
+        assert!(error.contains("Capability (Float64)"), "{error}");
     }
 }

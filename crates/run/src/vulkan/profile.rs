@@ -1,21 +1,23 @@
-//! What a device can do, as a host profile. The device is opened with all of it.
+//! What a device can do, as a host profile.
 //!
 //! Features that became core in Vulkan 1.2 or 1.3 count only from that version on.
 
 use std::ffi::CStr;
 
-use ash::{ext, khr, vk};
+use ash::{ext, vk};
 use shadelift::options::{Api, Feature};
 use shadelift::{Host, Stage};
 
 use super::convert;
 use super::instance::Instance;
+use super::switches::Switches;
 use crate::Result;
+use crate::device::has_fragile_loop_exits;
 
 pub(super) struct Profile {
     pub name: String,
     pub limits: vk::PhysicalDeviceLimits,
-    pub features: vk::PhysicalDeviceFeatures,
+    pub offered: Switches,
     /// The stages whose pipelines can ask for a subgroup size.
     pub sized_stages: vk::ShaderStageFlags,
     pub stream_buffers: u32,
@@ -36,64 +38,6 @@ struct WorkgroupLimits {
     threads: u32,
     bytes: u32,
 }
-
-macro_rules! feature_structures {
-    ($($field:ident: $structure:ident, $extension:expr;)*) => {
-        /// A structure stays all false unless the device has its version or extension.
-        #[derive(Default)]
-        struct Features {
-            core: vk::PhysicalDeviceFeatures,
-            version_1_1: vk::PhysicalDeviceVulkan11Features<'static>,
-            version_1_2: vk::PhysicalDeviceVulkan12Features<'static>,
-            version_1_3: vk::PhysicalDeviceVulkan13Features<'static>,
-            $($field: vk::$structure<'static>,)*
-        }
-
-        const EXTENSIONS_WITH_FEATURES: &[&CStr] = &[$($extension,)*];
-
-        impl Features {
-            fn chain(&mut self, api: Api, extensions: &[&CStr]) -> vk::PhysicalDeviceFeatures2<'_> {
-                let mut chain = vk::PhysicalDeviceFeatures2::default();
-                if api >= Api::Vulkan1_2 {
-                    chain = chain.push_next(&mut self.version_1_1).push_next(&mut self.version_1_2);
-                }
-                if api >= Api::Vulkan1_3 {
-                    chain = chain.push_next(&mut self.version_1_3);
-                }
-                $(if extensions.contains(&$extension) {
-                    chain = chain.push_next(&mut self.$field);
-                })*
-                chain
-            }
-
-            fn unlink(&mut self) {
-                self.version_1_1.p_next = std::ptr::null_mut();
-                self.version_1_2.p_next = std::ptr::null_mut();
-                self.version_1_3.p_next = std::ptr::null_mut();
-                $(self.$field.p_next = std::ptr::null_mut();)*
-            }
-        }
-    };
-}
-
-feature_structures! {
-    robustness: PhysicalDeviceRobustness2FeaturesEXT, ext::robustness2::NAME;
-    float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT, ext::shader_atomic_float::NAME;
-    reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR, khr::shader_maximal_reconvergence::NAME;
-    mesh: PhysicalDeviceMeshShaderFeaturesEXT, ext::mesh_shader::NAME;
-    feedback: PhysicalDeviceTransformFeedbackFeaturesEXT, ext::transform_feedback::NAME;
-    interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT, ext::fragment_shader_interlock::NAME;
-    barycentrics: PhysicalDeviceFragmentShaderBarycentricFeaturesKHR, khr::fragment_shader_barycentric::NAME;
-    clock: PhysicalDeviceShaderClockFeaturesKHR, khr::shader_clock::NAME;
-    executables: PhysicalDevicePipelineExecutablePropertiesFeaturesKHR, khr::pipeline_executable_properties::NAME;
-}
-
-const PLAIN_EXTENSIONS: &[&CStr] = &[
-    ext::shader_viewport_index_layer::NAME,
-    ext::shader_stencil_export::NAME,
-    ext::conservative_rasterization::NAME,
-    ext::shader_demote_to_helper_invocation::NAME,
-];
 
 #[derive(Default)]
 struct Properties {
@@ -136,11 +80,7 @@ impl Properties {
 }
 
 impl Profile {
-    pub fn open_device(
-        owner: &Instance,
-        physical: vk::PhysicalDevice,
-        queue_family: u32,
-    ) -> Result<(Self, ash::Device)> {
+    pub fn of(owner: &Instance, physical: vk::PhysicalDevice) -> Result<Self> {
         let instance = &owner.raw;
         let core = unsafe { instance.get_physical_device_properties(physical) };
         let api = match vk::api_version_minor(core.api_version) {
@@ -148,40 +88,23 @@ impl Profile {
             2 => Api::Vulkan1_2,
             _ => Api::Vulkan1_3,
         };
-        let offered = unsafe { instance.enumerate_device_extension_properties(physical) }?;
-        let is_offered = |name: &&CStr| {
-            offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
-        };
-        let extensions: Vec<&CStr> = EXTENSIONS_WITH_FEATURES
-            .iter()
-            .chain(PLAIN_EXTENSIONS)
-            .copied()
-            .filter(is_offered)
-            .filter(|name| owner.can_validate(name))
-            .collect();
-        let mut features = Features {
-            core: unsafe { instance.get_physical_device_features(physical) },
-            ..Features::default()
-        };
-        unsafe {
-            instance.get_physical_device_features2(physical, &mut features.chain(api, &extensions))
-        };
-        features.unlink();
-        // These depend on extensions that stay off.
-        features.mesh.primitive_fragment_shading_rate_mesh_shader = vk::FALSE;
-        features.version_1_2.buffer_device_address_capture_replay = vk::FALSE;
-
-        let properties = Properties::of(instance, physical, api, &extensions);
+        let mut offered = Switches::offered(owner, physical, api)?;
+        let properties = Properties::of(instance, physical, api, &offered.extensions);
         let mut host = Host::minimal(api);
         for &feature in Feature::ALL {
-            let flags = requirements(feature, &features, &properties, &extensions);
-            host.features
-                .set(feature, flags.map_or(host.has(feature), |flags| !flags.contains(&vk::FALSE)));
+            let promises = promises(feature, &offered, &properties);
+            let is_present = match (offered.has(feature), promises) {
+                (None, None) => host.has(feature),
+                (is_offered, promises) => {
+                    is_offered != Some(false) && !promises.unwrap_or_default().contains(&vk::FALSE)
+                }
+            };
+            host.features.set(feature, is_present);
         }
         set_limits(&mut host, &core.limits, &properties);
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let is_lavapipe = name.starts_with("llvmpipe");
-        host.features.set(Feature::FragileLoopExits, is_lavapipe);
+        host.features.set(Feature::FragileLoopExits, has_fragile_loop_exits(&name));
         host.features.set(Feature::FirmRounding, is_lavapipe || name.contains("RADV"));
         const NVIDIA: u32 = 0x10de;
         host.features.set(Feature::FragileMeshSubgroups, core.vendor_id == NVIDIA);
@@ -190,12 +113,11 @@ impl Profile {
         let profile = Self {
             name,
             limits: core.limits,
-            features: features.core,
             sized_stages: properties.version_1_3.required_subgroup_size_stages,
             stream_buffers: properties.feedback.max_transform_feedback_buffers,
             selects_stream: properties.feedback.transform_feedback_rasterization_stream_select
                 == vk::TRUE,
-            shows_executables: features.executables.pipeline_executable_info == vk::TRUE,
+            shows_executables: offered.executables.pipeline_executable_info == vk::TRUE,
             subgroup_stages: properties.subgroups.supported_stages,
             task: WorkgroupLimits {
                 count: properties.mesh.max_task_work_group_count,
@@ -210,22 +132,9 @@ impl Profile {
                 bytes: properties.mesh.max_mesh_shared_memory_size,
             },
             host,
+            offered,
         };
-
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(queue_family)
-            .queue_priorities(&[1.0])];
-        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-        let mut chain = features.chain(api, &extensions).features(profile.features);
-        let info = vk::DeviceCreateInfo::default()
-            .queue_create_infos(&queues)
-            .enabled_extension_names(&names)
-            .push_next(&mut chain);
-        Ok((profile, unsafe { instance.create_device(physical, &info, None) }?))
-    }
-
-    pub fn has_stream_output(&self) -> bool {
-        self.host.has(Feature::StreamOutput)
+        Ok(profile)
     }
 
     fn own_limits(&self, stage: Stage) -> Option<WorkgroupLimits> {
@@ -267,6 +176,13 @@ fn set_limits(host: &mut Host, device: &vk::PhysicalDeviceLimits, properties: &P
     limits.push_constant_bytes = device.max_push_constants_size;
     limits.uniform_buffer_bytes = device.max_uniform_buffer_range;
     limits.storage_buffers = device.max_per_stage_descriptor_storage_buffers;
+    let mesh = &properties.mesh;
+    // `Profile::host` gives each of the two stages its own workgroups.
+    (limits.mesh_threads, limits.mesh_bytes) = (None, None);
+    limits.mesh_vertices = Some(mesh.max_mesh_output_vertices);
+    limits.mesh_primitives = Some(mesh.max_mesh_output_primitives);
+    limits.geometry_vertices = Some(device.max_geometry_output_vertices);
+    limits.color_targets = Some(device.max_fragment_output_attachments);
     let alignment =
         device.min_storage_buffer_offset_alignment.max(device.min_texel_buffer_offset_alignment);
     limits.storage_buffer_alignment = (alignment as u32).max(4);
@@ -276,15 +192,14 @@ fn set_limits(host: &mut Host, device: &vk::PhysicalDeviceLimits, properties: &P
     };
 }
 
-/// The flags that must all be set for `feature`, or `None` if the API's version alone decides.
-fn requirements(
+/// The properties that must all hold for `feature`, if it rests on any.
+fn promises(
     feature: Feature,
-    features: &Features,
+    offered: &Switches,
     properties: &Properties,
-    extensions: &[&CStr],
 ) -> Option<Vec<vk::Bool32>> {
     use vk::SubgroupFeatureFlags as Subgroup;
-    let Features { core, version_1_2: newer, version_1_3: newest, .. } = features;
+    let Switches { core, version_1_2: newer, .. } = offered;
     let floats = &properties.version_1_2;
     use vk::ShaderFloatControlsIndependence as Independence;
     let independences = [floats.denorm_behavior_independence, floats.rounding_mode_independence];
@@ -299,27 +214,6 @@ fn requirements(
         ]
         .contains(&vk::FALSE);
     Some(match feature {
-        Feature::BindingArrays => vec![
-            core.shader_uniform_buffer_array_dynamic_indexing,
-            core.shader_sampled_image_array_dynamic_indexing,
-            core.shader_storage_buffer_array_dynamic_indexing,
-            core.shader_storage_image_array_dynamic_indexing,
-        ],
-        Feature::RobustBuffers => vec![features.robustness.robust_buffer_access2],
-        Feature::RobustTextures => vec![features.robustness.robust_image_access2],
-        Feature::NarrowStorage => {
-            vec![newer.storage_buffer8_bit_access, features.version_1_1.storage_buffer16_bit_access]
-        }
-        Feature::Float16 => vec![newer.shader_float16],
-        Feature::Float64 => vec![core.shader_float64],
-        Feature::Int64 => vec![core.shader_int64],
-        Feature::Int64Atomics => {
-            vec![newer.shader_buffer_int64_atomics, newer.shader_shared_int64_atomics]
-        }
-        Feature::FloatAtomicAdd => vec![
-            features.float_atomics.shader_buffer_float32_atomic_add,
-            features.float_atomics.shader_shared_float32_atomic_add,
-        ],
         Feature::PreserveNan => vec![
             floats.shader_signed_zero_inf_nan_preserve_float32,
             floats.shader_signed_zero_inf_nan_preserve_float16
@@ -340,18 +234,6 @@ fn requirements(
             floats.shader_denorm_preserve_float64,
             u32::from(independences[0] == Independence::ALL || can_tie),
         ],
-        Feature::DeviceAddresses => vec![newer.buffer_device_address],
-        Feature::DescriptorIndexing => vec![
-            newer.runtime_descriptor_array,
-            newer.shader_uniform_buffer_array_non_uniform_indexing,
-            newer.shader_sampled_image_array_non_uniform_indexing,
-            newer.shader_storage_buffer_array_non_uniform_indexing,
-            newer.shader_storage_image_array_non_uniform_indexing,
-            newer.shader_uniform_texel_buffer_array_dynamic_indexing,
-            newer.shader_storage_texel_buffer_array_dynamic_indexing,
-            newer.shader_uniform_texel_buffer_array_non_uniform_indexing,
-            newer.shader_storage_texel_buffer_array_non_uniform_indexing,
-        ],
         Feature::Subgroups => {
             let needed = Subgroup::BASIC
                 | Subgroup::VOTE
@@ -360,48 +242,9 @@ fn requirements(
                 | Subgroup::ARITHMETIC;
             vec![properties.subgroups.supported_operations.contains(needed).into()]
         }
-        Feature::SubgroupSizeControl => {
-            vec![newest.subgroup_size_control, newest.compute_full_subgroups]
-        }
-        Feature::MaximalReconvergence => vec![features.reconvergence.shader_maximal_reconvergence],
-        Feature::GeometryShaders | Feature::PrimitiveIndex => vec![core.geometry_shader],
-        Feature::TessellationShaders => vec![core.tessellation_shader],
-        Feature::MeshShaders => vec![features.mesh.mesh_shader, features.mesh.task_shader],
-        Feature::StreamOutput => {
-            vec![features.feedback.transform_feedback, features.feedback.geometry_streams]
-        }
-        Feature::DrawParameters => vec![features.version_1_1.shader_draw_parameters],
-        Feature::ClipDistances => vec![core.shader_clip_distance],
-        Feature::CullDistances => vec![core.shader_cull_distance],
-        Feature::DualSourceBlending => vec![core.dual_src_blend],
-        Feature::Viewports => vec![core.multi_viewport],
-        Feature::VertexLayer => {
-            vec![extensions.contains(&ext::shader_viewport_index_layer::NAME).into()]
-        }
-        Feature::SampleShading | Feature::InterpolationFunctions => vec![core.sample_rate_shading],
-        Feature::Demote => vec![newest.shader_demote_to_helper_invocation],
-        Feature::StencilExport => {
-            vec![extensions.contains(&ext::shader_stencil_export::NAME).into()]
-        }
-        Feature::Interlock => vec![
-            features.interlock.fragment_shader_pixel_interlock,
-            features.interlock.fragment_shader_sample_interlock,
-        ],
         Feature::FullyCovered => {
             vec![properties.conservative.fully_covered_fragment_shader_input_variable]
         }
-        Feature::Barycentrics => vec![features.barycentrics.fragment_shader_barycentric],
-        Feature::VertexStores => vec![core.vertex_pipeline_stores_and_atomics],
-        Feature::PixelStores => vec![core.fragment_stores_and_atomics],
-        Feature::CubeArrays => vec![core.image_cube_array],
-        Feature::GatherOffsets => vec![core.shader_image_gather_extended],
-        Feature::MinimumLod => vec![core.shader_resource_min_lod],
-        Feature::Residency => vec![core.shader_resource_residency],
-        Feature::ReadWithoutFormat => vec![core.shader_storage_image_read_without_format],
-        Feature::WriteWithoutFormat => vec![core.shader_storage_image_write_without_format],
-        Feature::ExtendedStorageFormats => vec![core.shader_storage_image_extended_formats],
-        Feature::MultisampledStorage => vec![core.shader_storage_image_multisample],
-        Feature::Clock => vec![features.clock.shader_subgroup_clock],
         _ => return None,
     })
 }

@@ -84,7 +84,7 @@ fn create_buffer(
         | Usage::STORAGE_TEXEL_BUFFER
         | Usage::VERTEX_BUFFER
         | Usage::INDEX_BUFFER;
-    if objects.vulkan.profile.has_stream_output() {
+    if objects.vulkan.has_stream_output() {
         usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
     }
     if has_address {

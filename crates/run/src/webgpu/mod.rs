@@ -112,7 +112,7 @@ fn profile(adapter: &wgpu::Adapter) -> Host {
     for (feature, flag) in SHADER_FEATURES {
         host.features.set(feature, adapter.features().contains(flag));
     }
-    host.features.set(Feature::FragileLoopExits, info.name.starts_with("llvmpipe"));
+    host.features.set(Feature::FragileLoopExits, crate::device::has_fragile_loop_exits(&info.name));
     let limits = &mut host.limits;
     limits.workgroup_threads = device.max_compute_invocations_per_workgroup;
     limits.workgroup_size = [

@@ -162,7 +162,7 @@ impl Body<'_, '_> {
         self.module().code.push(spirv::Op::SelectionMerge, &[merge, SelectionControl::NONE.bits()]);
         self.terminate(spirv::Op::BranchConditional, &[condition, first, construct.second]);
         construct.first_arm = self.locals.values.begin_arm();
-        self.locals.control.open.push(construct);
+        self.open(construct);
         self.begin_block(first);
     }
 
@@ -207,7 +207,13 @@ impl Body<'_, '_> {
         let first_arm = self.locals.values.begin_arm();
         let construct =
             Construct { first_arm, merge, arrivals, second, header, back_edges, first_phi_word };
-        state.open.push(construct);
+        self.open(construct);
+    }
+
+    fn open(&mut self, construct: Construct) {
+        let (open, sizes) = (&mut self.locals.control.open, &mut self.emitter.module.sizes);
+        open.push(construct);
+        sizes.nesting = sizes.nesting.max(open.len());
     }
 
     fn leave_round(&mut self, op: Op) {

@@ -50,6 +50,9 @@ impl Emitter<'_> {
         {
             self.globals.listed.push(id);
         }
+        self.module.sizes.variables += 1;
+        // The entry point has five words before its list.
+        self.module.sizes.note_instruction(5 + self.globals.listed.len());
         self.name(id, name);
         id
     }
