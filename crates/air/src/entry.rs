@@ -144,6 +144,14 @@ impl Module {
         }
     }
 
+    /// The globals at program scope that are arguments of every entry point, with their descriptions.
+    pub(crate) fn global_bindings(&self) -> Result<Vec<(ValueId, Node<'_>)>> {
+        let bindings = self.named_nodes("air.global_bindings").nodes();
+        bindings.map(|node| node.value(1).zip(node.node(2))).collect::<Option<_>>().ok_or_else(
+            || Error::malformed("a binding at program scope needs a global and a description"),
+        )
+    }
+
     pub(crate) fn entry_points(&self) -> Result<Vec<EntryPoint<'_>>> {
         let mut entry_points = Vec::new();
         for list in &self.named_metadata {

@@ -63,10 +63,10 @@ impl Lifter {
         builder: &mut Builder,
         bytes: &[u8],
         options: &Options,
-        _host: &Host,
+        host: &Host,
     ) -> Result<Shader> {
         let (function, module) = self.index.open(bytes, options.entry.as_deref())?;
-        lift::lift(builder, &module, &function.name, options)
+        lift::lift(builder, &module, &function.name, options, host)
             .map_err(|error| error.at(function.range.start))
     }
 }

@@ -52,7 +52,7 @@ pub mod options {
     pub use shadelift_ir::options::{
         AirOptions, Api, Axis, BindBuffers, ClassInstance, ColorTarget, ConstantValue, DxbcOptions,
         Feature, Features, HostLimits, Limits, Probe, ProbedRegister, Rdna2Options,
-        ResourceOptions, StreamOutput, Target, WaveSize,
+        ResourceOptions, SlotName, StreamOutput, Target, WaveSize,
     };
 }
 

@@ -2,6 +2,7 @@
 
 use shadelift_ir::{Error, Flags, Op, Result, Type, Value};
 
+use super::memory::RootSet;
 use super::numbers::Sign;
 use super::values::{Kind, Lanes, Run, Scalar, mismatch};
 use super::{Lifter, math};
@@ -13,6 +14,11 @@ impl Lifter<'_> {
         let ty = instruction.ty;
         self.builder.float_flags = float_flags(instruction.flags);
         match (instruction.opcode, self.module.operands(instruction)) {
+            (Opcode::Binary(Binary::Subtract), _)
+                if self.module.subtracted_pointers(instruction).is_some() =>
+            {
+                self.pointer_difference(instruction)
+            }
             (Opcode::Binary(operator), &[left, right]) => {
                 let (left, right) = self.pair(left, right)?;
                 self.collect(left.len(), |lifter, lane| lifter.binary(operator, left, right, lane))
@@ -137,6 +143,10 @@ impl Lifter<'_> {
             operands.reverse();
         }
         match left.kind {
+            // LLVM also moves pointers as integers.
+            Kind::Integer(64) if operands.iter().any(|it| it.roots != RootSet::EMPTY) => {
+                self.compare_moved_pointers(op, operands)
+            }
             Kind::Integer(bits) => {
                 let sign = if matches!(op, Op::SLess | Op::SLessEqual) {
                     Sign::Signed
@@ -146,7 +156,7 @@ impl Lifter<'_> {
                 let [left, right] = operands.map(|operand| self.widen(operand.value, bits, sign));
                 Ok(self.builder.binary(op, left, right))
             }
-            Kind::Pointer(_) => Ok(self.compare_pointers(op, operands)),
+            Kind::Pointer(_) => self.compare_pointers(op, operands),
             Kind::Float(_) => mismatch(),
         }
     }

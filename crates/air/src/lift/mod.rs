@@ -18,7 +18,8 @@ mod values;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::{Builder, Error, Options, Result, Shader};
+use shadelift_ir::interface::Resource;
+use shadelift_ir::{Builder, Error, Host, Options, Result, Shader};
 
 use crate::entry::EntryPoint;
 use crate::llvm::{List, Module, ValueId};
@@ -47,6 +48,10 @@ struct Lifter<'a> {
     calls: FxHashMap<(u32, usize), u32>,
     leaves: Vec<Leaf>,
     type_leaves: Vec<Option<List>>,
+    /// Whether the code needs more of a buffer's address than its low bits, once that has been asked.
+    needs_addresses: Option<bool>,
+    /// The slots that the options make null, or the same as another.
+    settled_slots: Vec<Resource>,
     /// How much more work may be done, in scalars.
     budget: usize,
 
@@ -68,6 +73,7 @@ pub(crate) fn lift(
     module: &Module,
     name: &str,
     options: &Options,
+    host: &Host,
 ) -> Result<Shader> {
     let entry = module.entry_point_named(name)?;
     let mut compile_options = module.named_nodes("air.compile_options").nodes();
@@ -84,6 +90,8 @@ pub(crate) fn lift(
         calls: FxHashMap::default(),
         leaves: Vec::new(),
         type_leaves: vec![None; module.types.len()],
+        needs_addresses: None,
+        settled_slots: Vec::new(),
         budget: options.limits.ir_instructions as usize,
         call: 0,
         instructions: 0,
@@ -98,7 +106,7 @@ pub(crate) fn lift(
         // An error that follows a wrong assumption may be only its consequence.
         if !lifter.roots.is_stale || lifter.budget == 0 {
             outcome?;
-            return lifter.finish();
+            return lifter.finish(host);
         }
     }
     Err(Error::limit(format!(
@@ -120,7 +128,7 @@ impl Lifter<'_> {
         self.builder.check()
     }
 
-    fn finish(self) -> Result<Shader> {
+    fn finish(mut self, host: &Host) -> Result<Shader> {
         // Source code often leaves out `const`, and a buffer that is only read is easier on every host.
         for root in self.roots.iter().filter(|root| !root.is_written && !root.is_owned()) {
             for resource in root.resources.into_iter().flatten() {
@@ -128,7 +136,17 @@ impl Lifter<'_> {
                 resource.writable &= resource.coherent;
             }
         }
-        self.builder.finish()
+        // Unused, so they get no binding. The options name them all the same.
+        for slot in std::mem::take(&mut self.settled_slots) {
+            self.builder.add_resource(slot);
+        }
+        let mut shader = self.builder.finish()?;
+        if !shader.interface.runtime_data.is_empty() {
+            shader.drop_unused_runtime_data();
+        }
+        self.fit_threadgroup_buffers(&mut shader);
+        stage::settle_required_constants(&mut shader, host);
+        Ok(shader)
     }
 
     /// Counts work against the limit, so that no input can make lifting run on.

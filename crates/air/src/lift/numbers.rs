@@ -78,7 +78,7 @@ impl Lifter<'_> {
         Ok(self.builder.convert(Op::FConvert, Type::B32, value))
     }
 
-    fn computable(&mut self, value: Value, kind: Kind) -> Result<Value> {
+    pub(super) fn computable(&mut self, value: Value, kind: Kind) -> Result<Value> {
         match kind {
             Kind::Float(FloatKind::Brain) => {
                 let bits = self.builder.resize(Type::B32, value);

@@ -99,6 +99,23 @@ fn with_constant() -> Kernel {
 }
 
 #[test]
+fn a_constant_that_metal_requires_must_be_set() {
+    let required = |body: &str, flag: bool| {
+        let globals = format!(
+            r#"@given = addrspace(2) externally_initialized constant i32 undef
+            !air.function_constants = !{{!100}}
+            !100 = !{{ptr addrspace(2) @given, !"uint", !"count", i32 5, i1 {flag}}}"#
+        );
+        let overrides = Kernel::new(body).with(&globals).lift().unwrap().interface.overrides;
+        overrides.iter().map(|constant| constant.required).collect::<Vec<_>>()
+    };
+    let reads = format!("%r = load i32, ptr addrspace(2) @given\n{STORE}");
+    assert_eq!(required(&reads, true), [true, false]);
+    assert_eq!(required(&reads, false), [false, false]);
+    assert_eq!(required("", true), [false, false]);
+}
+
+#[test]
 fn function_constants_are_folded_or_become_overrides() {
     let mut kernel = with_constant();
     let sources: Vec<_> =

@@ -1,5 +1,8 @@
 //! Wraps a few instructions in a kernel, and runs it.
 
+use std::collections::BTreeMap;
+
+use shadelift_ir::interface::RuntimeValue;
 use shadelift_ir::interpret::{Bindings, Settings, dispatch};
 use shadelift_ir::{Builder, Host, Options, Result, Shader};
 
@@ -24,6 +27,8 @@ pub struct Kernel {
     pub options: Options,
     pub bindings: Bindings,
     pub settings: Settings,
+    /// Where slots are bound. The others are bound somewhere.
+    pub addresses: BTreeMap<&'static str, u64>,
 }
 
 impl Kernel {
@@ -81,6 +86,16 @@ impl Kernel {
     pub fn dispatch(&mut self, workgroups: [u32; 3], input: &[u32], output: &[u32]) -> Vec<u32> {
         let shader = self.lift().unwrap_or_else(|error| panic!("{error}"));
         let mut bindings = self.bindings.clone();
+        let address = |name: &String| self.addresses.get(&**name).copied().unwrap_or(1 << 40);
+        let answers = shader.interface.runtime_data.iter().filter_map(|word| match word {
+            RuntimeValue::IsBound(name) => Some((address(name) != 0).into()),
+            RuntimeValue::AddressLow(name) => Some(address(name) as u32),
+            RuntimeValue::AddressHigh(name) => Some((address(name) >> 32) as u32),
+            _ => None,
+        });
+        if let answers @ [_, ..] = &answers.collect::<Vec<u32>>()[..] {
+            bindings.bind_words("runtime_data", answers);
+        }
         bindings.bind_words("buffer0", input);
         let output = bindings.bind_words("buffer1", output);
         dispatch(&shader, &mut bindings, workgroups, &self.settings).unwrap();

@@ -1,6 +1,7 @@
 //! Tests of the AIR front end. Most lift a few lines of LLVM text and run them in the interpreter.
 
 mod control;
+mod conversions;
 mod floats;
 mod integers;
 mod kernel;
@@ -9,5 +10,6 @@ mod memory;
 mod metallib;
 mod readers;
 mod simdgroups;
+mod slots;
 mod stages;
 mod textures;

@@ -166,3 +166,71 @@ fn a_handle_leaves_an_argument_buffer_as_an_integer() {
     }
     assert_eq!(kernel.run(2, &[], 2), [10.0f32, 20.0].map(f32::to_bits));
 }
+
+const LEAST: u64 = 1 << 58;
+const GREATEST: u64 = 2 << 58;
+
+fn sample_at(x: f32, y: f32, level: f32) -> String {
+    format!(
+        "%r = call <4 x float> @air.sample_texture_2d.v4f32(device %image, ptr @s, <2 x float> <float {x:?}, float {y:?}>, {NO_OFFSET}, i1 true, float {level:?}, i32 0)"
+    )
+}
+
+#[test]
+fn a_reduction_takes_only_the_texels_that_have_weight() {
+    const REPEATS: u64 = LINEAR & !0x1ff | 0o222;
+    for (sampler, x, y, wanted) in [
+        (LINEAR | LEAST, 0.5, 0.5, 1.0),
+        (LINEAR | GREATEST, 0.5, 0.5, 4.0),
+        (LINEAR | GREATEST, 0.5, 0.25, 2.0),
+        (LINEAR | LEAST, 0.75, 0.75, 4.0),
+        (LINEAR | LEAST, 0.875, 0.75, 4.0),
+        (REPEATS | LEAST, 0.875, 0.75, 3.0),
+        (LINEAR | GREATEST | IN_PIXELS, 0.5, 1.0, 3.0),
+    ] {
+        let kernel = kernel("texture2d<float, sample>", sampler, &sample_at(x, y, 0.0));
+        assert_eq!(result(kernel)[0], wanted, "{sampler:#x} at {x}, {y}");
+    }
+}
+
+#[test]
+fn a_reduction_spans_levels_and_faces() {
+    const BLENDS_LEVELS: u64 = 2 << 13;
+    for (level, wanted) in [(0.0, 4.0), (0.25, 9.0), (5.0, 9.0)] {
+        let sampler = LINEAR | GREATEST | BLENDS_LEVELS;
+        let mut kernel = kernel("texture2d<float, sample>", sampler, &sample_at(0.5, 0.5, level));
+        let texels = [1f32, 2.0, 3.0, 4.0, 9.0].into_iter().flat_map(f32::to_le_bytes).collect();
+        let image = Image { levels: 2, ..Image::new(Format::R32Float, [2, 2, 1]) };
+        kernel.bindings = Default::default();
+        kernel.bindings.bind_image("texture0", image, texels);
+        assert_eq!(result(kernel)[0], wanted, "level {level}");
+    }
+    // The face +x holds 1 to 4. Its left edge meets the right one of +z, which holds 17 to 20.
+    for (z, wanted) in [(0.0, 4.0), (0.5, 3.0), (0.875, 20.0)] {
+        let call = format!(
+            "%r = call <4 x float> @air.sample_texture_cube.v4f32(device %image, ptr @s, <3 x float> <float 1.0, float 0.0, float {z:?}>, i1 true, float 0.0, i32 0)"
+        );
+        assert_eq!(
+            result(kernel("texturecube<float, sample>", LINEAR | GREATEST, &call))[0],
+            wanted
+        );
+    }
+}
+
+#[test]
+fn a_writable_texture_is_reached_only_at_the_level_that_is_bound() {
+    let read = |level: &str, given: &str| {
+        let call = format!(
+            "%r = call <4 x float> @air.read_texture_2d.v4f32(device %image, <2 x i32> zeroinitializer, i32 {level}, i32 3)"
+        );
+        let mut kernel = kernel("texture2d<float, read_write>", LINEAR, &call);
+        let options = format!(r#"{{"resources": {{"texture0": {{"level": {given}}}}}}}"#);
+        kernel.options = shadelift_ir::Options::from_json(&options).unwrap();
+        kernel
+            .lift()
+            .map(drop)
+            .map_err(|error| error.message().contains("`resources.texture0.level`"))
+    };
+    assert_eq!([read("0", "null"), read("2", "2"), read("%t", "1")], [Ok(()); 3]);
+    assert_eq!([read("1", "null"), read("%t", "null"), read("0", "1")], [Err(true); 3]);
+}

@@ -169,6 +169,15 @@ pub enum RuntimeValue {
     BufferOffset(String),
     /// The bytes of the guest's data in the named binding.
     BufferSize(String),
+    /// 1 if the source program binds anything under this name, and 0 if it leaves that null.
+    IsBound(String),
+    /// The low half of the address at which the named buffer is bound: 0 if it is null, and otherwise any
+    /// number that is the same for the same byte of memory.
+    AddressLow(String),
+    /// The high half of that address.
+    AddressHigh(String),
+    /// The mip levels of the named texture, of which only one is bound.
+    Levels(String),
     /// A word that the source format's page in the manual defines.
     Source {
         /// What it is.
@@ -189,17 +198,20 @@ pub struct Override {
     pub name: String,
     /// The bits that it has unless the pipeline sets it.
     pub default: u32,
+    /// The pipeline must set it. In WGSL it has no default.
+    #[serde(default)]
+    pub required: bool,
 }
 
 impl Override {
     #[doc(hidden)]
     pub fn new(source: OverrideSource, name: impl Into<String>, default: u32) -> Self {
-        Self { source, name: name.into(), default }
+        Self { source, name: name.into(), default, required: false }
     }
 }
 
 /// What an [`Override`] stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

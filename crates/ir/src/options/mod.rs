@@ -7,7 +7,7 @@ mod rdna2;
 
 use std::collections::BTreeMap;
 
-pub use air::{AirOptions, ConstantValue};
+pub use air::{AirOptions, ConstantValue, SlotName};
 pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
 pub use rdna2::{
@@ -144,6 +144,13 @@ pub struct ResourceOptions {
     pub count: Option<u32>,
     /// The bytes that will be bound, for a constant buffer or a workgroup buffer.
     pub size: Option<u32>,
+    /// For Metal: this slot holds what that one does, at the same offset. Only that one gets a binding.
+    #[cfg_attr(feature = "typescript", ts(as = "Option<String>"))]
+    pub same_as: Option<SlotName>,
+    /// For Metal: whether this slot is empty, and so null. An empty one gets no binding.
+    pub unbound: Option<bool>,
+    /// For Metal: the mip level of a writable texture that is bound. The code must reach no other.
+    pub level: Option<u32>,
 }
 
 /// Past any of these, the answer is a quick error.

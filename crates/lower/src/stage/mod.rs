@@ -5,8 +5,8 @@ pub(crate) mod discard;
 pub(crate) mod loop_budget;
 pub(crate) mod loop_exits;
 
-use shadelift_ir::interface::{Override, OverrideSource, Slot, Stage};
-use shadelift_ir::options::Feature;
+use shadelift_ir::interface::{Note, NoteKind, Override, OverrideSource, Slot, Stage};
+use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{Error, Result, Shader};
 
 use crate::Context;
@@ -45,8 +45,16 @@ fn settle_workgroup_size(shader: &mut Shader, context: &Context<'_>) -> Result<(
         {
             let source = OverrideSource::WorkgroupSize(axis);
             if interface.overrides.iter().all(|known| known.source != source) {
-                interface.overrides.push(Override::new(source, name, DEFAULT_SIZE[axis as usize]));
+                let mut constant = Override::new(source, name, DEFAULT_SIZE[axis as usize]);
+                constant.required = axis == 0;
+                interface.overrides.push(constant);
             }
+        }
+        // SPIR-V has no specialization constant without a default.
+        if context.host.api != Api::WebGpu {
+            let message =
+                "the pipeline must set the workgroup's size, unless `workgroup_size` gives it";
+            interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
         }
         return Ok(());
     };

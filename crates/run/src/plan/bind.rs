@@ -2,8 +2,8 @@
 
 use shadelift::Stage;
 use shadelift::reflection::{
-    Binding, BindingKind, Dimension, Format, Override, Role, RuntimeValue, SamplerState, Scalar,
-    Texture,
+    Binding, BindingKind, Dimension, Format, Override, OverrideSource, Role, RuntimeValue,
+    SamplerState, Scalar, Texture,
 };
 use shadelift_ir::interpret::Image;
 use shadelift_ir::mirror;
@@ -29,11 +29,8 @@ pub(super) fn bind(
     work: &Work,
     memory: &mut Memory,
 ) -> Result<BoundShader> {
-    let bits_of = |constant: &Override| {
-        let given = job.overrides.iter().find(|(source, _)| *source == constant.source);
-        given.map_or(constant.default, |&(_, bits)| bits)
-    };
-    let overrides: Vec<u32> = shader.reflection.overrides.iter().map(bits_of).collect();
+    let overrides = shader.reflection.overrides.iter().map(|constant| override_bits(job, constant));
+    let overrides = overrides.collect::<Result<Vec<_>>>()?;
     let workgroup_size = shader
         .source_workgroup_size
         .unwrap_or_else(|| overridden_size(&shader.reflection, &overrides));
@@ -59,6 +56,20 @@ pub(super) fn bind(
     let runtime_data = binder.runtime_data;
     let Translated { program, host, reflection, .. } = shader;
     Ok(BoundShader { program, host, reflection, views, runtime_data, overrides })
+}
+
+fn override_bits(job: &Job, constant: &Override) -> Result<u32> {
+    match job.overrides.iter().find(|(source, _)| *source == constant.source) {
+        Some(&(_, bits)) => Ok(bits),
+        None if !constant.required => Ok(constant.default),
+        None => Err(Error::Job(match constant.source {
+            OverrideSource::Constant { index, .. } => format!(
+                "the shader needs function constant {index} (`{}`), which `constants` lacks",
+                constant.name
+            ),
+            _ => "the shader leaves its size open, so the job needs `workgroup_size`".to_owned(),
+        })),
+    }
 }
 
 struct Binder<'a> {
@@ -91,6 +102,10 @@ impl Binder<'_> {
             (RuntimeValue::BufferSize(name), _) => {
                 self.item(name).map(|item| item.span.range.len() as u32)
             }
+            (RuntimeValue::IsBound(name), _) => Some(self.key(name).is_some().into()),
+            (RuntimeValue::AddressLow(name), _) => Some(self.address(name) as u32),
+            (RuntimeValue::AddressHigh(name), _) => Some((self.address(name) >> 32) as u32),
+            (RuntimeValue::Levels(name), _) => Some(self.item(name)?.image?.levels),
             (_, Work::Draw(draw)) => draw.runtime_value(value),
             _ => None,
         };
@@ -98,6 +113,25 @@ impl Binder<'_> {
             let value = serde_json::to_string(value).unwrap_or_default();
             Error::Job(format!("the shader reads {value}, which `runtime_data` lacks"))
         })
+    }
+
+    /// A buffer that the job places nowhere lies far from all others.
+    fn address(&self, name: &str) -> u64 {
+        const FIRST_UNPLACED: u64 = 1 << 62;
+        let key = self.key(name);
+        let mut buffers = self.job.buffers.iter().zip(0..);
+        buffers
+            .find(|((name, _), _)| Some(*name) == key.as_ref())
+            .map_or(0, |((_, buffer), number)| {
+                buffer.address.unwrap_or(FIRST_UNPLACED + (number << 32))
+            })
+    }
+
+    /// Whether the job leaves out a binding that the shader tests for null.
+    fn is_null(&self, name: &str) -> bool {
+        let mut words = self.shader.reflection.runtime_data.iter().flat_map(|data| &data.words);
+        self.key(name).is_none()
+            && words.any(|word| matches!(word, RuntimeValue::IsBound(tested) if tested == name))
     }
 
     /// The job's name for the binding `name`. An array's first element may go by the array's name.
@@ -279,6 +313,9 @@ impl Binder<'_> {
                 // The code may never use it: descriptors are traced on every path.
                 None => self.placeholder(binding),
             };
+        }
+        if self.is_null(name) {
+            return self.placeholder(binding);
         }
         let key = self.key(name).unwrap_or_default();
         match (binding.kind, self.memory.items.get(&key).cloned()) {

@@ -231,6 +231,8 @@ fn make_job(bytes: &[u8], options: &Options, random: &mut Random) -> Result<Job>
     let mut job = Job::default().with_options(options.clone());
     job.options.workgroup_size.get_or_insert(WORKGROUP_SIZE);
     let shader = lift(bytes, &mut job.options)?;
+    let required = shader.interface.overrides.iter().filter(|constant| constant.required);
+    job.overrides = required.map(|constant| (constant.source, constant.default)).collect();
     inputs::add_resources(&shader, &mut job, random)?;
     match shader.interface.stage {
         Stage::Compute => {

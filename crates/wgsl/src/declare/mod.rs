@@ -72,8 +72,11 @@ pub(crate) fn write_declarations(
     write_directives(module, text);
     let interface = &module.shader.interface;
     for ((id, constant), name) in (0..).zip(&interface.overrides).zip(&module.names.overrides) {
-        text.push("@id(").number(id).push(") override ").push(name).push(": u32 = ");
-        text.unsigned(constant.default).end(";");
+        text.push("@id(").number(id).push(") override ").push(name).push(": u32");
+        if !constant.required {
+            text.push(" = ").unsigned(constant.default);
+        }
+        text.end(";");
     }
     for binding in bindings {
         let space = match binding.entry.layout {

@@ -1,6 +1,6 @@
 //! Float functions and conversions, lane by lane. The formulas are in [`math`].
 
-use shadelift_ir::{Error, Flags, Op, Result, Value};
+use shadelift_ir::{Flags, Op, Result, Value};
 
 use super::Call;
 use crate::lift::memory::Access;
@@ -55,31 +55,6 @@ impl Lifter<'_> {
             let [result] =
                 math::evaluate(lifter.builder, values, |terms| [(function.formula)(terms)]);
             lifter.round_to(kind, result)
-        })
-    }
-
-    /// The suffix is the kind and type of the result, and then those of the operand.
-    fn convert_call(&mut self, call: &Call<'_>) -> Result<Run> {
-        let mut signs = call
-            .suffix
-            .split('.')
-            .step_by(2)
-            .map(|kind| if kind == "s" { Sign::Signed } else { Sign::Unsigned });
-        let (to, from) = signs
-            .next()
-            .zip(signs.next())
-            .ok_or_else(|| Error::malformed("the conversion does not name its types"))?;
-        let (([source], count), kind) = (self.lanewise(call)?, self.lane_kind(call.ty)?);
-        self.collect(count, |lifter, lane| match (source.kind, kind) {
-            (Kind::Float(_), Kind::Integer(1)) => {
-                let float = lifter.float(source, lane)?;
-                let is_zero = lifter.builder.binary_with(Op::FEqual, float, 0);
-                Ok(lifter.builder.not(is_zero))
-            }
-            (Kind::Integer(_), Kind::Integer(1)) => {
-                Ok(lifter.builder.is_not_zero(lifter.lane(source, lane).value))
-            }
-            _ => lifter.convert(lifter.lane(source, lane).value, (source.kind, from), (kind, to)),
         })
     }
 

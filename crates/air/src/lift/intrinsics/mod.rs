@@ -4,10 +4,12 @@
 //! says `s` or `u` where the sign of an integer matters. Each family has a module, and answers
 //! `None` for an operation that is not its own.
 
+mod conversions;
 mod floats;
 mod integers;
 mod matrices;
 mod packing;
+mod reductions;
 mod simdgroups;
 mod texture_operands;
 mod textures;

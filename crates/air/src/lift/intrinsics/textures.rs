@@ -1,7 +1,7 @@
 //! Texture intrinsics, whose names are an action and a shape: `sample_compare` and `depth_2d_array`.
 
 use shadelift_ir::interface::{
-    Dimension, NoteKind, Resource, ResourceKind, Role, Scalar as Number, Texture,
+    Dimension, NoteKind, Resource, ResourceKind, Role, RuntimeValue, Scalar as Number, Texture,
 };
 use shadelift_ir::{
     AtomicOp, BarrierScope, Error, Flags, Op, ResourceId, Result, TextureOperands, Type, Value,
@@ -19,8 +19,8 @@ const CHANNELS: usize = 4;
 
 /// One texture of a call, with its place in its array of bindings.
 #[derive(Clone, Copy)]
-struct Bound {
-    resource: ResourceId,
+pub(super) struct Bound {
+    pub resource: ResourceId,
     index: Value,
     flags: Flags,
 }
@@ -59,7 +59,7 @@ impl Lifter<'_> {
                 _,
             ) => self.query_size(call, handle, action, &shape)?,
             ("is_null", _) => {
-                let is_null = self.builder.is_zero(handle.tag);
+                let is_null = self.has_null_root(handle)?;
                 self.single(is_null)
             }
             ("fence", _) => {
@@ -162,7 +162,7 @@ impl Lifter<'_> {
         self.undefined(call.ty)
     }
 
-    fn texture_operation(
+    pub(super) fn texture_operation(
         &mut self,
         op: Op,
         texture: Bound,
@@ -208,7 +208,7 @@ impl Lifter<'_> {
                 return Err(Error::malformed("the texture is not one that can be sampled"));
             }
             lifter.through(sampler, call.ty, &mut |lifter, root| {
-                let RootKind::Sampler { in_pixels } = lifter.roots[root].kind else {
+                let RootKind::Sampler { in_pixels, reduction } = lifter.roots[root].kind else {
                     return lifter.wrong_handle(call, sampler, root, "sampler");
                 };
                 let is_comparison = operands.reference.is_some();
@@ -222,12 +222,14 @@ impl Lifter<'_> {
                 if in_pixels {
                     lifter.normalize_coordinates(texture, shape, &mut operands);
                 }
-                let tuple = lifter.texture_operation(
-                    op,
-                    Bound { flags: texture.flags | bound.flags, ..texture },
-                    bound.resource.0,
-                    operands,
-                );
+                let texture = Bound { flags: texture.flags | bound.flags, ..texture };
+                let is_filtered = op == Op::Sample && description.scalar == Number::Float;
+                let tuple = match reduction.filter(|_| is_filtered) {
+                    Some(reduction) => {
+                        lifter.reduce(reduction, texture, bound.resource, operands)?
+                    }
+                    None => lifter.texture_operation(op, texture, bound.resource.0, operands),
+                };
                 finish(lifter, tuple)
             })
         })
@@ -309,29 +311,60 @@ impl Lifter<'_> {
         )
     }
 
-    /// A storage texture is bound one level at a time.
+    /// A storage texture is bound one level at a time: the first, unless the options say which.
     fn drop_storage_level(
         &mut self,
+        root: RootId,
         texture: Texture,
         operands: TextureOperands,
-    ) -> TextureOperands {
-        if !texture.storage {
-            return operands;
+    ) -> Result<TextureOperands> {
+        if !texture.storage || operands.level.is_none() {
+            return Ok(operands);
         }
-        if self.unless_zero(operands.level).is_some() {
-            let message = "a writable texture is accessed at a mip level, but only the level that is bound is used";
-            self.builder.note(NoteKind::Approximation, message);
+        let name = self.slot_name(root);
+        let (bound, wanted) =
+            (self.options.resource(&name).level, self.builder.as_constant(operands.level));
+        let is_bound = match wanted {
+            Some(wanted) => wanted == u64::from(bound.unwrap_or(0)),
+            None => bound.is_some(),
+        };
+        if !is_bound {
+            let wanted = wanted.map_or("a computed level".to_owned(), |it| format!("level {it}"));
+            return Err(Error::unsupported(format!(
+                "the writable texture `{name}` is reached at {wanted}, but only one level can be bound: \
+                 if the code reaches no other, give it as `resources.{name}.level`"
+            )));
         }
-        TextureOperands { level: Value::NONE, ..operands }
+        Ok(TextureOperands { level: Value::NONE, ..operands })
+    }
+
+    /// A size of `level`, from that of the level of a storage texture that is bound.
+    fn size_of_level(&mut self, root: RootId, size: Value, level: Value) -> Value {
+        let bound = self.options.resource(&self.slot_name(root)).level.unwrap_or(0);
+        let (first, builder) = (self.builder.u32(bound), &mut *self.builder);
+        let (smaller, larger) = (builder.sub(level, first), builder.sub(first, level));
+        if builder.as_constant(smaller) == Some(0) {
+            return size;
+        }
+        let halved = builder.binary(Op::UShr, size, smaller);
+        let halved = builder.binary_with(Op::UMax, halved, 1);
+        let is_larger = builder.binary(Op::ULess, level, first);
+        if bound == 0 || builder.truth_of(is_larger) == Some(false) {
+            return halved;
+        }
+        let message = "levels larger than the one that is bound are taken to have even sizes";
+        builder.note(NoteKind::Approximation, message);
+        let doubled = builder.binary(Op::Shl, size, larger);
+        builder.select(is_larger, doubled, halved)
     }
 
     fn read_texel(&mut self, call: &Call<'_>, handle: Scalar, shape: &Texture) -> Result<Run> {
         let mut arguments = Arguments::new(call);
         let mut operands = arguments.texel_place(self, shape)?;
         arguments.level_or_sample(self, shape, &mut operands)?;
-        self.with_texture(call, (handle, shape), true, &mut |lifter, _, bound, texture| {
+        self.with_texture(call, (handle, shape), true, &mut |lifter, root, bound, texture| {
             lifter.builder.interface[bound.resource].coherent |= call.suffix.contains("coherent");
-            let operands = lifter.drop_storage_level(texture, operands);
+            let operands = lifter.drop_storage_level(root, texture, operands)?;
             let texel = lifter.texture_operation(Op::TexelLoad, bound, 0, operands);
             lifter.channels(call, texel, 0, CHANNELS)
         })
@@ -354,7 +387,7 @@ impl Lifter<'_> {
             lifter.check_writable(root, texture)?;
             lifter.builder.interface[bound.resource].coherent |= call.suffix.contains("coherent");
             let sign = if texture.scalar == Number::Sint { Sign::Signed } else { Sign::Unsigned };
-            let mut operands = lifter.drop_storage_level(texture, operands);
+            let mut operands = lifter.drop_storage_level(root, texture, operands)?;
             for (channel, data) in operands.data.iter_mut().enumerate() {
                 *data = lifter.widen_to_word(texel, channel, sign)?;
             }
@@ -422,7 +455,7 @@ impl Lifter<'_> {
             matches!(action, "get_width" | "get_height" | "get_depth") && call.arguments.len() > 1;
         let level = if has_level { self.word_argument(call, 1)? } else { self.builder.u32(0) };
         let kind = self.lane_kind(call.ty)?;
-        self.with_texture(call, (handle, shape), false, &mut |lifter, _, bound, texture| {
+        self.with_texture(call, (handle, shape), false, &mut |lifter, root, bound, texture| {
             let has_levels = !(texture.storage
                 || texture.multisampled
                 || texture.dimension == Dimension::Buffer);
@@ -439,6 +472,9 @@ impl Lifter<'_> {
                 ("get_num_mip_levels", _) if has_levels => {
                     lifter.texture_operation(Op::TextureLevels, bound, 0, Default::default())
                 }
+                ("get_num_mip_levels", _) if texture.storage => {
+                    lifter.ask_of_slot(root, handle.value, RuntimeValue::Levels)?
+                }
                 ("get_num_samples", _) if texture.multisampled => {
                     lifter.texture_operation(Op::TextureSamples, bound, 0, Default::default())
                 }
@@ -454,9 +490,8 @@ impl Lifter<'_> {
             };
             if action == "get_array_size" && texture.dimension != shape.dimension {
                 result = lifter.builder.binary_with(Op::UDiv, result, CUBE_FACES);
-            } else if has_level && texture.storage && lifter.unless_zero(level).is_some() {
-                let halved = lifter.builder.binary(Op::UShr, result, level);
-                result = lifter.builder.binary_with(Op::UMax, halved, 1);
+            } else if has_level && texture.storage {
+                result = lifter.size_of_level(root, result, level);
             }
             let result = lifter.narrow_from_word(kind, result)?;
             Ok(lifter.single(result))

@@ -62,7 +62,7 @@ impl<'a> Lifter<'a> {
                 vec![HandleField {
                     offset: 0,
                     count,
-                    root: self.roots.add(RootKey::Field { buffer: root, offset: 0 }, binding)?,
+                    root: self.add_slot(RootKey::Field { buffer: root, offset: 0 }, binding)?,
                 }]
             }
         };
@@ -153,7 +153,7 @@ impl<'a> Lifter<'a> {
         Ok(Some(HandleField {
             offset,
             count,
-            root: self.roots.add(RootKey::Field { buffer, offset }, binding)?,
+            root: self.add_slot(RootKey::Field { buffer, offset }, binding)?,
         }))
     }
 

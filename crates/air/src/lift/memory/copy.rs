@@ -184,7 +184,7 @@ impl Lifter<'_> {
         // Going from the end, a move upward reads each byte before it overwrites it.
         let is_backward = match source {
             Source::Memory(_, source) if overlaps => {
-                self.compare_pointers(Op::ULess, [source.pointer, target.pointer])
+                self.compare_places(Op::ULess, [source.pointer, target.pointer])
             }
             _ => self.builder.bool(false),
         };

@@ -1,6 +1,7 @@
 //! Global variables: workgroup memory, constant tables, constexpr samplers, and those that the
 //! static initializers compute.
 
+use rustc_hash::FxHashSet;
 use shadelift_ir::interface::{Resource, ResourceKind, Space};
 use shadelift_ir::{Error, Result};
 
@@ -43,6 +44,8 @@ impl<'a> Lifter<'a> {
     /// Gives the globals their first values, and runs the static initializers.
     pub(in crate::lift) fn initialize_globals(&mut self) -> Result<()> {
         let initializers = self.static_initializers();
+        let bindings = self.module.global_bindings()?;
+        let bound: FxHashSet<ValueId> = bindings.iter().map(|binding| binding.0).collect();
         let mut variables = Vec::new();
         for (value, global) in self.globals() {
             let name = self.module.string(global.name);
@@ -51,9 +54,8 @@ impl<'a> Lifter<'a> {
                 && !DIRECTIVE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
             let may_change = !global.is_constant
                 && (global.space != space::CONSTANT || !initializers.is_empty());
-            if is_ordinary
-                && (may_change || global.is_externally_initialized || self.table(global)?.is_none())
-            {
+            let is_given = global.is_externally_initialized || bound.contains(&value);
+            if is_ordinary && (may_change || is_given || self.table(global)?.is_none()) {
                 variables.push((self.add_local(key(value), global.ty, 1, true)?, global));
             }
         }
@@ -67,9 +69,17 @@ impl<'a> Lifter<'a> {
             }
         }
         self.set_function_constants()?;
+        // The initializers may read a binding, or compute whether it exists and at which slot.
+        let (early, late): (Vec<_>, Vec<_>) = bindings.into_iter().partition(|(_, description)| {
+            let slot = description.after("air.location_index");
+            !description.has("air.function_constant")
+                && slot.is_none_or(|it| it.number(0).is_some())
+        });
+        early.into_iter().try_for_each(|(global, node)| self.bind_global(global, node))?;
         for initializer in initializers {
             self.run_function(initializer, &[])?;
         }
+        late.into_iter().try_for_each(|(global, node)| self.bind_global(global, node))?;
         for (root, _) in variables.into_iter().filter(|(_, global)| global.space == space::CONSTANT)
         {
             self.freeze(root);

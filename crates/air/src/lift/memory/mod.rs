@@ -7,14 +7,17 @@
 //! only where that set has several members.
 
 mod access;
+mod addresses;
 mod argument_buffers;
 mod atomics;
 mod copy;
+mod demand;
 mod forecast;
 mod globals;
 mod locals;
 mod pointers;
 mod roots;
+mod slots;
 
 pub(super) use access::Access;
 pub(super) use forecast::indexed_values;

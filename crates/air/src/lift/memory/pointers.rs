@@ -1,10 +1,9 @@
 //! Arithmetic on pointers, and the choice among a pointer's roots.
 
-use shadelift_ir::interface::NoteKind;
 use shadelift_ir::{Error, Op, ResourceId, Result, Type, Value};
 
 use super::roots::FIRST_TAG;
-use super::{Junction, RootId, RootKind, RootSet, space};
+use super::{RootId, RootKind, RootSet};
 use crate::lift::Lifter;
 use crate::lift::numbers::Sign;
 use crate::lift::values::{Run, Scalar};
@@ -109,74 +108,12 @@ impl Lifter<'_> {
         Scalar { value, tag: self.builder.select(is_address, high, pointer.tag), ..pointer }
     }
 
-    fn points_into(&mut self, pointer: Scalar, root: RootId) -> Value {
+    pub(super) fn points_into(&mut self, pointer: Scalar, root: RootId) -> Value {
         match root {
             RootId::ADDRESSES if pointer.roots == RootSet::ADDRESSES => self.builder.bool(true),
             RootId::ADDRESSES => self.builder.binary_with(Op::ULess, pointer.tag, FIRST_TAG.into()),
             _ => self.builder.binary_with(Op::Equal, pointer.tag, root.tag().into()),
         }
-    }
-
-    pub(in crate::lift) fn compare_pointers(
-        &mut self,
-        op: Op,
-        [left, right]: [Scalar; 2],
-    ) -> Value {
-        if matches!(op, Op::Equal | Op::NotEqual) {
-            let (offsets, tags) = (
-                self.builder.binary(op, left.value, right.value),
-                self.builder.binary(op, left.tag, right.tag),
-            );
-            return self.builder.binary(
-                if op == Op::Equal { Op::And } else { Op::Or },
-                offsets,
-                tags,
-            );
-        }
-        if left.tag == right.tag {
-            return self.builder.binary(op, left.value, right.value);
-        }
-        let [left, right] =
-            [left, right].map(|pointer| self.builder.pack(pointer.value, pointer.tag));
-        self.builder.binary(op, left, right)
-    }
-
-    pub(in crate::lift) fn pointer_to_integer(
-        &mut self,
-        pointer: Scalar,
-        space: u32,
-    ) -> Result<Value> {
-        if self.has_binding(pointer.roots) {
-            let message = "a pointer into a buffer becomes an integer, which is not its device address: \
-                           only differences and low bits are right";
-            self.builder.note(NoteKind::Approximation, message);
-        }
-        self.roots.write(Junction::Exposed(space), pointer.roots)?;
-        Ok(self.builder.pack(pointer.value, pointer.tag))
-    }
-
-    fn has_binding(&self, roots: RootSet) -> bool {
-        let is_bound = |&root: &RootId| {
-            self.roots[root].template.as_ref().is_some_and(|resource| resource.is_bound())
-        };
-        self.roots.members(roots).iter().any(is_bound)
-    }
-
-    pub(in crate::lift) fn integer_to_pointer(
-        &mut self,
-        integer: Scalar,
-        space: u32,
-    ) -> Result<Scalar> {
-        let address = self.builder.resize(Type::B64, integer.value);
-        let [value, tag] = self.builder.unpack(address);
-        let exposed = self.roots.read(Junction::Exposed(space));
-        let known = self.roots.union(integer.roots, exposed)?;
-        let may_be_address =
-            integer.roots == RootSet::EMPTY && matches!(space, space::DEVICE | space::CONSTANT);
-        let roots = self
-            .roots
-            .union(known, if may_be_address { RootSet::ADDRESSES } else { RootSet::NULL })?;
-        Ok(Scalar { value, tag, roots })
     }
 
     /// Runs `access` on whichever root `pointer` has at run time. Its results have the type `ty`.

@@ -5,11 +5,13 @@
 //! wrong, the facts kept here are corrected and the entry point is lifted again.
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::interface::{Resource, ResourceKind};
+use shadelift_ir::interface::{Resource, ResourceKind, Role};
+use shadelift_ir::options::SlotName;
 use shadelift_ir::{Error, ResourceId, Result, VaryingId};
 
 use super::argument_buffers::HandleField;
 use crate::entry::Node;
+use crate::lift::stage::Reduction;
 use crate::llvm::{List, TypeId, ValueId};
 
 /// The tag of the first root. No device address is this high.
@@ -35,10 +37,14 @@ impl RootId {
 pub(in crate::lift) enum RootKey {
     /// A global, an entry point's parameter or an `alloca`, in one inlined call.
     Value { call: u32, value: ValueId },
+    /// What a global at program scope is bound to.
+    Binding(ValueId),
     /// An argument that a call passes by value.
     Copy { call: u32, instruction: u32, argument: u32 },
     /// The handle or pointer at an offset of an argument buffer.
     Field { buffer: RootId, offset: u32 },
+    /// What the options say that several slots hold.
+    Shared(SlotName),
 }
 
 pub(in crate::lift) enum RootKind<'a> {
@@ -58,6 +64,7 @@ pub(in crate::lift) enum RootKind<'a> {
     Texture,
     Sampler {
         in_pixels: bool,
+        reduction: Option<Reduction>,
     },
     /// A fragment input that the code interpolates itself.
     Interpolant(VaryingId),
@@ -85,6 +92,11 @@ impl<'a> Root<'a> {
 
     pub fn resource_kind(&self) -> Option<&ResourceKind> {
         self.template.as_ref().map(|template| &template.kind)
+    }
+
+    /// Its description, if it is what the host binds at a slot.
+    pub fn slot(&self) -> Option<&Resource> {
+        self.template.as_ref().filter(|it| it.is_bound() && it.role == Role::Source)
     }
 
     /// Whether only this shader can write it, so that a pointer in it is one that the shader put there.
@@ -208,6 +220,11 @@ impl<'a> Roots<'a> {
         let id = self.push(root);
         self.ids.insert(key, id);
         Ok(id)
+    }
+
+    /// Makes `key` one more name of `root`.
+    pub fn add_key(&mut self, key: RootKey, root: RootId) {
+        self.ids.insert(key, root);
     }
 
     /// The root of a pointer whose high half is `tag`.

@@ -1,23 +1,23 @@
 //! Buffers, textures and samplers. Each is named for its slot: `buffer0`, `texture3`, `sampler1`, and
 //! `buffer2.texture5` for the argument with id 5 in the argument buffer at slot 2.
 
+use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::{
-    Dimension, NoteKind, Register, RegisterClass, Resource, ResourceKind, Scalar as Number, Space,
-    Texture,
+    Dimension, Register, RegisterClass, Resource, ResourceKind, Scalar as Number, Space, Texture,
 };
-use shadelift_ir::{Error, Result};
+use shadelift_ir::{Error, ResourceId, Result, Shader};
 
 use super::Item;
 use crate::entry::Node;
 use crate::lift::Lifter;
-use crate::lift::memory::{Access, Root, RootKey, RootKind, space};
-use crate::lift::values::{Kind, Run, mismatch};
+use crate::lift::memory::{Access, Root, RootId, RootKey, RootKind, space};
+use crate::lift::values::{Kind, Leaf, Run, mismatch};
 use crate::llvm::TypeId;
 
 /// The largest uniform buffer that every host takes.
 const MAX_UNIFORM_BYTES: u32 = 16 << 10;
-/// The workgroup memory that every host has, which buffers of no stated length share.
-const DEFAULT_THREADGROUP_BYTES: u32 = 16 << 10;
+/// All the memory that Metal gives a threadgroup.
+const MAX_THREADGROUP_BYTES: u32 = 32 << 10;
 
 pub(in crate::lift) struct BindingName {
     pub slot: u32,
@@ -109,7 +109,11 @@ impl<'a> Lifter<'a> {
         if is_handle && item.type_name().starts_with("array") {
             return self.handle_array(item, key, ty);
         }
-        let Kind::Pointer(pointer_space) = self.lane_kind(ty)? else { return mismatch() };
+        // A global's type may be a struct around the pointer.
+        let leaves = self.leaves_of(ty)?;
+        let [Leaf { kind: Kind::Pointer(pointer_space), .. }] = self.leaves[leaves.range()] else {
+            return mismatch();
+        };
         let root = if item.role == "payload" {
             let size =
                 self.declared_size(self.stated_size(item).unwrap_or(MAX_UNIFORM_BYTES).into())?;
@@ -123,9 +127,9 @@ impl<'a> Lifter<'a> {
             let name = BindingName { slot: self.location(item.whole)?.0, parent: None };
             self.describe_binding(item.whole, &name, Some(pointer_space), None)?
         };
-        let root = self.roots.add(key, root)?;
+        let root = self.add_slot(key, root)?;
         // Declared now, so that the bindings are in the order of the arguments.
-        if !is_handle {
+        if !is_handle && root != RootId::NULL {
             self.resource(root)?;
         }
         let pointer = self.pointer_to(root);
@@ -178,7 +182,7 @@ impl<'a> Lifter<'a> {
             "sampler" => {
                 let kind = ResourceKind::Sampler { is_comparison: false };
                 (
-                    RootKind::Sampler { in_pixels: false },
+                    RootKind::Sampler { in_pixels: false, reduction: None },
                     name.resource(item, "sampler", RegisterClass::Sampler, kind),
                 )
             }
@@ -219,7 +223,7 @@ impl<'a> Lifter<'a> {
         Ok(Root::new(kind, resource))
     }
 
-    /// Its length comes with the dispatch, so here from the options.
+    /// Its length comes with the dispatch. Unless the options give it, it is the most that one can ask for.
     fn threadgroup_buffer(&mut self, item: Item<'_>) -> Result<Root<'a>> {
         if !self.builder.interface.stage.has_workgroups() {
             return Err(Error::unsupported(
@@ -227,25 +231,11 @@ impl<'a> Lifter<'a> {
             ));
         }
         let name = format!("threadgroup{}", self.location(item.whole)?.0);
-        let size =
-            self.options.resource(&name).size.or(self.stated_size(item)).unwrap_or_else(|| {
-                let function = &self.module.functions[self.entry.function];
-                let parameters = self
-                    .module
-                    .types
-                    .signature(function.ty)
-                    .map_or(&[][..], |signature| self.module.types.fields(signature.1));
-                let sharers = parameters.iter().filter(|field| {
-                    self.lane_kind(field.ty) == Ok(Kind::Pointer(space::THREADGROUP))
-                });
-                let size =
-                    DEFAULT_THREADGROUP_BYTES / sharers.count().max(1).next_power_of_two() as u32;
-                self.builder.note(
-                    NoteKind::AssumedDefault,
-                    format!("`{name}` has {size} bytes, as the options give it no size"),
-                );
-                size
-            });
+        let size = self.options.resource(&name).size.or(self.stated_size(item));
+        if size.is_none() {
+            self.stage.open_threadgroup_buffers.push(name.clone());
+        }
+        let size = size.unwrap_or(MAX_THREADGROUP_BYTES);
         let kind = ResourceKind::Memory {
             space: Space::Workgroup,
             size: self.declared_size(size.into())?,
@@ -254,5 +244,27 @@ impl<'a> Lifter<'a> {
             RootKind::Memory,
             Resource { label: Some(item.name().to_owned()), ..Resource::new(name, kind) },
         ))
+    }
+
+    /// Takes what the source's other threadgroup memory uses off each buffer of open length.
+    pub(in crate::lift) fn fit_threadgroup_buffers(&self, shader: &mut Shader) {
+        let open = &self.stage.open_threadgroup_buffers;
+        if open.is_empty() {
+            return;
+        }
+        let (usage, interface) = (Usage::of(shader), &mut shader.interface);
+        let bytes = |id: ResourceId| match interface[id].kind {
+            ResourceKind::Memory { space: Space::Workgroup, size }
+                if usage.resource(id).is_used && !open.contains(&interface[id].name) =>
+            {
+                size
+            }
+            _ => 0,
+        };
+        let others = self.roots.iter().filter_map(|root| root.resources[0]).map(bytes);
+        let size = others.fold(MAX_THREADGROUP_BYTES, u32::saturating_sub).max(4);
+        for buffer in interface.resources.iter_mut().filter(|it| open.contains(&it.name)) {
+            buffer.kind = ResourceKind::Memory { space: Space::Workgroup, size };
+        }
     }
 }

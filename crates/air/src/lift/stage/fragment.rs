@@ -34,8 +34,9 @@ impl Lifter<'_> {
     /// Raster order groups are one critical section, which is the whole function.
     pub(super) fn begin_raster_order(&mut self) {
         let is_ordered = |node: Node<'_>| node.has("air.raster_order_group");
-        let mut resources =
-            self.entry.inputs.nodes().filter(|input| !input.has("air.render_target"));
+        let globals = self.module.global_bindings().into_iter().flatten().map(|binding| binding.1);
+        let inputs = self.entry.inputs.nodes().chain(globals);
+        let mut resources = inputs.filter(|input| !input.has("air.render_target"));
         // The key is on the argument, on a member of its struct, or on a member's own description.
         let has_group = resources.any(|input| {
             is_ordered(input)

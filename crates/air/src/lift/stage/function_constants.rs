@@ -1,9 +1,12 @@
 //! Function constants. Each is a global that the static initializers read: it gets the value from the
 //! options, or else from overrides, one for each 32 bits and one that says whether it is defined.
+//!
+//! As in Metal, a pipeline must set a required constant, and leaves any other undefined by not setting it.
 
-use shadelift_ir::interface::{NoteKind, Override, OverrideSource, Scalar as Number};
-use shadelift_ir::options::ConstantValue;
-use shadelift_ir::{Error, Instruction, Op, Result, Type, Value};
+use rustc_hash::FxHashSet;
+use shadelift_ir::interface::{Note, NoteKind, Override, OverrideSource, Scalar as Number};
+use shadelift_ir::options::{Api, ConstantValue};
+use shadelift_ir::{Error, Host, Instruction, Op, Result, Shader, Type, Value};
 
 use super::bindings::number_kind;
 use crate::entry::Node;
@@ -17,6 +20,7 @@ struct Constant<'a> {
     type_name: &'a str,
     name: &'a str,
     index: u32,
+    is_required: bool,
 }
 
 impl<'a> Constant<'a> {
@@ -26,13 +30,39 @@ impl<'a> Constant<'a> {
             type_name: node.string(1)?,
             name: node.string(2)?,
             index: node.number(3)?,
+            is_required: node.number(4) != Some(0),
         })
+    }
+}
+
+/// A constant stays required if the code reads it, and does not ask whether it is defined.
+pub(in crate::lift) fn settle_required_constants(shader: &mut Shader, host: &Host) {
+    if shader.interface.overrides.is_empty() {
+        return;
+    }
+    let reads = shader.entry().instructions.iter().filter(|it| it.op == Op::Override);
+    let read: FxHashSet<_> =
+        reads.map(|it| shader.interface.overrides[it.immediate as usize].source).collect();
+    let mut names = Vec::new();
+    for constant in &mut shader.interface.overrides {
+        constant.required &= read.contains(&constant.source)
+            && matches!(constant.source, OverrideSource::Constant { index, .. }
+                if !read.contains(&OverrideSource::ConstantIsDefined(index)));
+        names.extend(constant.required.then_some(constant.name.as_str()));
+    }
+    names.dedup();
+    // SPIR-V has no specialization constant without a default.
+    if !names.is_empty() && host.api != Api::WebGpu {
+        let message = format!(
+            "the pipeline must set the function constants `{}`, unless `constants` gives them",
+            names.join(", ")
+        );
+        shader.interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
     }
 }
 
 impl Lifter<'_> {
     pub(in crate::lift) fn set_function_constants(&mut self) -> Result<()> {
-        let mut open = Vec::new();
         for node in self.module.named_nodes("air.function_constants").nodes() {
             let described = Constant::new(node)
                 .and_then(|constant| Some((self.module.global(constant.global)?.ty, constant)));
@@ -49,14 +79,11 @@ impl Lifter<'_> {
                     (self.undefined(ty)?, self.builder.bool(false))
                 }
                 None => {
-                    open.push(format!("`{}`", constant.name));
                     let run = self.collect(count, |lifter, lane| {
                         lifter.overridden_lane(&constant, kind, lane as u32)
                     })?;
-                    let flag = self.add_override(
-                        OverrideSource::ConstantIsDefined(constant.index),
-                        constant.name,
-                    );
+                    let flag = self
+                        .add_override(OverrideSource::ConstantIsDefined(constant.index), &constant);
                     (run, self.builder.is_not_zero(flag))
                 }
             };
@@ -64,24 +91,18 @@ impl Lifter<'_> {
             self.store(Access::new(pointer, 1), run, ty)?;
             self.stage.defined_constants.push((constant.global, is_defined));
         }
-        if !open.is_empty() {
-            let message = format!(
-                "these function constants are 0 unless the pipeline overrides them: {}",
-                open.join(", ")
-            );
-            self.builder.note(NoteKind::AssumedDefault, message);
-        }
         Ok(())
     }
 
-    fn add_override(&mut self, source: OverrideSource, name: &str) -> Value {
+    fn add_override(&mut self, source: OverrideSource, constant: &Constant<'_>) -> Value {
         let overrides = &mut self.builder.interface.overrides;
         // Two declarations may share an index.
         let position =
             overrides.iter().position(|known| known.source == source).unwrap_or_else(|| {
-                overrides.push(Override::new(source, name, 0));
+                overrides.push(Override::new(source, constant.name, 0));
                 overrides.len() - 1
             });
+        overrides[position].required |= constant.is_required;
         self.builder
             .emit(Instruction::new(Op::Override, Type::B32).with_immediate(position as u32), &[])
     }
@@ -89,10 +110,7 @@ impl Lifter<'_> {
     fn overridden_lane(&mut self, constant: &Constant<'_>, kind: Kind, lane: u32) -> Result<Value> {
         self.spend(self.builder.interface.overrides.len())?;
         let mut word = |word| {
-            self.add_override(
-                OverrideSource::Constant { index: constant.index, word },
-                constant.name,
-            )
+            self.add_override(OverrideSource::Constant { index: constant.index, word }, constant)
         };
         if kind.width() == Type::B64 {
             let (low, high) = (word(2 * lane), word(2 * lane + 1));

@@ -20,13 +20,16 @@ use crate::entry::{FunctionKind, Node};
 use crate::llvm::{TypeId, ValueId};
 
 pub(super) use bindings::{BindingName, texture_shape};
-pub(super) use samplers::static_sampler;
+pub(super) use function_constants::settle_required_constants;
+pub(super) use samplers::{Reduction, static_sampler};
 
 /// What one attempt has made of the stage so far.
 #[derive(Default)]
 pub(super) struct State {
     /// For the global of each function constant, whether the constant is defined.
     defined_constants: Vec<(ValueId, Value)>,
+    /// The names of the threadgroup buffers whose length nothing gives.
+    open_threadgroup_buffers: Vec<String>,
     /// The size of this workgroup and the thread's place in it, where the workgroup may be partial.
     partial_workgroup: Option<built_ins::Workgroup>,
     /// The body runs between `begin_interlock` and `end_interlock`.
@@ -59,6 +62,10 @@ impl<'a> Item<'a> {
 
     fn type_name(self) -> &'a str {
         self.whole.after("air.arg_type_name").and_then(|rest| rest.string(0)).unwrap_or_default()
+    }
+
+    fn blame(self, error: Error) -> Error {
+        error.in_instruction(format_args!("argument {}", self.name()))
     }
 
     fn name(self) -> &'a str {
@@ -186,9 +193,9 @@ impl<'a> Lifter<'a> {
                 Error::malformed(format!("the input `{}` has no parameter of its own", item.name()))
             })?;
             let parameter = ValueId((function.values.range().start + position) as u32);
-            let run = self
-                .argument(item, parameter, &mut linked)
-                .map_err(|error| error.in_instruction(format_args!("argument {}", item.name())))?;
+            let (key, ty) = (RootKey::Value { call: 0, value: parameter }, self.type_of(parameter));
+            let run =
+                self.argument(item, key, ty, &mut linked).map_err(|error| item.blame(error))?;
             arguments[position] = Some(run);
         }
         arguments
@@ -197,14 +204,24 @@ impl<'a> Lifter<'a> {
             .ok_or_else(|| Error::malformed("a parameter of the entry point is not described"))
     }
 
+    /// Gives a global at program scope its argument.
+    pub(super) fn bind_global(&mut self, global: ValueId, description: Node<'a>) -> Result<()> {
+        let item = Item::new(description)?;
+        let ty = self.module.global(global).map(|global| global.ty).ok_or_else(|| {
+            item.blame(Error::malformed("a binding at program scope has no global"))
+        })?;
+        let run = self.argument(item, RootKey::Binding(global), ty, &mut Default::default());
+        let (run, pointer) = (run.map_err(|error| item.blame(error))?, self.pointer(global)?);
+        self.store(Access::new(pointer, 1), run, ty)
+    }
+
     fn argument(
         &mut self,
         item: Item<'a>,
-        parameter: ValueId,
+        key: RootKey,
+        ty: TypeId,
         linked: &mut varyings::Linker,
     ) -> Result<Run> {
-        let ty = self.type_of(parameter);
-        let key = RootKey::Value { call: 0, value: parameter };
         if self.is_absent(item)? {
             return self.zeros(ty, RootSet::NULL);
         }

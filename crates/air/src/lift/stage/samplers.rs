@@ -5,7 +5,7 @@ use std::ops::Range;
 use shadelift_ir::interface::{
     AddressMode, BorderColor, Comparison, Filter, Resource, ResourceKind, Role, SamplerState,
 };
-use shadelift_ir::{Error, Result, Type, float};
+use shadelift_ir::{Error, Op, Result, Type, float};
 
 use crate::lift::memory::{Root, RootKind};
 use crate::llvm::low_bits;
@@ -20,6 +20,7 @@ const ANISOTROPY: Range<u32> = 20..24;
 const MIN_LEVEL: Range<u32> = 24..40;
 const MAX_LEVEL: Range<u32> = 40..56;
 const BORDER: Range<u32> = 56..58;
+const REDUCTION: Range<u32> = 58..60;
 
 /// The first is "clamp to zero", which is a transparent black border.
 const ADDRESS_MODES: [AddressMode; 5] = [
@@ -44,6 +45,16 @@ const COMPARISONS: [Comparison; 9] = [
     Comparison::Always,
     Comparison::Never,
 ];
+
+const REDUCTIONS: [Option<Op>; 3] = [None, Some(Op::FMin), Some(Op::FMax)];
+
+/// A sampler that gives the least or greatest texel of its footprint, and not their weighted mean.
+#[derive(Clone, Copy)]
+pub(in crate::lift) struct Reduction {
+    pub op: Op,
+    /// What decides the footprint. The sampler that is bound takes single texels.
+    pub state: SamplerState,
+}
 
 fn field(bits: u64, range: Range<u32>) -> u64 {
     low_bits(bits >> range.start, range.len() as u32)
@@ -71,12 +82,21 @@ pub(in crate::lift) fn static_sampler(bits: u64, number: usize) -> Result<Root<'
     let level =
         |range| (float::decode(Type::B16, field(bits, range)) as f32).max(0.0).min(state.max_level);
     (state.min_level, state.max_level) = (level(MIN_LEVEL), level(MAX_LEVEL));
+    let blends =
+        [Some(state.magnify), Some(state.minify), state.mip].contains(&Some(Filter::Linear));
+    let reduction =
+        choice(bits, REDUCTION, &REDUCTIONS)?.filter(|_| blends).map(|op| Reduction { op, state });
+    if reduction.is_some() {
+        (state.magnify, state.minify, state.max_anisotropy) = (Filter::Nearest, Filter::Nearest, 1);
+        state.mip = state.mip.and(Some(Filter::Nearest));
+        (state.min_level, state.max_level) = (state.min_level.floor(), state.max_level.ceil());
+    }
     let resource = Resource::new(
         format!("static_sampler{number}"),
         ResourceKind::Sampler { is_comparison: false },
     );
     Ok(Root::new(
-        RootKind::Sampler { in_pixels: field(bits, IN_PIXELS) != 0 },
+        RootKind::Sampler { in_pixels: field(bits, IN_PIXELS) != 0, reduction },
         Resource { role: Role::StaticSampler(state), ..resource },
     ))
 }
