@@ -93,6 +93,7 @@ pub enum ShadeliftRole {
     Scratch,
     Copy,
     Faults,
+    NearestSampler,
     Other = -1,
 }
 
@@ -111,6 +112,7 @@ impl From<&Role> for ShadeliftRole {
             Role::Scratch { .. } => Self::Scratch,
             Role::Copy(_) => Self::Copy,
             Role::Faults => Self::Faults,
+            Role::NearestSampler(_) => Self::NearestSampler,
             _ => Self::Other,
         }
     }

@@ -75,6 +75,23 @@ macro_rules! formats {
     };
 }
 
+#[doc(hidden)]
+impl Format {
+    pub const LACKS_ALPHA: u32 = 1;
+    pub const IS_UNORM: u32 = 2;
+
+    pub fn is_depth(self) -> bool {
+        matches!(self, Self::Depth16Unorm | Self::Depth32Float)
+    }
+
+    /// The word [`RuntimeValue::FormatTraits`](super::RuntimeValue::FormatTraits).
+    pub fn traits(self) -> u32 {
+        let layout = self.layout();
+        Self::LACKS_ALPHA * u32::from(layout.channels() < 4)
+            + Self::IS_UNORM * u32::from(layout.number == Number::Unorm)
+    }
+}
+
 formats! {
     R8Unorm "r8unorm" [8, 0, 0, 0] Unorm false,
     R8Snorm "r8snorm" [8, 0, 0, 0] Snorm false,

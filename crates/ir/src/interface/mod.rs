@@ -178,6 +178,17 @@ pub enum RuntimeValue {
     AddressHigh(String),
     /// The mip levels of the named texture, of which only one is bound.
     Levels(String),
+    /// Of the named sampler: 1 if it magnifies linearly, 2 if it minifies so, 4 if it blends levels, and 16
+    /// times its comparison, counted from 0 as Vulkan does.
+    SamplerModes(String),
+    /// The bits of its lowest level of detail, a float.
+    SamplerMinLevel(String),
+    /// The bits of its highest level of detail.
+    SamplerMaxLevel(String),
+    /// The bits of what it adds to the level of detail.
+    SamplerBias(String),
+    /// Of the named texture or typed buffer: 1 if its format has no alpha, and 2 if it is `unorm`.
+    FormatTraits(String),
     /// A word that the source format's page in the manual defines.
     Source {
         /// What it is.
@@ -201,12 +212,15 @@ pub struct Override {
     /// The pipeline must set it. In WGSL it has no default.
     #[serde(default)]
     pub required: bool,
+    /// Where it picks a format: those that its values stand for, from 0.
+    #[serde(default)]
+    pub formats: Vec<Format>,
 }
 
 impl Override {
     #[doc(hidden)]
     pub fn new(source: OverrideSource, name: impl Into<String>, default: u32) -> Self {
-        Self { source, name: name.into(), default, required: false }
+        Self { source, name: name.into(), default, required: false, formats: Vec::new() }
     }
 }
 
@@ -227,6 +241,8 @@ pub enum OverrideSource {
     },
     /// 1 if the function constant of this index has been given a value.
     ConstantIsDefined(u32),
+    /// The format of the typed buffer in this register, as its position in [`Override::formats`].
+    Format(Register),
 }
 
 /// A way in which the output may differ from the source, or a default that was assumed.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Format, Scalar};
+use super::{Format, RuntimeValue, Scalar};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -207,7 +207,7 @@ impl Dimension {
 }
 
 /// Where the source binds a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Register {
@@ -227,7 +227,7 @@ impl Register {
 }
 
 /// The source's separate ranges of slots.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -267,6 +267,9 @@ pub enum Role {
     RuntimeData,
     /// A sampler with this state, which is part of the shader.
     StaticSampler(SamplerState),
+    /// A sampler with the address modes and border of the named one, which takes the nearest texel of the
+    /// nearest level, and neither compares nor has a bias or a range of levels.
+    NearestSampler(String),
     /// These words, which are part of the shader but too many to put in its code.
     ConstantData(Vec<u32>),
     /// The map of guest addresses: a count and three unused words, then eight words for each range, in
@@ -321,6 +324,45 @@ impl Default for SamplerState {
             max_level: 32.0,
             max_anisotropy: 1,
         }
+    }
+}
+
+impl SamplerState {
+    /// The bits of [`RuntimeValue::SamplerModes`] for magnifying, for minifying and between levels.
+    #[doc(hidden)]
+    pub const LINEAR_BITS: [u32; 3] = [1, 2, 4];
+    #[doc(hidden)]
+    pub const COMPARISON_SHIFT: u32 = 4;
+
+    /// What a binding with the role [`Role::NearestSampler`] takes for this sampler.
+    #[must_use]
+    pub fn nearest(self) -> Self {
+        Self { address: self.address, border: self.border, ..Self::default() }
+    }
+
+    /// The lowest and the highest level, for an API whose samplers always have a mip filter.
+    pub fn level_range(&self) -> [f32; 2] {
+        /// Uses only the first level, and still tells minifying from magnifying.
+        const FIRST_LEVEL_ONLY: f32 = 0.25;
+        let highest = if self.mip.is_some() { self.max_level } else { FIRST_LEVEL_ONLY };
+        [self.min_level.min(highest), highest]
+    }
+
+    /// The bits of a word of run-time data, if it is about a sampler.
+    pub fn word(&self, word: &RuntimeValue) -> Option<u32> {
+        Some(match word {
+            RuntimeValue::SamplerModes(_) => {
+                let filters = [Some(self.magnify), Some(self.minify), self.mip].into_iter();
+                let linear =
+                    filters.zip(Self::LINEAR_BITS).filter(|it| it.0 == Some(Filter::Linear));
+                let comparison = self.compare.map_or(0, |it| it as u32) << Self::COMPARISON_SHIFT;
+                linear.fold(comparison, |modes, (_, bit)| modes | bit)
+            }
+            RuntimeValue::SamplerMinLevel(_) => self.level_range()[0].to_bits(),
+            RuntimeValue::SamplerMaxLevel(_) => self.level_range()[1].to_bits(),
+            RuntimeValue::SamplerBias(_) => 0,
+            _ => return None,
+        })
     }
 }
 

@@ -19,6 +19,25 @@ pub struct DxbcOptions {
     pub stream_strides: Vec<u32>,
     /// The geometry stream that goes on to the rasterizer.
     pub rasterized_stream: u32,
+    /// The pixel shader's `SV_IsFrontFace` is what a geometry shader has written. `link` finds that out.
+    pub facing_from_geometry: bool,
+    /// How the inputs, and then the outputs, meet those of the next stage.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub boundaries: [Boundary; 2],
+}
+
+/// What a stage knows of its neighbour, which decides how the registers between them are declared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Boundary {
+    /// Nothing, but that the later signature is the earlier one or a start of it.
+    #[default]
+    Apart,
+    /// The two are linked, and each input is the start of an output.
+    Elements,
+    /// The two are linked, and each register passes whole, whatever is in it.
+    Registers,
 }
 
 /// An object bound to an interface slot.

@@ -166,6 +166,8 @@ features! {
     CubeArrays "cube_arrays",
     /// `shaderImageGatherExtended`: gather offsets that are not constants.
     GatherOffsets "gather_offsets",
+    /// `minTexelGatherOffset` and `maxTexelGatherOffset` span -32 to 31.
+    WideGatherOffsets "wide_gather_offsets",
     /// `shaderResourceMinLod`.
     MinimumLod "minimum_lod",
     /// `shaderResourceResidency`.
@@ -180,6 +182,10 @@ features! {
     MultisampledStorage "multisampled_storage",
     /// `shaderSubgroupClock`.
     Clock "clock",
+    /// `maintenance4`: an input may have fewer components than the output that it reads.
+    NarrowerInputs "maintenance4",
+    /// wgpu's `SHADER_EARLY_DEPTH_TEST`, which is no part of WebGPU.
+    WgslEarlyDepthTest "wgsl_early_depth_test",
 
     // Quirks, which a host is better without.
     /// A loop may be left at the wrong time or with wrong values unless that is at its top, as in lavapipe
@@ -191,6 +197,8 @@ features! {
     TiedFloatControls "tied_float_controls",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
+    /// A WebGPU device without `core-features-and-limits`.
+    CompatibilityMode "compatibility_mode",
 }
 
 impl Feature {
@@ -409,6 +417,7 @@ impl Host {
         if api == Api::Vulkan1_3 {
             features.set(Feature::Demote, true);
             features.set(Feature::DeviceAddresses, true);
+            features.set(Feature::NarrowerInputs, true);
         }
         Self { version: Version, api, features, limits }
     }
@@ -420,6 +429,8 @@ impl Host {
             Feature::FragileLoopExits,
             Feature::FirmRounding,
             Feature::SubgroupsDirective,
+            Feature::WgslEarlyDepthTest,
+            Feature::CompatibilityMode,
             Feature::FlushDenormals32,
             Feature::PreserveDenormals32,
         ];

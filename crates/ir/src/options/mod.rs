@@ -4,11 +4,12 @@ mod air;
 mod dxbc;
 mod host;
 mod rdna2;
+mod resources;
 
 use std::collections::BTreeMap;
 
 pub use air::{AirOptions, ConstantValue, SlotName};
-pub use dxbc::{ClassInstance, DxbcOptions, StreamOutput};
+pub use dxbc::{Boundary, ClassInstance, DxbcOptions, StreamOutput};
 pub use host::{Api, Feature, Features, Host, HostLimits};
 pub use rdna2::{
     Axis, BindBuffers, ColorTarget, Probe, ProbedRegister, Rdna2Options, Target, WaveSize,
@@ -16,7 +17,7 @@ pub use rdna2::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::interface::Format;
+use crate::interface::{Format, Scalar};
 
 /// The version of a stored format, of which `CURRENT` is the newest. A newer one is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +89,16 @@ pub struct Options {
     pub push_constant_offset: u32,
     /// The locations of inputs and outputs that link by name.
     pub locations: BTreeMap<String, u32>,
+    /// By location: the kind of number in a vertex attribute's format, where the shader declares another.
+    pub attribute_types: BTreeMap<u32, Scalar>,
+    /// The same for the colour targets.
+    pub target_types: BTreeMap<u32, Scalar>,
+    /// For WebGPU: a forced early depth test may be dropped, so that hidden pixels store too.
+    pub allow_late_depth_test: bool,
+    /// For WebGPU: points may be one pixel wide, whatever size the shader gives them.
+    pub allow_one_pixel_points: bool,
+    /// For WebGPU's compatibility mode: a flat input may come from the last vertex, and not the first.
+    pub allow_any_provoking_vertex: bool,
     /// The second colour output is the second source of dual-source blending.
     pub dual_source_blending: bool,
     /// Ends every loop once the invocation has gone round this often in all, so that it cannot hang the device.
@@ -140,9 +151,11 @@ pub struct ResourceOptions {
     pub filterable: Option<bool>,
     /// Whether a texture holds depth.
     pub depth: Option<bool>,
+    /// False if a texture that the shader declares as multisampled has one sample.
+    pub multisampled: Option<bool>,
     /// The length of an array of bindings that the shader leaves unbounded.
     pub count: Option<u32>,
-    /// The bytes that will be bound, for a constant buffer or a workgroup buffer.
+    /// The bytes that will be bound, for a constant buffer, a typed buffer or a workgroup buffer.
     pub size: Option<u32>,
     /// For Metal: this slot holds what that one does, at the same offset. Only that one gets a binding.
     #[cfg_attr(feature = "typescript", ts(as = "Option<String>"))]

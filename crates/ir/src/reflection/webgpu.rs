@@ -17,6 +17,8 @@ pub struct WebGpu {
     /// The `requiredFeatures` of the device.
     #[cfg_attr(feature = "typescript", ts(type = "WebGpuFeature[]"))]
     pub required_features: Vec<String>,
+    /// What `navigator.gpu.wgslLanguageFeatures` must have.
+    pub required_language_features: Vec<String>,
     /// The `requiredLimits` of the device: those that the shader needs above their defaults.
     pub required_limits: BTreeMap<String, u32>,
     /// In rising order of lines. A line that is not listed comes from no source instruction.

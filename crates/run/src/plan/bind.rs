@@ -67,6 +67,12 @@ fn override_bits(job: &Job, constant: &Override) -> Result<u32> {
                 "the shader needs function constant {index} (`{}`), which `constants` lacks",
                 constant.name
             ),
+            OverrideSource::Format(_) => {
+                format!(
+                    "the typed buffer `{}` needs a `format`",
+                    constant.name.trim_end_matches("_format")
+                )
+            }
             _ => "the shader leaves its size open, so the job needs `workgroup_size`".to_owned(),
         })),
     }
@@ -100,12 +106,23 @@ impl Binder<'_> {
             }
             (RuntimeValue::BufferOffset(_), _) => Some(0),
             (RuntimeValue::BufferSize(name), _) => {
-                self.item(name).map(|item| item.span.range.len() as u32)
+                let left_out = split_element(name).map(|_| 0);
+                self.item(name).map(|item| item.span.range.len() as u32).or(left_out)
             }
             (RuntimeValue::IsBound(name), _) => Some(self.key(name).is_some().into()),
             (RuntimeValue::AddressLow(name), _) => Some(self.address(name) as u32),
             (RuntimeValue::AddressHigh(name), _) => Some((self.address(name) >> 32) as u32),
             (RuntimeValue::Levels(name), _) => Some(self.item(name)?.image?.levels),
+            (
+                RuntimeValue::SamplerModes(name)
+                | RuntimeValue::SamplerMinLevel(name)
+                | RuntimeValue::SamplerMaxLevel(name)
+                | RuntimeValue::SamplerBias(name),
+                _,
+            ) => self.sampler_state(name).ok()?.word(value),
+            (RuntimeValue::FormatTraits(name), _) => {
+                Some(self.format(name).map_or(0, Format::traits))
+            }
             (_, Work::Draw(draw)) => draw.runtime_value(value),
             _ => None,
         };
@@ -147,6 +164,24 @@ impl Binder<'_> {
         self.memory.items.get(&self.key(name)?)
     }
 
+    /// An element of an array that the job leaves out has the default state.
+    fn sampler_state(&self, name: &str) -> Result<SamplerState> {
+        let (array, element) = split_element(name).unwrap_or((name, 0));
+        let given =
+            self.key(&format!("{array}[{element}]")).and_then(|key| self.job.samplers.get(&key));
+        let described = || Some(self.shader.resolution.as_ref()?.sampler(array, element)?.state);
+        let state = given.map(|sampler| sampler.state()).or_else(described);
+        state
+            .or((array != name).then(SamplerState::default))
+            .ok_or_else(|| missing("sampler", name))
+    }
+
+    fn format(&self, name: &str) -> Option<Format> {
+        let (array, element) = split_element(name).unwrap_or((name, 0));
+        let described = || self.shader.resolution.as_ref()?.image(array, element)?.format;
+        self.item(name).and_then(|item| item.format).or_else(described)
+    }
+
     fn views(&mut self, binding: &Binding) -> Result<Vec<View>> {
         if let Some(views) = self.described_views(binding)? {
             return Ok(views);
@@ -157,6 +192,9 @@ impl Binder<'_> {
             Role::Counter(buffer) => counter_name(buffer),
             Role::Element { array, index } => {
                 return Ok(vec![self.element(binding, array, *index)?]);
+            }
+            Role::NearestSampler(name) => {
+                return Ok(vec![View::Sampler(self.sampler_state(name)?.nearest())]);
             }
             &Role::StaticSampler(state) => return Ok(vec![View::Sampler(state)]),
             _ => {
@@ -434,7 +472,10 @@ impl Binder<'_> {
         };
         let used =
             self.memory.blocks[block].texture.get_or_insert(TextureUse::new(image, dimension));
-        if !fits || used.dimension != dimension || texture.multisampled != (image.samples > 1) {
+        // Lowering makes a plain texture of one that has one sample, and the interpreter needs none.
+        let has_samples = image.samples > 1
+            || (texture.multisampled && matches!(self.shader.program, Program::Ir(_)));
+        if !fits || used.dimension != dimension || texture.multisampled != has_samples {
             return Err(Error::Job(format!(
                 "`{name}` does not have the shape that the shader declares"
             )));

@@ -94,14 +94,6 @@ impl TextureUse {
     }
 }
 
-/// The lowest and the highest level, for an API whose samplers always have a mip filter.
-pub(crate) fn level_range(state: &SamplerState) -> [f32; 2] {
-    /// Uses only the first level, and still tells minifying from magnifying.
-    const FIRST_LEVEL_ONLY: f32 = 0.25;
-    let highest = if state.mip.is_some() { state.max_level } else { FIRST_LEVEL_ONLY };
-    [state.min_level.min(highest), highest]
-}
-
 pub(crate) fn is_depth(format: Format) -> bool {
     matches!(format, Format::Depth16Unorm | Format::Depth32Float)
 }

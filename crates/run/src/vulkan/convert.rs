@@ -59,7 +59,7 @@ pub(super) fn sampler(state: &SamplerState) -> vk::SamplerCreateInfo<'static> {
         AddressMode::Border => vk::SamplerAddressMode::CLAMP_TO_BORDER,
         _ => vk::SamplerAddressMode::CLAMP_TO_EDGE,
     });
-    let [min_level, max_level] = crate::plan::level_range(state);
+    let [min_level, max_level] = state.level_range();
     vk::SamplerCreateInfo::default()
         .mag_filter(filter(state.magnify))
         .min_filter(filter(state.minify))

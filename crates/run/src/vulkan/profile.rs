@@ -102,6 +102,9 @@ impl Profile {
             host.features.set(feature, is_present);
         }
         set_limits(&mut host, &core.limits, &properties);
+        let is_wide =
+            core.limits.min_texel_gather_offset <= -32 && core.limits.max_texel_gather_offset >= 31;
+        host.features.set(Feature::WideGatherOffsets, is_wide && host.has(Feature::GatherOffsets));
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let is_lavapipe = name.starts_with("llvmpipe");
         host.features.set(Feature::FragileLoopExits, has_fragile_loop_exits(&name));

@@ -249,6 +249,7 @@ impl Switches {
                 vec![&mut core.shader_storage_image_extended_formats]
             }
             Feature::MultisampledStorage => vec![&mut core.shader_storage_image_multisample],
+            Feature::NarrowerInputs => vec![&mut newest.maintenance4],
             Feature::Clock => vec![&mut self.clock.shader_subgroup_clock],
             _ => Vec::new(),
         }

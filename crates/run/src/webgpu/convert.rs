@@ -232,7 +232,7 @@ pub(super) fn sampler(state: &SamplerState) -> wgpu::SamplerDescriptor<'static> 
         AddressMode::Border => wgpu::AddressMode::ClampToBorder,
         _ => wgpu::AddressMode::ClampToEdge,
     });
-    let [lod_min_clamp, lod_max_clamp] = crate::plan::level_range(state);
+    let [lod_min_clamp, lod_max_clamp] = state.level_range();
     wgpu::SamplerDescriptor {
         address_mode_u,
         address_mode_v,

@@ -18,12 +18,13 @@ use crate::device::Backend;
 use crate::plan::{Form, Plan};
 use crate::{Error, Result};
 
-const SHADER_FEATURES: [(Feature, wgpu::Features); 5] = [
+const SHADER_FEATURES: [(Feature, wgpu::Features); 6] = [
     (Feature::Float16, wgpu::Features::SHADER_F16),
     (Feature::Subgroups, wgpu::Features::SUBGROUP),
     (Feature::ClipDistances, wgpu::Features::CLIP_DISTANCES),
     (Feature::DualSourceBlending, wgpu::Features::DUAL_SOURCE_BLENDING),
     (Feature::PrimitiveIndex, wgpu::Features::PRIMITIVE_INDEX),
+    (Feature::WgslEarlyDepthTest, wgpu::Features::SHADER_EARLY_DEPTH_TEST),
 ];
 
 /// What jobs may use where the adapter has it.
