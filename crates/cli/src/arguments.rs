@@ -186,6 +186,11 @@ fn parse_subgroup_size(text: &str) -> Parsed<u32> {
 }
 
 impl DeviceArguments {
+    /// Whether the interpreter runs lowered code.
+    pub fn lowers(&self) -> bool {
+        self.host.profile.is_some() || self.subgroup_size.is_some()
+    }
+
     pub fn open(&self, via: Via) -> Result<Device> {
         let via = match via {
             Via::Vulkan => shadelift_run::Via::Vulkan,

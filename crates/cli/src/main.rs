@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod files;
+mod notes;
 mod report;
 
 use std::process::ExitCode;
@@ -51,6 +52,7 @@ fn print_completions(shell: Shell) -> report::Result {
 }
 
 fn main() -> ExitCode {
+    files::interrupts::watch();
     report::exit_code(match CommandLine::parse().command {
         Command::Translate(arguments) => translate::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),

@@ -128,7 +128,7 @@ fn a_folder_is_mirrored_and_one_failure_does_not_stop_the_rest() {
     let ended =
         sandbox.run("translate in --to spirv -o out -j 2").expect(1, "cut.dxbc: malformed input");
     assert!(ended.errors.ends_with("3 translated, 1 failed\n"));
-    assert_eq!(sandbox.files_in("out"), ["a-2.spv", "a.spv", "deep/b.spv"]);
+    assert_eq!(sandbox.files_in("out"), ["a.cso.spv", "a.dxbc.spv", "deep/b.spv"]);
 }
 
 #[test]
@@ -189,6 +189,90 @@ fn nor_is_it_through_a_link() {
     sandbox.run("translate in --to spirv -o out").expect(1, "is an input");
     sandbox.run("translate b --to spirv -o in/a.spv").expect(1, "is an input");
     assert_eq!(sandbox.read("in/a.spv"), DXBC);
+}
+
+#[test]
+fn only_a_file_of_the_same_kind_is_replaced() {
+    let air = include_bytes!("../../../examples/ripples.ll");
+    let job = br#"{"shader": "a.ir", "workgroups": [1, 1, 1], "buffers": {"out": {"zeros": 8}},
+        "textures": {"t": {"format": "r8unorm", "size": [1, 1], "zeros": 1}}}"#;
+    let verify = "verify a.ir --via interpreter --host webgpu --keep --out out";
+    let own: &[u8] = br#"{"shader": "a.ir", "stage": "the user's own"}"#;
+    for (line, outputs) in [
+        ("translate a.ir --to spirv -o out --reflect", &["a.json", "a.spv"][..]),
+        ("translate a.ir --to wgsl -o out/a.wgsl", &["a.wgsl"]),
+        ("rectangles -o out --reflect", &["rectangles.hull.json", "rectangles.domain.spv"]),
+        ("extract m.ll --entry checkers -o out/m.air", &["m.air"]),
+        ("run job --via interpreter --out out", &["job/out.bin", "job/t.png"]),
+        (verify, &["a.json", "a.shader0"]),
+    ] {
+        let inputs = [("a.ir", STORE_SEVEN.as_bytes()), ("m.ll", air), ("job", job)];
+        let sandbox = Sandbox::with(&inputs);
+        sandbox.run(line).expect(0, "");
+        sandbox.run(line).expect(0, "");
+        for output in outputs.iter().map(|name| format!("out/{name}")) {
+            let sandbox = Sandbox::with(&[&inputs[..], &[(&output, own)]].concat());
+            sandbox.run(line).expect(1, "is not overwritten");
+            assert_eq!((sandbox.read(&output), sandbox.files_in("out").len()), (own.to_vec(), 1));
+        }
+    }
+}
+
+#[test]
+fn a_name_does_not_depend_on_the_health_of_another_file() {
+    for damaged in [&DXBC[..200], b"no shader any more"] {
+        let sandbox = Sandbox::with(&[("in/blur.pso", damaged), ("in/blur.vso", DXBC)]);
+        sandbox.run("translate in --to spirv -o out");
+        assert_eq!(sandbox.files_in("out"), ["blur.vso.spv"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_memory_cannot_hold_is_passed_over_or_refused() {
+    let sandbox = Sandbox::with_job(&json!({"buffers": {"out": {"zeros": 400 << 20}}}));
+    fs::File::create(sandbox.path("huge")).unwrap().set_len(3 << 30).unwrap();
+    let capped = |line: &str| {
+        let mut command = Command::new("sh");
+        command.args([
+            "-c",
+            &format!("ulimit -d 1000000; exec \"$0\" {line}"),
+            env!("CARGO_BIN_EXE_shadelift"),
+        ]);
+        end(command.current_dir(sandbox.path("")))
+    };
+    capped("translate . --to spirv -o out -j 1").expect(0, "1 translated, 0 failed");
+    capped("inspect huge").expect(1, "no shader");
+    capped("run job.json --via interpreter").expect(1, "memory is short");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_no_draft() {
+    use std::os::unix::process::ExitStatusExt;
+
+    use nix::sys::signal::{Signal, kill};
+    let names: Vec<_> = (0..2000).map(|number| format!("in/{number}")).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), STORE_SEVEN.as_bytes())).collect();
+    let sandbox = Sandbox::with(&files);
+    for out in (0..8).map(|round| format!("out{round}")) {
+        let mut command =
+            sandbox.command(&format!("translate in --to spirv --reflect -j 8 -o {out}"));
+        let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+        while sandbox.files_in(&out).len() < 20 && child.try_wait().unwrap().is_none() {}
+        _ = kill(nix::unistd::Pid::from_raw(child.id() as i32), Signal::SIGTERM);
+        let status = child.wait().unwrap();
+        assert!(status.signal() == Some(Signal::SIGTERM as i32) || status.success());
+        assert_eq!(sandbox.files_in(&out).iter().find(|name| name.starts_with('.')), None);
+    }
+}
+
+#[test]
+fn checking_nothing_is_no_success() {
+    let sandbox = Sandbox::with(&[("empty/notes.txt", b"no shader"), ("a", DXBC)]);
+    sandbox.run("verify empty --via interpreter --host webgpu").expect(1, "no shader");
+    sandbox.run("translate empty --to spirv").expect(1, "no shader");
+    sandbox.run("verify a --via interpreter").expect(2, "`--host`");
 }
 
 #[test]
@@ -325,7 +409,7 @@ fn a_closed_pipe_is_no_failure() {
         "translate a --to wgsl -o -",
         "completions bash",
         "run job.json --via interpreter",
-        "verify seven.ir --via interpreter",
+        "verify seven.ir --via interpreter --host webgpu",
     ];
     for line in lines {
         let closed = || Stdio::from(std::io::pipe().unwrap().1);
@@ -379,6 +463,8 @@ fn a_faulty_job_is_told_what_is_wrong() {
         (json!({"textures": {"t": {"format": "r8unorm", "size": [2, 2], "zeros": 3}}}), "make 4"),
         (json!({"expect": {"uot": {"zeros": 8}}}), "`uot`"),
         (json!({"expect": {"out": {"zeros": 4}}}), "4 are expected"),
+        (json!({"overrides": [[{"workgroup_size": 0}, 1], [{"workgroup_size": 0}, 2]]}), "twice"),
+        (json!({"draw": {"vertices": 0, "instances": 4_000_000_000_u32}}), "instances"),
         (json!({"version": 2}), "not version 2"),
     ];
     for (changes, message) in cases {
@@ -449,9 +535,10 @@ fn verify_writes_a_job_that_shows_a_difference() {
 fn verify_gives_up_on_a_shader_that_takes_too_long() {
     let sandbox = Sandbox::with(&[("a", DXBC), ("b", DXBC)]);
     sandbox
-        .run("verify a b --via interpreter -j 1 --time-limit 0.00001")
-        .expect(0, "b: it took more than")
-        .expect(0, "0 passed, 0 failed, 2 inconclusive");
+        .run("verify a b --via interpreter --host webgpu -j 1 --time-limit 0.00001")
+        .expect(1, "b: it took more than")
+        .expect(1, "nothing was checked")
+        .expect(1, "0 passed, 0 failed, 2 inconclusive");
 }
 
 #[test]
@@ -463,7 +550,9 @@ fn verify_gives_no_driver_a_megabyte_of_arrays_for_each_thread() {
         .replace("7:b32", "%word")
         .replace("function\n", &format!("{memory}\nfunction\n{code}\n"));
     let sandbox = Sandbox::with(&[("large", large.as_bytes())]);
-    sandbox.run("verify large --via interpreter").expect(0, "1048576 bytes of arrays");
+    sandbox
+        .run("verify large --via interpreter --host webgpu")
+        .expect(1, "1048576 bytes of arrays");
 }
 
 /// An OpenAGC file of this shader type, with no registers and one instruction.

@@ -12,6 +12,7 @@ mod code;
 mod error;
 pub mod interface;
 pub mod interpret;
+pub mod json;
 mod listing;
 #[warn(missing_docs)]
 pub mod mirror;
@@ -19,6 +20,7 @@ pub mod options;
 #[warn(missing_docs)]
 pub mod reflection;
 pub mod rewrite;
+mod spelling;
 pub mod structure;
 pub mod term;
 pub mod texel;
@@ -36,6 +38,7 @@ pub use error::{Error, ErrorKind, Printable, Result};
 pub use interface::{Interface, ResourceId, VaryingId};
 pub use listing::Listing;
 pub use options::{Host, Options};
+pub use spelling::offer_nearest;
 pub use verify::verify;
 
 /// Whether this build reads AIR. A pass that only AIR needs asks first, and so drops out of other builds.

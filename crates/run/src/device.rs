@@ -169,6 +169,7 @@ impl Device {
     }
 
     fn run_and_measure(&mut self, job: &Job, measurement: Option<Measurement>) -> Result<Outcome> {
+        job.admit()?;
         let Some(mut work) = HostWork::new(job, &|stage| self.host(stage))? else {
             return self.run_as_given(job, measurement);
         };

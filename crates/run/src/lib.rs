@@ -24,6 +24,7 @@ mod measure;
 mod outcome;
 mod picture;
 mod plan;
+mod tolerance;
 mod verify;
 #[allow(unsafe_code)]
 mod vulkan;

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use shadelift::Reflection;
+use shadelift_ir::offer_nearest;
 
-use crate::job::to_words;
+use crate::job::{to_words, words};
+use crate::tolerance::{Tolerance, is_near};
 use crate::{Error, Job, Result, picture};
 
 const SHOWN_DIFFERENCES: usize = 8;
@@ -40,8 +42,10 @@ impl Outcome {
     pub fn mismatches(&self, job: &Job) -> Result<Vec<Mismatch>> {
         let mut mismatches = Vec::new();
         for (name, expected) in &job.expect {
-            let unknown =
-                || Error::Job(format!("`expect` names `{name}`, which the job does not have"));
+            let unknown = || {
+                let offer = offer_nearest(name, self.contents.keys().map(String::as_str));
+                Error::Job(format!("`expect` names `{name}`, which the job does not have{offer}"))
+            };
             let actual = self.contents.get(name).ok_or_else(unknown)?;
             let bytes = expected.contents.load(name, &job.folder)?;
             if bytes.len() != actual.len() {
@@ -50,7 +54,18 @@ impl Outcome {
                     "`{name}` has {length} bytes, but {expected} are expected"
                 )));
             }
-            mismatches.extend(Mismatch::between(name, actual, &bytes, expected.tolerance));
+            let tolerance = Tolerance::of(job, name, expected, [actual, &bytes]);
+            let wrong = || {
+                differences(actual, &bytes).filter(|&(word, ..)| {
+                    !tolerance.is_some_and(|it| it.allows(word, [actual, &bytes]))
+                })
+            };
+            let mut differences = Vec::new();
+            differences.try_reserve_exact(wrong().count()).map_err(|_| {
+                Error::Job(format!("`{name}` differs in more words than memory can list"))
+            })?;
+            differences.extend(wrong());
+            mismatches.extend(Mismatch::new(name, differences, actual));
         }
         Ok(mismatches)
     }
@@ -79,23 +94,27 @@ impl Mismatch {
         expected: &[u8],
         tolerance: Option<f64>,
     ) -> Option<Self> {
-        let pairs = to_words(actual).into_iter().zip(to_words(expected)).enumerate();
-        let words = pairs.len();
-        let differences: Vec<_> = pairs
-            .map(|(index, (actual, expected))| (index, actual, expected))
-            .filter(|&(_, actual, expected)| !agree(actual, expected, tolerance))
-            .collect();
+        let is_wrong = |&(_, actual, expected): &_| !agree(actual, expected, tolerance);
+        Self::new(name, differences(actual, expected).filter(is_wrong).collect(), actual)
+    }
+
+    fn new(name: &str, differences: Vec<(usize, u32, u32)>, contents: &[u8]) -> Option<Self> {
+        let words = contents.len().div_ceil(size_of::<u32>());
         (!differences.is_empty()).then(|| Self { name: name.to_owned(), differences, words })
     }
 }
 
+fn differences(actual: &[u8], expected: &[u8]) -> impl Iterator<Item = (usize, u32, u32)> {
+    let pairs = words(actual).zip(words(expected)).enumerate();
+    pairs.filter_map(|(index, (actual, expected))| {
+        (actual != expected).then_some((index, actual, expected))
+    })
+}
+
+/// For words that are floats.
 pub(crate) fn agree(actual: u32, expected: u32, tolerance: Option<f64>) -> bool {
-    actual == expected
-        || tolerance.is_some_and(|tolerance| {
-            let [actual, expected] = [actual, expected].map(|bits| f64::from(f32::from_bits(bits)));
-            let is_near = (actual - expected).abs() <= tolerance * expected.abs().max(1.0);
-            (is_near && expected.is_finite()) || (actual.is_nan() && expected.is_nan())
-        })
+    let numbers = [actual, expected].map(|bits| f32::from_bits(bits).into());
+    actual == expected || tolerance.is_some_and(|tolerance| is_near(numbers, tolerance))
 }
 
 impl fmt::Display for Mismatch {

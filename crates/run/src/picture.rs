@@ -29,6 +29,13 @@ pub(crate) fn decode(name: &str, file: Vec<u8>) -> Result<Vec<u8>> {
     Ok(pixels)
 }
 
+/// The bytes that [`decode`] gives.
+pub(crate) fn size(file: Vec<u8>) -> Option<usize> {
+    let (width, height) =
+        png::Decoder::new(std::io::Cursor::new(file)).read_header_info().ok()?.size();
+    (width as usize).checked_mul(height as usize)?.checked_mul(CHANNELS)
+}
+
 fn encode(
     image: &Image,
     pixel: impl Fn(std::ops::Range<usize>) -> [u8; CHANNELS],

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use shadelift::Options;
 
-use crate::files::outputs::Outputs;
-use crate::files::read;
+use crate::files::kinds::Kind;
+use crate::files::outputs::{Output, Outputs};
+use crate::files::read_shader;
 use crate::report::{Failure, Result};
 
 #[derive(clap::Args)]
@@ -21,12 +22,16 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { library, entry, output }: &Arguments) -> Result {
-    let (bytes, mut options) = (read(library)?, Options::default());
+    let (bytes, mut options) = (read_shader(library, &Options::default())?, Options::default());
     if !shadelift_air::recognizes(&bytes) {
         return Err(Failure::at(library, "this is no Metal library"));
     }
     options.entry.clone_from(entry);
     let module =
         shadelift_air::extract(&bytes, &options).map_err(|error| Failure::at(library, error))?;
-    Outputs::sparing([library]).write(&[(output.clone(), module)])
+    Outputs::sparing([library]).write(&[Output {
+        path: output.clone(),
+        kind: Kind::AirModule,
+        bytes: module.to_vec(),
+    }])
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use shadelift::options::{Feature, Version};
 use shadelift::reflection::{Binding, BindingKind, Role, Slot, Varying};
 use shadelift::{Reflection, SourceFormat, Stage, Translator};
-use shadelift_ir::Printable;
+use shadelift_ir::{Printable, offer_nearest};
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
 use crate::files::read_shader;
@@ -74,9 +74,10 @@ fn summarize(arguments: &Arguments) -> Result<Summary> {
         if arguments.entries.is_empty() { options.entry.as_slice() } else { &arguments.entries };
     if let Some(name) = wanted.iter().find(|&name| !entries.iter().any(|entry| entry.name == *name))
     {
+        let offer = offer_nearest(name, entries.iter().map(|entry| entry.name.as_str()));
         return Err(Failure::at(
             &arguments.input,
-            format_args!("no entry point is called `{name}`"),
+            format_args!("no entry point is called `{name}`{offer}"),
         ));
     }
     entries.retain(|entry| wanted.is_empty() || wanted.contains(&entry.name));

@@ -6,8 +6,9 @@ use shadelift_ir::Printable;
 use shadelift_run::{Device, Job, Mismatch, Outcome};
 
 use crate::arguments::{DeviceArguments, Via};
+use crate::files::kinds::Kind;
 use crate::files::names::{file_name, make_distinct, with_suffix};
-use crate::files::outputs::Outputs;
+use crate::files::outputs::{Output, Outputs};
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -36,12 +37,16 @@ pub fn run(arguments: &Arguments) -> Result {
         arguments.jobs.iter().map(|path| path.file_stem().unwrap_or_default().into()).collect();
     make_distinct(stems.iter_mut());
 
+    let unchecked = jobs.iter().flatten().filter(|job| job.expect.is_empty()).count();
     let mut runner = Runner { device, outputs, batch: Batch::new(jobs.len()) };
     for ((path, job), stem) in arguments.jobs.iter().zip(jobs).zip(stems) {
         let folder = arguments.out.as_ref().map(|out| out.join(stem));
         let job = job.map_err(|error| failure(path, error));
         let result = job.and_then(|job| runner.run(path, &job, folder.as_deref()));
         runner.batch.record(&result);
+    }
+    if unchecked > 0 && arguments.out.is_none() {
+        runner.batch.say(format_args!("nothing was compared in {unchecked} with no `expect`"));
     }
     runner.batch.finish("passed", "")
 }
@@ -83,15 +88,13 @@ impl Runner {
             let difference =
                 mismatches.iter().find(|it| it.name == *name).and_then(|it| it.picture(job));
             let kinds = [
-                (".bin", Some(bytes.clone())),
-                (".png", outcome.picture(job, name)),
-                ("+difference.png", difference),
+                (".bin", Kind::Contents, Some(bytes.clone())),
+                (".png", Kind::Picture, outcome.picture(job, name)),
+                ("+difference.png", Kind::Picture, difference),
             ];
-            files.extend(
-                kinds
-                    .into_iter()
-                    .filter_map(|(suffix, bytes)| Some((with_suffix(stem, suffix), bytes?))),
-            );
+            files.extend(kinds.into_iter().filter_map(|(suffix, kind, bytes)| {
+                Some(Output { path: with_suffix(stem, suffix), kind, bytes: bytes? })
+            }));
         }
         self.outputs.write(&files)
     }

@@ -10,8 +10,10 @@ use shadelift_run::job::back_half;
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
 use crate::files::inputs::{Input, Search, Unit};
+use crate::files::kinds::Kind;
 use crate::files::names::with_suffix;
-use crate::files::outputs::{Outputs, STANDARD_OUTPUT};
+use crate::files::outputs::{Output, Outputs, STANDARD_OUTPUT};
+use crate::notes::Notes;
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -102,6 +104,7 @@ struct Work<'a> {
     destination: Destination,
     outputs: Outputs,
     batch: Batch,
+    notes: Notes,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
@@ -121,11 +124,13 @@ pub fn run(arguments: &Arguments) -> Result {
     let batch = Batch::new(count + failures.len());
     failures.into_iter().for_each(|failure| batch.record(&Err(failure)));
 
-    let work = Work { arguments, host, options, destination, outputs, batch };
+    let work =
+        Work { arguments, host, options, destination, outputs, batch, notes: Notes::default() };
     inputs
         .par_iter()
         .filter(|input| !input.units.is_empty())
         .for_each(|input| work.translate_file(input));
+    work.notes.lines().iter().for_each(|line| work.batch.say(line));
     work.batch.finish("translated", "")
 }
 
@@ -162,20 +167,19 @@ impl Work<'_> {
                 format!("{}.{}", helper.reflection.stage.name(), self.arguments.to.extension());
             files.extend(files_of(&helper, output.with_extension(ending), self.arguments.reflect)?);
         }
-        self.outputs.write(&files)
+        self.outputs.write(&files)?;
+        self.notes.count(&translation.reflection.notes);
+        Ok(())
     }
 }
 
 /// The code at `path`, and if it is wanted the reflection beside it.
-pub fn files_of(
-    translation: &Translation,
-    path: PathBuf,
-    reflect: bool,
-) -> Result<Vec<(PathBuf, Vec<u8>)>> {
-    let mut files = vec![(path.clone(), translation.code.to_bytes())];
+pub fn files_of(translation: &Translation, path: PathBuf, reflect: bool) -> Result<Vec<Output>> {
+    let (kind, bytes) = (Kind::of_code(&translation.code), translation.code.to_bytes());
+    let mut files = vec![Output { path: path.clone(), kind, bytes }];
     if reflect {
-        let json = super::to_json(&translation.reflection)?;
-        files.push((path.with_extension("json"), json.into_bytes()));
+        let bytes = super::to_json(&translation.reflection)?.into_bytes();
+        files.push(Output { path: path.with_extension("json"), kind: Kind::Reflection, bytes });
     }
     Ok(files)
 }

@@ -9,16 +9,20 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 use shadelift::{Options, SourceFormat};
+use shadelift_ir::offer_nearest;
 use shadelift_run::job::{back_half, front_half};
 use walkdir::WalkDir;
 
-use super::{names, read_shader, scan};
+use super::names::{self, Stem};
+use super::{foreign, read_any, read_shader, scan};
 use crate::report::{Failure, Result};
 
 /// A file with entry points to work on.
 pub struct Input {
     pub path: PathBuf,
     pub units: Vec<Unit>,
+    /// The entry points that are not wanted.
+    passed_over: Vec<String>,
     /// Its bytes, if the search had room to keep them.
     kept: Option<Vec<u8>>,
 }
@@ -30,7 +34,7 @@ impl Input {
     pub fn bytes(&self, options: &Options) -> Result<Cow<'_, [u8]>> {
         match &self.kept {
             Some(bytes) => Ok(Cow::Borrowed(bytes)),
-            None => read_shader(&self.path, options).map(Cow::Owned),
+            None => read_any(&self.path, options).map(Cow::Owned),
         }
     }
 }
@@ -88,9 +92,15 @@ impl Search<'_> {
             paths.iter().flat_map(|path| list(path, paths.len() > 1)).collect();
         self.pair_halves(&mut candidates);
         let kept_bytes = &AtomicUsize::new(0);
+        let (mut inputs, mut failures, mut listed) = (Vec::new(), Vec::new(), Vec::new());
+        for candidate in candidates {
+            candidate.map_or_else(|failure| failures.push(failure), |it| listed.push(it));
+        }
+        let relative: Vec<_> = listed.iter().map(|it| it.relative.as_path()).collect();
+        let stems = names::stems(&relative, self.options.rdna2.is_some());
+        let candidates = listed.into_par_iter().zip(stems);
         let opened: Vec<_> =
-            candidates.into_par_iter().map(|candidate| self.open(candidate?, kept_bytes)).collect();
-        let (mut inputs, mut failures) = (Vec::new(), Vec::new());
+            candidates.map(|(it, stem)| self.open(it, &stem, kept_bytes)).collect();
         for result in opened {
             match result {
                 Ok(input) => inputs.extend(input),
@@ -99,19 +109,17 @@ impl Search<'_> {
         }
         // A file that could not be read may hold what is wanted, and has been counted already.
         let wanted = if failures.is_empty() { self.wanted() } else { &[] };
-        for entry in wanted {
-            if !inputs
-                .iter()
-                .flat_map(|input: &Input| &input.units)
-                .any(|unit| unit.entry == *entry)
-            {
-                failures
-                    .push(Failure::Failed(format!("no input has an entry point called `{entry}`")));
-            }
+        let units = || inputs.iter().flat_map(|input: &Input| &input.units);
+        for entry in wanted.iter().filter(|&entry| units().all(|unit| unit.entry != *entry)) {
+            let others = inputs.iter().flat_map(|input| &input.passed_over);
+            let offer = offer_nearest(entry, others.map(String::as_str));
+            failures.push(Failure::Failed(format!(
+                "no input has an entry point called `{entry}`{offer}"
+            )));
         }
-        names::make_distinct(
-            inputs.iter_mut().flat_map(|input| &mut input.units).map(|unit| &mut unit.stem),
-        );
+        if failures.is_empty() && units().next().is_none() {
+            failures.push(Failure::Failed("the folders hold no shader".to_owned()));
+        }
         (inputs, failures)
     }
 
@@ -135,46 +143,60 @@ impl Search<'_> {
         if self.entries.is_empty() { self.options.entry.as_slice() } else { self.entries }
     }
 
-    fn open(&self, candidate: Candidate, kept_bytes: &AtomicUsize) -> Result<Option<Input>> {
-        let Candidate { path, relative, is_in_folder } = candidate;
-        let bytes = read_shader(&path, self.options)?;
+    fn open(
+        &self,
+        candidate: Candidate,
+        stem: &Stem,
+        kept_bytes: &AtomicUsize,
+    ) -> Result<Option<Input>> {
+        let Candidate { path, is_in_folder, .. } = candidate;
+        // Raw machine code cannot be told from its content.
+        let is_raw = self.options.rdna2.is_some()
+            && path.extension().is_some_and(|extension| extension == "bin");
+        if is_in_folder && !is_raw && !self.scan && foreign(&path, &Options::default())?.is_some() {
+            return Ok(None);
+        }
+        let bytes = if self.scan { read_any } else { read_shader }(&path, self.options)?;
         let is_container = SourceFormat::detect(&bytes, &Options::default()).is_ok();
         let mut ranges =
             if self.scan { scan::embedded_shaders(&bytes, self.options) } else { Vec::new() };
         let is_whole = matches!(ranges[..], [] | [Range { start: 0, .. }]);
         if is_whole {
-            // Raw machine code cannot be told from its content.
-            let is_raw = self.options.rdna2.is_some()
-                && path.extension().is_some_and(|extension| extension == "bin");
             if is_in_folder && !is_container && !is_raw {
                 return Ok(None);
             }
             ranges = Vec::from_iter(Some(0..bytes.len()));
         }
-        let mut units = Vec::new();
+        let (mut units, mut passed_over) = (Vec::new(), Vec::new());
         for range in ranges {
             let entries = shadelift::entry_points(&bytes[range.clone()], self.options)
                 .map_err(|error| Failure::at(&path, error))?;
             if entries.is_empty() && !is_in_folder {
                 return Err(Failure::at(&path, "it holds no entry point"));
             }
-            let mut stem = relative.with_extension("");
-            if !is_whole {
-                stem.push(format!("{:08x}", range.start));
+            let place = match entries.len() {
+                _ if !is_whole => stem.folder.join(format!("{:08x}", range.start)),
+                1 => stem.file.clone(),
+                _ => stem.folder.clone(),
+            };
+            let mut stems = vec![place];
+            if entries.len() > 1 {
+                stems =
+                    entries.iter().map(|it| stems[0].join(names::file_name(&it.name))).collect();
+                names::make_distinct(stems.iter_mut());
             }
-            let is_alone = entries.len() == 1;
-            for entry in entries.into_iter().map(|entry| entry.name) {
+            for (entry, stem) in entries.into_iter().map(|entry| entry.name).zip(stems) {
                 if self.wanted().is_empty() || self.wanted().contains(&entry) {
-                    let stem =
-                        if is_alone { stem.clone() } else { stem.join(names::file_name(&entry)) };
                     units.push(Unit { range: range.clone(), entry, stem });
+                } else {
+                    passed_over.push(entry);
                 }
             }
         }
         let has_room = |kept: usize| Some(kept + bytes.len()).filter(|&all| all <= MOST_KEPT_BYTES);
         let is_kept =
             !units.is_empty() && kept_bytes.fetch_update(Relaxed, Relaxed, has_room).is_ok();
-        Ok(Some(Input { path, units, kept: is_kept.then_some(bytes) }))
+        Ok(Some(Input { path, units, passed_over, kept: is_kept.then_some(bytes) }))
     }
 }
 

@@ -1,21 +1,30 @@
-//! Writes each output whole or not at all, and never over an input.
+//! Writes each output whole or not at all, and never over an input, another output or a file of another kind.
 
 use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use super::interrupts;
+use super::kinds::Kind;
 use crate::report::{self, Failure, Result};
 
 /// The path that stands for standard output.
 pub const STANDARD_OUTPUT: &str = "-";
 
+pub struct Output {
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub bytes: Vec<u8>,
+}
+
 pub struct Outputs {
     inputs: Vec<PathBuf>,
     /// Of the inputs. They matter only once an output is found to exist.
     identities: OnceLock<HashSet<Identity>>,
+    taken: Mutex<HashSet<PathBuf>>,
     draft_prefix: String,
     drafts: AtomicUsize,
 }
@@ -59,28 +68,48 @@ impl Outputs {
         Self {
             inputs: inputs.into_iter().map(|path| path.as_ref().to_owned()).collect(),
             identities: OnceLock::new(),
+            taken: Mutex::default(),
             draft_prefix: format!(".shadelift-{}", std::process::id()),
             drafts: 0.into(),
         }
     }
 
     /// None of the files appears until all are complete.
-    pub fn write(&self, files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result {
-        let mut drafts = Vec::new();
-        for (path, bytes) in files {
+    pub fn write(&self, files: &[Output]) -> Result {
+        let mut regular = Vec::new();
+        for file @ Output { path, bytes, .. } in files {
             if path == Path::new(STANDARD_OUTPUT) {
-                report::print(bytes.as_ref())?;
+                report::print(bytes)?;
                 continue;
             }
-            let written = match fs::metadata(path) {
-                Ok(old) if self.is_input(path, &old) => {
+            match fs::metadata(path).ok() {
+                Some(old) if self.is_input(path, &old) => {
                     return Err(Failure::at(path, "this is an input, and is not overwritten"));
                 }
                 // A pipe or a device cannot be replaced, so it is written at once.
-                Ok(old) if !old.is_file() => fs::write(path, bytes),
-                _ => self.draft(path, bytes.as_ref()).map(|draft| drafts.push((draft, path))),
-            };
-            written.map_err(|error| Failure::at(path, error))?;
+                Some(old) if !old.is_file() => {
+                    fs::write(path, bytes).map_err(|error| Failure::at(path, error))?;
+                }
+                old => regular.push((file, old.map(|old| old.len()))),
+            }
+        }
+        let _until_no_draft_is_left = interrupts::put_off();
+        let mut drafts = Vec::new();
+        for (Output { path, kind, bytes }, old_length) in regular {
+            let failed = |error| Failure::at(path, error);
+            drafts.push((self.draft(path, bytes).map_err(failed)?, path));
+            if !self.taken.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone()) {
+                return Err(Failure::at(path, "two outputs have this name"));
+            }
+            if let Some(length) = old_length
+                && !kind.may_replace(path, length, bytes).map_err(failed)?
+            {
+                let kind = kind.name();
+                return Err(Failure::at(
+                    path,
+                    format_args!("this is not {kind}, and is not overwritten"),
+                ));
+            }
         }
         drafts.into_iter().try_for_each(|(draft, path)| {
             draft.move_to(path).map_err(|error| Failure::at(path, error))

@@ -95,6 +95,10 @@ impl Session<'_> {
     }
 
     fn fill(&mut self, draw: &BoundDraw, surface: &Surface) -> Result<()> {
+        // Without a pixel shader, nothing else looks at the time.
+        if self.settings.stop.load(std::sync::atomic::Ordering::Relaxed) {
+            return Err(Error::Job("the run was stopped".to_owned()));
+        }
         let bound = self.plan.main.shader(Stage::Pixel);
         let shader = bound.map(|bound| self.select(bound)).transpose()?;
         if bound.is_some_and(|bound| bound.reflection.inputs.iter().any(Varying::is_per_sample)) {

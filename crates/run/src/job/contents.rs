@@ -103,6 +103,21 @@ impl Contents {
         Self { zeros: Some(bytes), ..Self::default() }
     }
 
+    /// The bytes that loading will add to those in memory, as far as a look tells. What is over the limit or
+    /// missing is for loading to report.
+    pub(super) fn size_hint(&self, folder: &Path) -> usize {
+        let size = |file: &Source| match file {
+            Source::Path(path) => {
+                std::fs::metadata(folder.join(path)).map_or(0, |it| it.len() as usize)
+            }
+            Source::Bytes(bytes) => bytes.len(),
+        };
+        let pixels =
+            self.png.as_ref().and_then(|file| crate::picture::size(file.load(folder).ok()?));
+        let made = self.zeros.or(pixels).filter(|&count| count <= MOST_BYTES);
+        made.or_else(|| self.file.as_ref().map(size)).unwrap_or(0)
+    }
+
     /// The bytes. `name` is for errors, and a relative path starts from `folder`.
     pub fn load(&self, name: &str, folder: &Path) -> Result<Vec<u8>> {
         let mut given = [
@@ -132,15 +147,23 @@ pub(crate) fn zeros(name: &str, count: usize) -> Result<Vec<u8>> {
             "`{name}` would take {count} bytes, and the limit is 1 GiB"
         )));
     }
-    Ok(vec![0; count])
+    let mut bytes = Vec::new();
+    let short = |_| Error::Job(format!("memory is short of the {count} bytes of `{name}`"));
+    bytes.try_reserve_exact(count).map_err(short)?;
+    bytes.resize(count, 0);
+    Ok(bytes)
 }
 
 pub(crate) fn to_bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-/// A last, partial word is filled with zeros.
 pub(crate) fn to_words(bytes: &[u8]) -> Vec<u32> {
+    words(bytes).collect()
+}
+
+/// A last, partial word is filled with zeros.
+pub(crate) fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
     let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
-    bytes.chunks(size_of::<u32>()).map(word).collect()
+    bytes.chunks(size_of::<u32>()).map(word)
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use shadelift::reflection::{Comparison, Format};
 use shadelift::{Options, Stage};
+use shadelift_ir::json::unique_keys;
 
 #[cfg(test)]
 use super::schema::{Names, Object};
@@ -129,6 +130,7 @@ pub struct DrawShader {
     pub options: Option<Options>,
     /// For a ready SPIR-V module.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "unique_keys")]
     pub bindings: Places,
 }
 

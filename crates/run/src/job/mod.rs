@@ -1,5 +1,6 @@
 //! The job format: shaders, their inputs and their right results, as JSON or built in code.
 
+mod admit;
 mod contents;
 mod draw;
 mod resources;
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use contents::{Contents, Source, back_half, front_half};
-pub(crate) use contents::{to_bytes, to_words, zeros};
+pub(crate) use contents::{to_bytes, to_words, words, zeros};
 pub use draw::{
     Attribute, BlendFactor, Depth, Draw, DrawShader, Face, IndexFormat, Indices, Stencil,
     StencilOperation, Topology,
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use shadelift::Options;
 use shadelift::options::{ConstantValue, Rdna2Options, Version};
 use shadelift::reflection::{OverrideSource, RuntimeValue};
+use shadelift_ir::json::unique_keys;
 
 use crate::{Error, Result};
 
@@ -50,6 +52,7 @@ pub struct Job {
     pub entry: Option<String>,
     /// For a ready SPIR-V module: the set and the binding of each resource.
     #[serde(skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "unique_keys")]
     pub bindings: Places,
     #[serde(skip_serializing_if = "is_default")]
     pub workgroups: Option<[u32; 3]>,
@@ -58,6 +61,7 @@ pub struct Job {
     pub workgroup_size: Option<[u32; 3]>,
     #[serde(skip_serializing_if = "is_default")]
     #[cfg_attr(test, schemars(with = "BTreeMap<u32, Any>"))]
+    #[serde(deserialize_with = "unique_keys")]
     pub constants: BTreeMap<u32, ConstantValue>,
     #[serde(skip_serializing_if = "is_default")]
     #[cfg_attr(test, schemars(with = "Option<Object>"))]
@@ -77,9 +81,13 @@ pub struct Job {
     /// In place of `shader` and `workgroups`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draw: Option<Draw>,
+    #[serde(deserialize_with = "unique_keys")]
     pub buffers: BTreeMap<String, Buffer>,
+    #[serde(deserialize_with = "unique_keys")]
     pub textures: BTreeMap<String, Texture>,
+    #[serde(deserialize_with = "unique_keys")]
     pub samplers: BTreeMap<String, Sampler>,
+    #[serde(deserialize_with = "unique_keys")]
     pub expect: BTreeMap<String, Expected>,
     /// What relative paths start from.
     #[serde(skip)]

@@ -176,7 +176,11 @@ impl Sampler {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Expected {
-    /// The words are `f32`, and each may be off by `tolerance * max(1, abs(expected))`.
+    /// What the numbers are, for the tolerance. The default is the format of the buffer or texture.
+    #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, schemars(with = "Option<Names<Format>>"))]
+    pub format: Option<Format>,
+    /// Each number may be off by `tolerance * max(1, abs(expected))`.
     #[serde(skip_serializing_if = "is_default")]
     pub tolerance: Option<f64>,
     #[serde(flatten)]

@@ -15,8 +15,9 @@ use worker::{Report, Worker};
 
 use crate::arguments::{DeviceArguments, OptionArguments, Via};
 use crate::files::inputs::{Input, Search, Unit};
+use crate::files::kinds::Kind;
 use crate::files::names::with_suffix;
-use crate::files::outputs::Outputs;
+use crate::files::outputs::{Output, Outputs};
 use crate::report::{Batch, Failure, Result};
 
 #[derive(clap::Args)]
@@ -65,12 +66,18 @@ const TIME_LIMITS_FOR_A_SHADER: u32 = 4;
 pub fn run(arguments: &Arguments) -> Result {
     let options = arguments.options.load()?;
     let kinds = if arguments.via.is_empty() { BUILT_DEVICES } else { &arguments.via };
+    if kinds.iter().all(|&via| via == Via::Interpreter) && !arguments.device.lowers() {
+        return Err(Failure::Usage(
+            "the interpreter would be compared with itself: give `--host` or `--subgroup-size`"
+                .to_owned(),
+        ));
+    }
     let mut devices =
         kinds.iter().map(|&via| arguments.device.open(via)).collect::<Result<Vec<_>>>()?;
     let (inputs, failures) = Search { options: &options, entries: &arguments.entries, scan: false }
         .run(&arguments.inputs);
-    let outputs =
-        Outputs::sparing(inputs.iter().map(|input| &input.path).chain(&arguments.options.file));
+    let spared = inputs.iter().map(|input| &input.path).chain(&arguments.options.file);
+    let outputs = Outputs::sparing(spared.chain(&arguments.device.host.profile));
     let units = inputs.iter().flat_map(|input| input.units.iter().map(move |unit| (input, unit)));
     let verifier = Verifier { arguments, options: &options, outputs, units: units.collect() };
     if arguments.worker {
@@ -94,7 +101,12 @@ pub fn run(arguments: &Arguments) -> Result {
          their first inputs",
         tally.retried.into_inner()
     ));
-    batch.finish("passed", &format!(", {inconclusive} inconclusive"))
+    let has_no_verdict = inconclusive > 0 && inconclusive == verifier.units.len();
+    if has_no_verdict {
+        batch.say("error: every shader was inconclusive, so nothing was checked");
+    }
+    batch.finish("passed", &format!(", {inconclusive} inconclusive"))?;
+    if has_no_verdict { Err(Failure::Reported) } else { Ok(()) }
 }
 
 #[derive(Default)]
@@ -190,10 +202,12 @@ fn describe(failure: Failure) -> String {
 
 fn save(mut job: Job, stem: &Path, outputs: &Outputs) -> Result<PathBuf> {
     let shaders = job.detach_shaders(&stem.file_name().unwrap_or_default().to_string_lossy());
-    let mut files: Vec<_> =
-        shaders.into_iter().map(|(name, bytes)| (stem.with_file_name(name), bytes)).collect();
+    let mut files: Vec<_> = shaders
+        .into_iter()
+        .map(|(name, bytes)| Output { path: stem.with_file_name(name), kind: Kind::Shader, bytes })
+        .collect();
     let path = with_suffix(stem, ".json");
-    files
-        .push((path.clone(), serde_json::to_vec(&job).map_err(|error| Failure::at(&path, error))?));
+    let bytes = serde_json::to_vec(&job).map_err(|error| Failure::at(&path, error))?;
+    files.push(Output { path: path.clone(), kind: Kind::Job, bytes });
     outputs.write(&files).map(|()| path)
 }

@@ -149,7 +149,10 @@ impl Reference {
             let would_hide =
                 differences.any(|&(_, actual, expected)| agree(actual, expected, Some(TOLERANCE)));
             let tolerance = (is_rounded && !would_hide).then_some(TOLERANCE);
-            (name.clone(), Expected { contents: Contents::bytes(&bytes[..]), tolerance })
+            (
+                name.clone(),
+                Expected { contents: Contents::bytes(&bytes[..]), tolerance, format: None },
+            )
         };
         self.plain.contents.iter().filter(|(name, _)| !self.is_racy(name)).map(expected).collect()
     }
