@@ -127,6 +127,14 @@ fn encode_channel(builder: &mut Builder, number: Number, bits: u32, value: Value
             let count = rounded(builder, value, 1);
             clamp_signed(builder, count, !signed_limit, signed_limit)
         }
+        // Only here do ties to even differ from ties away from zero, which RDNA2 was measured to take.
+        Number::Snorm if bits == 2 => {
+            let [low, high] = [-0.5, 0.5].map(|tie| builder.f32(tie));
+            let [is_low, is_high] = [(value, low), (high, value)]
+                .map(|(left, right)| builder.binary(Op::FLessEqual, left, right));
+            let count = builder.resize(Type::B32, is_high);
+            builder.replace_if(is_low, u32::MAX.into(), count)
+        }
         Number::Snorm => {
             let count = rounded(builder, value, signed_limit);
             clamp_signed(builder, count, signed_limit.wrapping_neg(), signed_limit)

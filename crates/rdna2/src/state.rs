@@ -134,7 +134,16 @@ pub(crate) enum Rounding {
     TowardZero,
 }
 
+impl Rounding {
+    /// Whether an overflow in `direction`, which is up or down, gives infinity.
+    pub(crate) fn may_reach(self, direction: Self) -> bool {
+        self == Self::NearestEven || self == direction
+    }
+}
+
 impl Mode {
+    pub(crate) const ROUNDING: u32 = 0xf;
+    pub(crate) const SINGLE_DENORMALS: u32 = 0x30;
     pub(crate) const FLOAT_MODE: u32 = 0xff;
     pub(crate) const DX10_CLAMP: u32 = 1 << 8;
     pub(crate) const IEEE: u32 = 1 << 9;
@@ -155,14 +164,12 @@ impl Mode {
         [NearestEven, Up, Down, TowardZero][self.choice(0, width) as usize]
     }
 
-    /// Whether denormal sources, results or both are flushed.
-    pub(crate) fn flushes(self, width: Width) -> bool {
-        self.choice(4, width) != 3
+    pub(crate) fn flushes_sources(self, width: Width) -> bool {
+        self.choice(4, width) & 1 == 0
     }
 
-    /// Whether only sources or only results are flushed.
-    pub(crate) fn flushes_one_way(self, width: Width) -> bool {
-        matches!(self.choice(4, width), 1 | 2)
+    pub(crate) fn flushes_results(self, width: Width) -> bool {
+        self.choice(4, width) & 2 == 0
     }
 
     pub(crate) fn set(&mut self, mask: u32, bits: u32) {

@@ -9,13 +9,14 @@ use super::fetches::Index;
 use super::graph::{Graph, Unknown, depends};
 use super::jumps::OwnBytes;
 use super::{Fact, Findings};
-use crate::WaveSize;
+use crate::container::SCRATCH_MARK;
 use crate::decode::{Alu, Fields, Image, Instruction, Operand, ScalarMemory, register};
 use crate::opcodes::{Access, LaneOperation, Meaning, Texel, Type};
 use crate::resources::plan::{Plan, input};
 use crate::semantics::address::{code_address_plus, scalar_address, scalar_buffer};
-use crate::semantics::scalar::{MODE, PRIVATE_APERTURE, REGISTER_COUNT, SCC, ScalarUnit, Words};
+use crate::semantics::scalar::{MODE, REGISTER_COUNT, SCC, ScalarUnit, Words};
 use crate::state::Mode;
+use crate::{Target, WaveSize};
 
 /// A lane of a vector register that holds a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -104,6 +105,10 @@ pub(super) struct Wave<'a> {
 impl ScalarUnit for Wave<'_> {
     fn builder(&mut self) -> &mut Builder {
         self.graph.builder
+    }
+
+    fn target(&self) -> Target {
+        self.origin.state.target
     }
 
     fn wave_size(&self) -> WaveSize {
@@ -217,7 +222,7 @@ impl Wave<'_> {
     pub(super) fn descriptor(&mut self, first: u8) -> Option<Fact> {
         let words = [0, 1, 2, 3].map(|index| self.scalar(first, index));
         if self.origin.program.kernel.is_some()
-            && self.graph.builder.as_constant(words[1]) == Some(PRIVATE_APERTURE.into())
+            && self.graph.builder.as_constant(words[1]) == Some(SCRATCH_MARK.into())
         {
             return Some(Fact::Scratch);
         }

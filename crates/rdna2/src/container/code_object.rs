@@ -7,13 +7,14 @@ use super::bytes::Bytes;
 use super::elf::{Elf, Symbol, section_kind};
 use super::{Program, Segment, metadata};
 use crate::decode::Word;
-use crate::semantics::scalar::PRIVATE_APERTURE;
 use crate::state::{State, compute_register};
 use crate::{Target, WaveSize};
 
 pub(super) const MACHINE: u64 = 224;
 /// For a kernel that allows more.
 const USUAL_KERNEL_THREADS: u32 = 256;
+/// Word 1 of the descriptor that a kernel is given for scratch memory, by which it is known again.
+pub(crate) const SCRATCH_MARK: u32 = 0x2000_0000;
 const METADATA_NOTE: u32 = 32;
 const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
 
@@ -40,7 +41,7 @@ impl KernelInputs {
     /// address, and the wave at offset zero in it.
     pub(crate) fn fixed_registers(&self, state: &State) -> impl Iterator<Item = (u8, u32)> + use<> {
         let descriptor =
-            self.scratch_descriptor.map(|first| (first..).zip([0, PRIVATE_APERTURE, 0, 0]));
+            self.scratch_descriptor.map(|first| (first..).zip([0, SCRATCH_MARK, 0, 0]));
         let size = self.scratch_size.map(|number| (number, state.scratch_bytes));
         descriptor.into_iter().flatten().chain(size).chain([(state.first_free_sgpr(), 0)])
     }

@@ -16,7 +16,7 @@ use shadelift_ir::{Error, Result};
 use crate::Options;
 use crate::state::State;
 use bytes::Bytes;
-pub(crate) use code_object::KernelInputs;
+pub(crate) use code_object::{KernelInputs, SCRATCH_MARK};
 use elf::Elf;
 use halves::Back;
 pub use halves::join_halves;

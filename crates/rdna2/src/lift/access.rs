@@ -1,13 +1,12 @@
 //! Loads, stores and atomic operations, once an instruction has worked out where they go.
 
-use shadelift_ir::{
-    AtomicOp, Builder, Flags, Op, Place, ResourceId, Type as Width, Value, VaryingId,
-};
+use shadelift_ir::{Builder, Flags, Op, Place, ResourceId, Type as Width, Value, VaryingId};
 
 use super::Wave;
+use super::atomics::Atomic;
 use super::format::Format;
 use crate::decode::Cache;
-use crate::opcodes::{Access, Opcode, Part, Type, Update};
+use crate::opcodes::{Access, Opcode, Part, Type};
 use crate::semantics::scalar::{joined, parted};
 
 /// Up to four words. The rest are absent.
@@ -138,13 +137,8 @@ impl Location {
     }
 
     /// Gives the old value. `words` holds the operand, and then the second operand if there is one.
-    pub(super) fn atomic(
-        &self,
-        builder: &mut Builder,
-        update: Update,
-        kind: Type,
-        words: Data,
-    ) -> Data {
+    pub(super) fn atomic(&self, builder: &mut Builder, atomic: Atomic, words: Data) -> Data {
+        let kind = atomic.kind;
         let [operand, second] = match kind.bits() {
             64 => [0, 2].map(|first| joined(builder, [words[first], words[first + 1]])),
             _ => [words[0], words[1]],
@@ -152,99 +146,13 @@ impl Location {
         let this = self.steered_whole(builder, kind.bits() / 8, 1);
         let (fits, zero) = (this.fits(builder, kind.bits() / 8), builder.constant(kind.width(), 0));
         let place = Place { flags: self.place.flags.only(Flags::NON_UNIFORM), ..this.place };
-        let old = builder.guarded(fits, zero, |builder| match native_atomic(update, kind) {
-            Some(op) => {
-                let second = if op.operand_count() == 2 { second } else { Value::NONE };
+        let old = builder.guarded(fits, zero, |builder| {
+            atomic.perform(builder, [operand, second], |builder, op, [operand, second]| {
                 builder.atomic(op, place, kind.width(), operand, second)
-            }
-            None => atomic_by_retrying(builder, update, [operand, second], |builder, new, old| {
-                builder.atomic(AtomicOp::CompareExchange, place, kind.width(), new, old)
-            }),
+            })
         });
         let [low, high] = parted(builder, old);
         [low, high, Value::NONE, Value::NONE]
-    }
-}
-
-pub(super) fn native_atomic(update: Update, kind: Type) -> Option<AtomicOp> {
-    let by_type = |float, signed, unsigned| match kind {
-        _ if kind.is_float() => float,
-        _ if kind.is_signed() => signed,
-        _ => unsigned,
-    };
-    Some(match update {
-        Update::Exchange => AtomicOp::Exchange,
-        Update::CompareExchange if !kind.is_float() => AtomicOp::CompareExchange,
-        Update::Add => by_type(AtomicOp::FAdd, AtomicOp::Add, AtomicOp::Add),
-        Update::Min => by_type(AtomicOp::FMin, AtomicOp::SMin, AtomicOp::UMin),
-        Update::Max => by_type(AtomicOp::FMax, AtomicOp::SMax, AtomicOp::UMax),
-        Update::Subtract => AtomicOp::Sub,
-        Update::SubtractClamped => AtomicOp::SubSaturate,
-        Update::And => AtomicOp::And,
-        Update::Or => AtomicOp::Or,
-        Update::Xor => AtomicOp::Xor,
-        Update::Increment => AtomicOp::IncrementWrap,
-        Update::Decrement => AtomicOp::DecrementWrap,
-        _ => return None,
-    })
-}
-
-/// `exchange` is given a new value and the one that it must replace, and gives the one that it found.
-pub(super) fn atomic_by_retrying(
-    builder: &mut Builder,
-    update: Update,
-    [operand, second]: [Value; 2],
-    exchange: impl FnOnce(&mut Builder, Value, Value) -> Value,
-) -> Value {
-    let width = builder.type_of(operand);
-    let guess = builder.constant(width, 0);
-    let seen = builder.variable(guess);
-    let retry = builder.begin_loop();
-    let old = builder.get(seen);
-    let new = updated(builder, update, old, operand, second);
-    let found = exchange(builder, new, old);
-    builder.set(seen, found);
-    // Out of range it finds zero, so that ends too.
-    let is_done = builder.equal(found, old);
-    builder.break_if(retry, is_done);
-    builder.end_loop();
-    builder.get(seen)
-}
-
-fn updated(
-    builder: &mut Builder,
-    update: Update,
-    old: Value,
-    operand: Value,
-    second: Value,
-) -> Value {
-    match update {
-        Update::CompareExchange => {
-            let is_equal = builder.binary(Op::FEqual, old, second);
-            builder.select(is_equal, operand, old)
-        }
-        Update::MaskOr => {
-            let kept = builder.not(operand);
-            let kept = builder.and(old, kept);
-            builder.or(kept, second)
-        }
-        Update::Wrap => {
-            let (lowered, raised) = (builder.sub(old, operand), builder.add(old, second));
-            let fits = builder.binary(Op::ULessEqual, operand, old);
-            builder.select(fits, lowered, raised)
-        }
-        Update::ExchangeMarked => {
-            let (old, new) = (builder.unpack(old), builder.unpack(operand));
-            let [low, high] = [0, 1].map(|index| {
-                let (is_marked, bare) = (
-                    builder.binary_with(Op::SLess, new[index], 0),
-                    builder.bits(new[index], 0, 31),
-                );
-                builder.select(is_marked, bare, old[index])
-            });
-            builder.pack(low, high)
-        }
-        _ => builder.sub(operand, old),
     }
 }
 
@@ -255,15 +163,10 @@ pub(super) struct Request {
     pub(super) kind: Type,
     pub(super) data: Data,
     pub(super) format: Option<Format>,
+    atomic: Option<Atomic>,
 }
 
 impl Request {
-    /// `data` are the registers after the address.
-    pub(super) fn new(opcode: &Opcode, access: Access, data: Data) -> Self {
-        let kind = opcode.result.or(opcode.sources.last().copied()).unwrap_or(Type::U32);
-        Self { access, kind, data, format: None }
-    }
-
     /// The bytes that are in range or out of it together, unless a format decides.
     pub(super) fn piece(&self) -> Option<u32> {
         match self.access {
@@ -274,15 +177,15 @@ impl Request {
     }
 
     pub(super) fn perform(&self, builder: &mut Builder, location: &Location) -> Data {
+        if let Some(atomic) = self.atomic {
+            return location.atomic(builder, atomic, self.data);
+        }
         match (self.access, &self.format) {
             (Access::LoadFormat(count, part), Some(format)) => {
                 return format.load(builder, location, count, part);
             }
             (Access::StoreFormat(count, part), Some(format)) => {
                 format.store(builder, location, count, part, self.data)
-            }
-            (Access::Atomic(update), _) => {
-                return location.atomic(builder, update, self.kind, self.data);
             }
             (access, _) if access.only_reads() => return location.load(builder, self.kind),
             (access, _) => {
@@ -330,6 +233,16 @@ pub(super) fn choose(
 }
 
 impl Wave<'_, '_> {
+    /// `data` are the registers after the address.
+    pub(super) fn request(&mut self, opcode: &Opcode, access: Access, data: Data) -> Request {
+        let kind = opcode.result.or(opcode.sources.last().copied()).unwrap_or(Type::U32);
+        let atomic = match access {
+            Access::Atomic(update) => Some(self.atomic(update, kind)),
+            _ => None,
+        };
+        Request { access, kind, data, format: None, atomic }
+    }
+
     /// What `body` gives in the active lanes. In the others it does not run, and gives anything.
     pub(super) fn when_active(&mut self, body: impl FnOnce(&mut Builder) -> Data) -> Data {
         let active = self.active();

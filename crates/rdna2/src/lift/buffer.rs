@@ -6,8 +6,9 @@
 use shadelift_ir::{Builder, Error, Op, ResourceId, Result, Type as Width, Value};
 
 use super::Wave;
-use super::access::{BEYOND, Location, Request};
-use super::format::Format;
+use super::access::{BEYOND, Location};
+use super::format::{Format, own_selects};
+use crate::Target;
 use crate::analysis::Fact;
 use crate::decode::Buffer;
 use crate::opcodes::{Access, Meaning, Opcode, Type};
@@ -132,6 +133,36 @@ impl Descriptor {
         Location { room, parts: Some((base, own_offset)), ..location }
     }
 
+    /// As [`Self::address`] on the console, where an access of words ignores the address's two low bits.
+    fn word_address(
+        &self,
+        builder: &mut Builder,
+        index: Value,
+        (vector_offset, own_offset): (Value, u32),
+        scalar_offset: Value,
+        piece: Option<u32>,
+    ) -> Location {
+        // The low bits of all the terms may carry into the word's number, so the vector offset takes them.
+        let stride = self.field(builder, 1, descriptor::STRIDE);
+        let is_swizzled = self.field(builder, 1, descriptor::SWIZZLE);
+        let (record, is_linear) = (builder.mul(index, stride), builder.is_zero(is_swizzled));
+        let (record, own) = (builder.keep_if(is_linear, record), builder.u32(own_offset));
+        let start = builder.resize(Width::B32, self.start);
+        let low = [start, record, scalar_offset, own].map(|term| builder.bits(term, 0, 2));
+        let sum = low.into_iter().fold(vector_offset, |sum, bits| builder.add(sum, bits));
+        let [vector_offset, scalar_offset] =
+            [sum, scalar_offset].map(|term| builder.binary_with(Op::And, term, !3));
+        let whole = Self { start: builder.binary_with(Op::And, self.start, !3), ..*self };
+        let offsets = (vector_offset, own_offset & !3);
+        let mut location = whole.address(builder, index, offsets, scalar_offset, piece);
+        if builder.as_constant(low[1]) != Some(0) {
+            let offset = builder.binary_with(Op::And, location.place.offset, !3);
+            (location.place.offset, location.parts) = (offset, None);
+        }
+        location.place.alignment = location.place.alignment.max(4);
+        location
+    }
+
     /// The four rules of `OOB_SELECT`.
     fn room(
         &self,
@@ -236,7 +267,8 @@ impl Wave<'_, '_> {
         fact: Option<Fact>,
     ) -> Result<()> {
         let Meaning::Memory(access) = opcode.meaning else { return Ok(()) };
-        let mut request = Request::new(opcode, access, self.data_words(opcode, fields.data));
+        let data = self.data_words(opcode, fields.data);
+        let mut request = self.request(opcode, access, data);
         let mut addresses = self
             .vector_words(
                 fields.address,
@@ -266,7 +298,12 @@ impl Wave<'_, '_> {
             let index = self.builder.add(index, addend);
             let (offsets, attribute) = ((offset, fields.offset.into()), self.fetched_attribute());
             let piece = request.piece().filter(|_| attribute.is_none());
-            let location = descriptor.address(self.builder, index, offsets, scalar_offset, piece);
+            let location = match piece {
+                Some(4..) if self.target() == Target::Gfx1013 => {
+                    descriptor.word_address(self.builder, index, offsets, scalar_offset, piece)
+                }
+                _ => descriptor.address(self.builder, index, offsets, scalar_offset, piece),
+            };
             Location { attribute, ..location.cached(fields.cache) }
         };
         let words = self.when_active(|builder| request.perform(builder, &location));
@@ -274,9 +311,6 @@ impl Wave<'_, '_> {
             self.deliver_to_lds(fields.offset.into(), words[0]);
         } else if access.only_reads() || fields.cache.coherent {
             self.deliver(access, fields.data, words);
-        }
-        if let Some(result) = opcode.result.filter(|_| fields.status && access.only_reads()) {
-            self.report_resident(fields.data, result.registers());
         }
         Ok(())
     }
@@ -286,7 +320,7 @@ impl Wave<'_, '_> {
         match own {
             Some(number) => Format {
                 number: builder.u32(number.into()),
-                selects: builder.constant(Width::B32, descriptor::IDENTITY_SELECTS.into()),
+                selects: builder.u32(own_selects(number.into())),
             },
             None => Format {
                 number: descriptor.field(builder, 3, descriptor::FORMAT),

@@ -4,7 +4,7 @@ use shadelift_ir::interface::Stage;
 use shadelift_ir::{AtomicOp, Error, Op, Type as Width, Value};
 
 use super::Wave;
-use super::access::{Data, Location, NO_DATA, Request};
+use super::access::{Data, Location, NO_DATA};
 use super::buffer::remainder;
 use crate::decode::{DataShare, Word, register};
 use crate::opcodes::{Access, Meaning, Opcode, Type, Update};
@@ -110,11 +110,8 @@ impl Wave<'_, '_> {
         } else {
             self.vector_word(fields.sources[0], 0)
         };
-        let mut request = Request::new(
-            opcode,
-            access,
-            self.shared_data(opcode, fields, usize::from(!is_by_lane)),
-        );
+        let data = self.shared_data(opcode, fields, usize::from(!is_by_lane));
+        let mut request = self.request(opcode, access, data);
         if access == Access::Atomic(Update::CompareExchange) {
             // Here alone the value to compare with comes first.
             let count = request.kind.registers() as usize;
@@ -141,6 +138,11 @@ impl Wave<'_, '_> {
         let data = [1, 2].map(|index| {
             self.vector_words(fields.sources[index], if has_data { kind.registers() } else { 0 })
         });
+        // A write whose offsets are equal has only its first datum.
+        let [first, second] = fields.offset.to_le_bytes();
+        let locations =
+            &locations[..if opcode.result.is_none() && first == second { 1 } else { 2 }];
+        let exchange = self.atomic(Update::Exchange, kind);
         let words = self.when_active(|builder| {
             let mut words = NO_DATA;
             for ((location, data), results) in
@@ -148,9 +150,9 @@ impl Wave<'_, '_> {
             {
                 match opcode.result {
                     None => location.store(builder, kind, data),
-                    Some(_) if has_data => results.copy_from_slice(
-                        &location.atomic(builder, Update::Exchange, kind, data)[..count],
-                    ),
+                    Some(_) if has_data => {
+                        results.copy_from_slice(&location.atomic(builder, exchange, data)[..count])
+                    }
                     Some(_) => results.copy_from_slice(&location.load(builder, kind)[..count]),
                 }
             }
@@ -174,7 +176,8 @@ impl Wave<'_, '_> {
         let [target, source] =
             [address, other].map(|address| self.shared_location(fields.global, address, 0, kind));
         let operand = self.when_active(|builder| source.load(builder, kind));
-        self.when_active(|builder| target.atomic(builder, update, kind, operand));
+        let atomic = self.atomic(update, kind);
+        self.when_active(|builder| target.atomic(builder, atomic, operand));
     }
 
     /// `ds_append` and `ds_consume`: one lane moves the counter, and all get its old value.

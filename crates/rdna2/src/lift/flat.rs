@@ -3,16 +3,17 @@
 use shadelift_ir::{Builder, Op, Type as Width, Value};
 
 use super::Wave;
-use super::access::{Location, Request, choose};
+use super::access::{Location, choose};
 use crate::decode::{Flat, Instruction, Operand};
 use crate::opcodes::{Access, Family, Meaning, Type};
-use crate::semantics::scalar::{PRIVATE_APERTURE, SHARED_APERTURE, ScalarUnit, joined};
+use crate::semantics::scalar::{ScalarUnit, apertures, joined};
 
 impl Wave<'_, '_> {
     pub(super) fn flat(&mut self, instruction: &Instruction, fields: &Flat) {
         let opcode = instruction.opcode;
         let Meaning::Memory(access) = opcode.meaning else { return };
-        let request = Request::new(opcode, access, self.data_words(opcode, fields.data));
+        let data = self.data_words(opcode, fields.data);
+        let request = self.request(opcode, access, data);
         let is_scratch = instruction.family == Family::Scratch;
         let address =
             self.flat_address(fields, access, if is_scratch { Type::U32 } else { Type::U64 });
@@ -65,14 +66,13 @@ impl Wave<'_, '_> {
         let shared = (state.lds_bytes != 0).then(|| self.lds());
         let private = (state.scratch_bytes != 0).then(|| self.scratch());
         let [low, high] = self.builder.unpack(global.place.offset);
-        [(shared, SHARED_APERTURE), (private, PRIVATE_APERTURE)].map(|(resource, aperture)| {
-            match resource {
-                Some(resource) => (
-                    self.builder.binary_with(Op::Equal, high, aperture.into()),
-                    Location::new(resource, low, 1),
-                ),
-                None => (self.builder.constant(Width::B1, 0), global),
-            }
+        let [first, second] = apertures(self.target());
+        [(shared, first), (private, second)].map(|(resource, aperture)| match resource {
+            Some(resource) => (
+                self.builder.binary_with(Op::Equal, high, aperture.into()),
+                Location::new(resource, low, 1),
+            ),
+            None => (self.builder.constant(Width::B1, 0), global),
         })
     }
 }

@@ -5,6 +5,7 @@ use shadelift_ir::{Builder, Flags, Op, Routine, Type as Width, Value, texel};
 
 use super::access::{Data, Location, NO_DATA, choose};
 use crate::opcodes::{Part, Type};
+use crate::resources::descriptor::IDENTITY_SELECTS;
 use crate::semantics::{any_set, half, join_halves};
 
 const NUMBERS: [Number; 7] = [
@@ -51,6 +52,12 @@ pub(super) fn layout(number: u32) -> Option<Layout> {
 
 pub(crate) fn buffer_format_bytes(number: u32) -> Option<u32> {
     layout(number).map(|layout| layout.bytes())
+}
+
+/// The selects of an instruction with its own format: each channel in its place, and zero for those it lacks.
+pub(super) fn own_selects(number: u32) -> u32 {
+    let channels = layout(number).map_or(0, |layout| layout.channels());
+    IDENTITY_SELECTS & ((1 << (3 * channels)) - 1)
 }
 
 /// Something that depends on the format. It gives zeros for a number that is no format.

@@ -14,7 +14,7 @@ use shadelift_ir::{
 use super::Wave;
 use super::pixel::Inputs;
 use crate::decode::{Alu, Extension, Operand, Word};
-use crate::opcodes::{InterpolationStep, Opcode, Part, Type};
+use crate::opcodes::{InterpolationStep, Opcode, Operation, Part, Type};
 use crate::semantics::scalar::ScalarUnit;
 use crate::semantics::{Calculator, half};
 
@@ -101,9 +101,11 @@ impl Wave<'_, '_> {
         let result = opcode.result.unwrap_or(Type::F32);
         let mode = self.mode.unwrap_or(analysis.state.mode);
         let value = self.builder.convert(Op::FConvert, result.width(), value);
-        let mut calculator =
-            Calculator { builder: self.builder, source: Type::F32, result, clamp: alu.clamp, mode };
-        let value = calculator.finish_float(value, alu.output_scale, [Value::NONE; 3]);
+        let mut calculator = Calculator::floats(self.builder, [Type::F32, result], mode, false);
+        calculator.clamp = alu.clamp;
+        let value = if result == Type::F16 { calculator.flushed_result(value) } else { value };
+        let value =
+            calculator.finish_float(Operation::Move, [Value::NONE; 3], value, alu.output_scale);
         let value = self.with_part(
             destination,
             if result == Type::F16 { Part::Low } else { Part::Whole },
@@ -211,6 +213,13 @@ impl Wave<'_, '_> {
         }
         None
     }
+}
+
+/// Whether `value` is a derivative or a product with one, which may move a barycentric within its pixel.
+pub(super) fn is_slope(function: &Function, value: Value) -> bool {
+    let factors =
+        function.operands_of(value, Op::FMul).map_or([value; 2], |[left, right, _]| [left, right]);
+    factors.iter().any(|&it| function.definition(it).is_some_and(|made| made.op.is_derivative()))
 }
 
 /// What the active lanes wrote, if `value` is a vector write under a mask.

@@ -6,6 +6,7 @@
 //! back into ordinary branches wherever no instruction can tell the difference.
 
 mod access;
+mod atomics;
 mod buffer;
 mod data_share;
 mod entry;
@@ -25,11 +26,11 @@ mod stages;
 mod vector;
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::interface::{NoteKind, Stage, Varying};
+use shadelift_ir::interface::{Stage, Varying};
 use shadelift_ir::options::Feature;
 use shadelift_ir::structure::{self, Structure};
 use shadelift_ir::{
-    BarrierScope, Builder, Error, ErrorKind, Flags, Host, Op, Result, Shader, Type as Width, Value,
+    BarrierScope, Builder, Error, ErrorKind, Host, Op, Result, Shader, Type as Width, Value,
     Variable,
 };
 
@@ -107,6 +108,7 @@ impl Analysis {
             form,
             key,
             host,
+            is_strict: options.strict,
             pixel_inputs: options.rdna2.as_ref().map_or(&[], |own| &own.pixel_inputs),
             // Without device addresses, pointers reach a copy of memory that a binding would not see.
             binds_buffers: !uses_pointers || host.has(Feature::DeviceAddresses),
@@ -139,6 +141,7 @@ struct Emission<'a> {
     form: Form,
     key: &'a Key,
     host: &'a Host,
+    is_strict: bool,
     pixel_inputs: &'a [Varying],
     binds_buffers: bool,
     scalars: [Variable; REGISTER_COUNT],
@@ -159,7 +162,7 @@ impl structure::Lifter for Emission<'_> {
         let analysis = self.analysis;
         let block = &analysis.blocks[block as usize];
         let mut wave = Wave::new(builder, self);
-        wave.set_mode(block.mode);
+        wave.mode = block.mode;
         let mut choice = Value::NONE;
         for (line, fact) in block.lines_and_facts(&analysis.code) {
             wave.builder.origin = line.instruction.offset;
@@ -200,22 +203,11 @@ impl<'a, 'b> Wave<'a, 'b> {
         matches!(self.stage(), Stage::Vertex | Stage::Domain)
     }
 
-    fn set_mode(&mut self, mode: Option<Mode>) {
-        self.mode = mode;
-        if mode.is_some_and(|mode| {
-            mode.flushes_one_way(Width::B32) || mode.flushes_one_way(Width::B16)
-        }) {
-            let message = "the mode flushes denormals only in sources or only in results, and both are flushed";
-            self.builder.note(NoteKind::Approximation, message);
-        }
-    }
-
     /// For a branch, gives what chooses among the block's successors.
     fn line(&mut self, block: &Block, line: &Line, fact: Option<Fact>) -> Result<Value> {
         let instruction = &line.instruction;
         self.probe(instruction.offset);
-        let flushes = self.mode.is_some_and(|mode| mode.flushes(Width::B32));
-        self.builder.float_flags = Flags::KEEP_NAN | Flags::FLUSH.when(flushes);
+        self.builder.float_flags = self.mode.unwrap_or(Mode(Mode::FLOAT_MODE)).flags(true);
         match (instruction.opcode.meaning, &instruction.fields) {
             (Meaning::Flow(control), Fields::Alu(alu)) => {
                 let is_indirect = matches!(control, Control::JumpIndirect | Control::CallIndirect);
@@ -246,7 +238,7 @@ impl<'a, 'b> Wave<'a, 'b> {
             (_, Fields::Alu(alu)) if instruction.family.is_scalar_alu() => {
                 self.execute_scalar(instruction, alu)?;
                 if let Some(Fact::Mode(mode)) = fact {
-                    self.set_mode(mode);
+                    self.mode = mode;
                 }
             }
             (Meaning::Lane(operation), Fields::Alu(alu)) => {

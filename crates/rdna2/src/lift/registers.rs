@@ -4,13 +4,13 @@ use shadelift_ir::interface::BuiltIn;
 use shadelift_ir::{Builder, Error, Op, Type as Width, Value, Variable};
 
 use super::Wave;
-use crate::WaveSize;
 use crate::decode::{Operand, register};
 use crate::opcodes::{Part, Type};
 use crate::resources::plan::input;
 use crate::semantics::address::code_address_plus;
 use crate::semantics::insert;
 use crate::semantics::scalar::{SCC, ScalarUnit, Words};
+use crate::{Target, WaveSize};
 
 /// Registers start with any contents, so a path that has not set one adds nothing to a phi.
 pub(super) fn declare_scalar(builder: &mut Builder, number: usize) -> Variable {
@@ -23,6 +23,10 @@ pub(super) fn declare_scalar(builder: &mut Builder, number: usize) -> Variable {
 impl ScalarUnit for Wave<'_, '_> {
     fn builder(&mut self) -> &mut Builder {
         self.builder
+    }
+
+    fn target(&self) -> Target {
+        self.program.analysis.state.target
     }
 
     fn wave_size(&self) -> WaveSize {

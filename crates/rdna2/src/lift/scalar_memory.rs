@@ -4,7 +4,7 @@ use shadelift_ir::interface::BuiltIn;
 use shadelift_ir::{Builder, Op, Type as Width, Value};
 
 use super::Wave;
-use super::access::{Data, Location, NO_DATA, Request, choose};
+use super::access::{Data, Location, NO_DATA, choose};
 use super::buffer::remainder;
 use crate::analysis::Fact;
 use crate::decode::ScalarMemory;
@@ -38,7 +38,7 @@ impl Wave<'_, '_> {
         let data = [0, 1, 2, 3].map(|index| {
             if index < data_count { self.scalar(fields.data, index) } else { Value::NONE }
         });
-        let request = Request::new(opcode, access, data);
+        let request = self.request(opcode, access, data);
         if count == 0 {
             // Every lane stores the same words, so each sees them afterwards.
             request.perform(self.builder, &location);
@@ -101,7 +101,7 @@ impl Wave<'_, '_> {
                 let address = self.builder.add(first, offset);
                 self.note_table_load(load, address);
             }
-            let piece = Request::new(opcode, access, NO_DATA).piece().unwrap_or(4);
+            let piece = self.request(opcode, access, NO_DATA).piece().unwrap_or(4);
             let terms = [offset, self.builder.u32(0)];
             let location = descriptor.locate_in_binding(self.builder, terms, piece);
             let checked = || {

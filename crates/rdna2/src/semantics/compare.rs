@@ -6,7 +6,20 @@ use super::{Calculator, any_set, bit_is_set};
 use crate::opcodes::Condition;
 
 impl Calculator<'_> {
-    pub(crate) fn compare(&mut self, condition: Condition, left: Value, right: Value) -> Value {
+    /// As [`Self::compare`], on floats as the mode sees them.
+    pub(crate) fn compare_flushed(
+        &mut self,
+        condition: Condition,
+        left: Value,
+        right: Value,
+    ) -> Value {
+        let flushes = self.source.is_float() && condition != Condition::Class;
+        let [left, right] =
+            [left, right].map(|it| if flushes { self.flushed_source(it) } else { it });
+        self.compare(condition, left, right)
+    }
+
+    pub(super) fn compare(&mut self, condition: Condition, left: Value, right: Value) -> Value {
         let is_float = self.source.is_float();
         let (equal, less, less_or_equal) = if is_float {
             (Op::FEqual, Op::FLess, Op::FLessEqual)

@@ -5,6 +5,7 @@ use shadelift_ir::{Op, Type as Width, Value};
 use super::compare::is_nan;
 use super::{Calculator, Sources, field};
 use crate::opcodes::Operation;
+use crate::state::Rounding;
 
 impl Calculator<'_> {
     pub(super) fn conversion(&mut self, operation: Operation, sources: Sources) -> Option<Value> {
@@ -25,10 +26,16 @@ impl Calculator<'_> {
                     let ceiling = builder.unary(Op::FCeil, value);
                     floor = builder.select(rounds_up, ceiling, floor);
                 }
-                self.truncated(floor)
+                // Unlike other conversions, these take a NaN for the infinity of its sign.
+                let (is_nan, sign) = (is_nan(builder, value), builder.bits(value, 31, 1));
+                let limit = builder.binary_with(Op::Add, sign, i32::MAX as u64);
+                let number = self.truncated(floor);
+                self.builder.select(is_nan, limit, number)
             }
             Operation::ConvertTowardZero => {
-                builder.convert(Op::FToHalfTowardZero, Width::B16, value)
+                let half = builder.convert(Op::FToHalfTowardZero, Width::B16, value);
+                let half = self.flushed_result(half);
+                self.with_converted_nan(value, half)
             }
             Operation::ConvertSixteenths => {
                 let sixteenths = field(builder, value, 0, 4, true);
@@ -42,7 +49,12 @@ impl Calculator<'_> {
             }
             Operation::Normalize => self.normalized(value),
             Operation::InsertFloatAsByte => {
-                let rounded = builder.unary(Op::FRoundEven, value);
+                let op = match self.mode.rounding(Width::B32) {
+                    Rounding::NearestEven => Op::FRoundEven,
+                    Rounding::Up => Op::FCeil,
+                    Rounding::Down | Rounding::TowardZero => Op::FTrunc,
+                };
+                let rounded = builder.unary(op, value);
                 let number = builder.convert(Op::FToUnsigned, Width::B32, rounded);
                 let byte = builder.binary_with(Op::UMin, number, u8::MAX.into());
                 let (first, count) = (builder.binary_with(Op::Shl, second, 3), builder.u32(8));

@@ -8,7 +8,9 @@ use shadelift_ir::{Builder, Flags, Op, Place, Routine, Type as Width, Value, flo
 
 use super::bits::funnel;
 use super::compare::Classified;
-use super::float::{bias, power_of_two, scale, split};
+use super::denormals::flushed;
+use super::float::{bias, power_of_two, scale};
+use super::nan::invalid;
 use super::{Calculator, Sources};
 
 /// The first 1,201 bits of 2/π, highest first.
@@ -73,8 +75,9 @@ impl Calculator<'_> {
     pub(crate) fn division_scale(&mut self, sources: Sources) -> (Value, Value) {
         let routine =
             by_width!(self.source.width(), "division_scale", [T; 3], [T, Width::B1], scale_operand);
+        let sources = sources.map(|source| self.flushed_source(source));
         let [value, is_scaled] = self.builder.call(routine, &sources);
-        (value, is_scaled)
+        (self.flushed_result(value), is_scaled)
     }
 
     pub(crate) fn division_multiply_add(
@@ -90,11 +93,18 @@ impl Calculator<'_> {
             last_step
         );
         let [quotient] = self.builder.call(routine, &[left, right, addend, is_scaled]);
-        self.flushed(quotient)
+        // The routine keeps denormals, whatever the flags are here.
+        let flushes = self.mode.flushes_results(self.source.width());
+        let quotient = if flushes { flushed(self.builder, quotient) } else { quotient };
+        self.with_nan_of([left, right, addend], quotient)
     }
 
     pub(super) fn division_fixup(&mut self, sources: Sources) -> Value {
-        let sources = sources.map(|source| self.flushed(source));
+        let quotient = self.fixed_quotient(sources);
+        self.with_nan_of([sources[2], sources[1], Value::NONE], quotient)
+    }
+
+    fn fixed_quotient(&mut self, sources: Sources) -> Value {
         if self.source.bits() == 16 {
             return fixup(self.builder, sources);
         }
@@ -117,25 +127,24 @@ fn signed(builder: &mut Builder, number: i32) -> Value {
     builder.u32(number as u32)
 }
 
+/// The cases are those that were measured. They go by stored exponents, and differ from the guide's.
 fn scale_operand(builder: &mut Builder, parameters: &[Value]) {
     builder.float_flags = Flags::KEEP_NAN;
     let (operand, denominator, numerator) = (parameters[0], parameters[1], parameters[2]);
     let width = builder.type_of(operand);
-    let (huge_gap, tiny_numerator) = if width == Width::B64 { (768, 53) } else { (96, 23) };
+    let (far, tiny_numerator) = if width == Width::B64 { (768, 53) } else { (96, 24) };
     let [below, above] = [denominator, numerator].map(|value| Classified::new(builder, value));
-    let [below_exponent, above_exponent] =
-        [denominator, numerator].map(|value| split(builder, value)[1]);
+    let (below_exponent, above_exponent) = (below.exponent(builder), above.exponent(builder));
     let gap = builder.sub(above_exponent, below_exponent);
-    let limit = signed(builder, huge_gap);
+    let limit = signed(builder, far);
     let quotient_is_huge = builder.binary(Op::SLessEqual, limit, gap);
-    let quotient_is_tiny = builder.binary_with(Op::SLessEqual, gap, (1 - bias(width)) as u64);
-    let limit = signed(builder, bias(width));
+    let quotient_is_tiny = builder.binary_with(Op::SLessEqual, gap, -far as u64);
+    let limit = signed(builder, 2 * bias(width) - 1);
     let inverse_is_tiny = builder.binary(Op::SLessEqual, limit, below_exponent);
     let both_are_tiny = builder.and(inverse_is_tiny, quotient_is_tiny);
-    let stored = above.exponent(builder);
-    let numerator_is_tiny = builder.binary_with(Op::ULessEqual, stored, tiny_numerator);
-    let [is_denominator, is_numerator] =
-        [denominator, numerator].map(|value| builder.equal(operand, value));
+    let numerator_is_tiny = builder.binary_with(Op::ULessEqual, above_exponent, tiny_numerator);
+    let is_denominator = builder.equal(operand, denominator);
+    let is_numerator = builder.not(is_denominator);
     let (always, up) = (builder.bool(true), step(width));
     // When each case holds, whether it scales this operand, by what, and whether only one is scaled.
     let cases = [
@@ -155,13 +164,12 @@ fn scale_operand(builder: &mut Builder, parameters: &[Value]) {
     }
     let factor = power_of_two(builder, width, exponent);
     let scaled = builder.binary(Op::FMul, operand, factor);
+    let is_nan = builder.is_nan(operand);
+    let scaled = builder.select(is_nan, operand, scaled);
     let (below_is_zero, above_is_zero) = (below.is_zero(builder), above.is_zero(builder));
     let has_zero = builder.or(below_is_zero, above_is_zero);
-    let results = [
-        builder.replace_if(has_zero, float::nan(width), scaled),
-        builder.replace_if(has_zero, 0, is_scaled),
-    ];
-    builder.return_values(&results);
+    let scaled = builder.replace_if(has_zero, invalid(width), scaled);
+    builder.return_values(&[scaled, is_scaled]);
 }
 
 fn last_step(builder: &mut Builder, parameters: &[Value]) {
@@ -225,7 +233,7 @@ fn fixup(builder: &mut Builder, [quotient, denominator, numerator]: Sources) -> 
     let sign = builder.binary_with(Op::And, signs, width.sign_bit());
     value = builder.or(value, sign);
     let is_undefined = builder.and(is_infinite, is_zero);
-    value = builder.replace_if(is_undefined, float::nan(width) | width.sign_bit(), value);
+    value = builder.replace_if(is_undefined, invalid(width), value);
     for (class, operand) in [(below, denominator), (above, numerator)] {
         let (is_nan, quiet) =
             (class.is_nan(builder), builder.binary_with(Op::Or, operand, float::nan(width)));

@@ -7,24 +7,65 @@ use shadelift_ir::{Builder, Flags, Op, Routine, Type as Width, Value, float};
 use super::compare::{Classified, is_nan};
 use super::division::two_over_pi;
 use super::{Calculator, Sources, half};
-use crate::opcodes::{CubePart, Operation};
+use crate::opcodes::Operation;
 use crate::state::Mode;
 
 impl Calculator<'_> {
-    pub(super) fn float(&mut self, operation: Operation, sources: Sources) -> Option<Value> {
-        let unary = match operation {
-            Operation::Truncate => Op::FTrunc,
-            Operation::Ceiling => Op::FCeil,
-            Operation::Floor => Op::FFloor,
-            Operation::RoundEven => Op::FRoundEven,
-            Operation::Fraction => Op::FFract,
-            Operation::Exp2 => Op::FExp2,
-            Operation::Log2 => Op::FLog2,
-            Operation::SquareRoot => Op::FSqrt,
-            Operation::InverseSquareRoot if self.source.bits() < 64 => Op::FRsqrt,
-            _ => return self.compound(operation, sources),
+    pub(super) fn on_floats(&mut self, operation: Operation, sources: Sources) -> Option<Value> {
+        use Operation::*;
+        let mode = match operation {
+            // These flush singles in every mode.
+            MultiplyAdd | LegacyMultiplyAdd => Mode(self.mode.0 & !Mode::SINGLE_DENORMALS),
+            Exp2 | Log2 | Reciprocal | SquareRoot | InverseSquareRoot if self.is_strict => {
+                Mode(self.mode.0 & !Mode::SINGLE_DENORMALS)
+            }
+            // It quiets a NaN in every mode.
+            Dot(_) => Mode(self.mode.0 | Mode::IEEE),
+            _ => self.mode,
         };
-        Some(self.builder.unary(unary, sources[0]))
+        self.in_mode(mode, |this| {
+            let sources = this.flushed_sources(operation, sources);
+            this.compound(operation, sources)
+                .or_else(|| this.function(operation, sources[0]))
+                .or_else(|| this.conversion(operation, sources))
+        })
+    }
+
+    /// The operations with one source and a result of its type.
+    fn function(&mut self, operation: Operation, source: Value) -> Option<Value> {
+        let builder = &mut *self.builder;
+        let mut value = match operation {
+            Operation::Move => source,
+            Operation::Truncate => builder.unary(Op::FTrunc, source),
+            Operation::Ceiling => builder.unary(Op::FCeil, source),
+            Operation::Floor => builder.unary(Op::FFloor, source),
+            Operation::RoundEven => builder.unary(Op::FRoundEven, source),
+            Operation::Fraction => builder.unary(Op::FFract, source),
+            Operation::Exp2 => builder.unary(Op::FExp2, source),
+            Operation::Log2 => builder.unary(Op::FLog2, source),
+            Operation::SquareRoot => builder.unary(Op::FSqrt, source),
+            Operation::Reciprocal => reciprocal(builder, source),
+            Operation::InverseSquareRoot if self.source.bits() < 64 => {
+                builder.unary(Op::FRsqrt, source)
+            }
+            Operation::InverseSquareRoot => {
+                let root = builder.unary(Op::FSqrt, source);
+                reciprocal(builder, root)
+            }
+            Operation::Cosine => sine(builder, source, true),
+            Operation::Sine if self.is_strict => {
+                let is_zero = Classified::new(builder, source).is_zero(builder);
+                let sine = sine(builder, source, false);
+                builder.select(is_zero, source, sine)
+            }
+            Operation::Sine => sine(builder, source, false),
+            Operation::Mantissa => self.split(source)[0],
+            _ => return None,
+        };
+        if operation != Operation::Move {
+            value = self.flushed_result(value);
+        }
+        Some(self.with_nan_of([source, Value::NONE, Value::NONE], value))
     }
 
     fn compound(&mut self, operation: Operation, sources: Sources) -> Option<Value> {
@@ -32,130 +73,87 @@ impl Calculator<'_> {
         Some(match operation {
             Operation::Add => self.rounded(Op::FAdd, sources),
             Operation::Subtract => self.rounded(Op::FSub, sources),
+            // A NaN in the first source still wins.
+            Operation::SubtractReversed if self.is_strict => {
+                let opposite = self.builder.unary(Op::FNeg, first);
+                self.rounded(Op::FAdd, [opposite, second, third])
+            }
+            Operation::SubtractReversed => self.rounded(Op::FSub, [second, first, third]),
             Operation::Multiply => self.rounded(Op::FMul, sources),
             Operation::FusedMultiplyAdd => self.rounded(Op::FFma, sources),
             Operation::MultiplyAdd => {
-                // It flushes denormals in every mode.
-                self.builder.float_flags = self.builder.float_flags | Flags::FLUSH;
                 let product = self.rounded(Op::FMul, sources);
                 self.rounded(Op::FAdd, [product, third, Value::NONE])
             }
-            Operation::LegacyMultiply => self.legacy(Operation::Multiply, sources),
-            Operation::LegacyMultiplyAdd => {
-                self.builder.float_flags = self.builder.float_flags | Flags::FLUSH;
-                self.legacy(Operation::MultiplyAdd, sources)
+            Operation::LegacyMultiply => self.legacy(Operation::Multiply, sources)?,
+            Operation::LegacyMultiplyAdd => self.legacy(Operation::MultiplyAdd, sources)?,
+            Operation::LegacyFusedMultiplyAdd => {
+                self.legacy(Operation::FusedMultiplyAdd, sources)?
             }
-            Operation::LegacyFusedMultiplyAdd => self.legacy(Operation::FusedMultiplyAdd, sources),
-            Operation::LightingMultiply => self.lighting(sources),
+            Operation::LightingMultiply => self.lighting(sources)?,
             Operation::Dot(_) => [false, true].into_iter().fold(third, |sum, high| {
                 let [left, right] = [first, second].map(|word| {
                     let part = half(self.builder, word, high);
-                    self.builder.convert(Op::FConvert, Width::B32, part)
+                    let part = self.flushed_source(part);
+                    self.widened(Width::B32, part)
                 });
-                self.builder.ternary(Op::FFma, left, right, sum)
+                let value = self.builder.ternary(Op::FFma, left, right, sum);
+                let value = self.flushed_result(value);
+                self.with_nan_of([left, right, sum], value)
             }),
-            Operation::Min => self.fold(Op::FMin, sources),
-            Operation::Max => self.fold(Op::FMax, sources),
+            Operation::Min => self.most(Op::FMin, sources),
+            Operation::Max => self.most(Op::FMax, sources),
             Operation::Median => {
-                if let Some(clamped) = self.clamped_to_constants(Op::FMin, Op::FMax, sources) {
+                if !self.is_strict
+                    && let Some(clamped) = self.clamped_to_constants(Op::FMin, Op::FMax, sources)
+                {
                     return Some(clamped);
                 }
                 let (median, least) =
-                    (self.median(Op::FMin, Op::FMax, sources), self.fold(Op::FMin, sources));
+                    (self.median(Op::FMin, Op::FMax, sources), self.most(Op::FMin, sources));
                 let nans = sources.map(|source| is_nan(self.builder, source));
                 let any_nan = self.fold(Op::Or, nans);
                 self.builder.select(any_nan, least, median)
             }
-            Operation::Reciprocal => reciprocal(self.builder, first),
-            Operation::InverseSquareRoot => {
-                let root = self.builder.unary(Op::FSqrt, first);
-                reciprocal(self.builder, root)
-            }
-            Operation::Sine | Operation::Cosine => {
-                sine(self.builder, first, operation == Operation::Cosine)
-            }
-            Operation::Mantissa => self.split(first)[0],
             Operation::Exponent => {
                 let [_, exponent] = self.split(first);
                 self.builder.resize(self.result.width(), exponent)
             }
             Operation::ScaleByPowerOfTwo => {
                 let exponent = self.builder.resize_signed(Width::B32, second);
-                let value = self.flushed(first);
-                let scaled = scale(self.builder, value, exponent);
-                self.flushed(scaled)
+                self.scaled(first, exponent)
             }
-            Operation::Cube(part) => cube(self.builder, part, sources),
+            Operation::Cube(part) => self.cube(part, sources),
             Operation::DivisionFixup => self.division_fixup(sources),
-            Operation::TwoOverPi => two_over_pi(self.builder, first, second),
+            Operation::TwoOverPi => {
+                let bits = two_over_pi(self.builder, first, second);
+                self.flushed_result(bits)
+            }
             _ => return None,
         })
     }
 
-    /// `value`, or a zero of its sign if it is denormal and the mode flushes its width.
-    pub(crate) fn flushed(&mut self, value: Value) -> Value {
-        let width = self.builder.type_of(value);
-        if !self.mode.flushes(width) {
-            return value;
-        }
-        let is_tiny = Classified::new(self.builder, value).is_tiny(self.builder);
-        let zero = self.builder.binary_with(Op::And, value, width.sign_bit());
-        self.builder.select(is_tiny, zero, value)
-    }
-
-    /// Applies the output multiplier, the clamp, and the modes that IR flags do not cover.
-    pub(crate) fn finish_float(
-        &mut self,
-        mut value: Value,
-        output_scale: u8,
-        sources: Sources,
-    ) -> Value {
-        let width = self.builder.type_of(value);
-        if output_scale != 0 && self.mode.flushes(width) && !self.mode.has(Mode::IEEE) {
-            let factor = self.builder.float(width, [2.0, 4.0, 0.5][usize::from(output_scale - 1)]);
-            value = self.builder.binary(Op::FMul, value, factor);
-        }
-        if width != Width::B32 {
-            value = self.flushed(value);
-        }
-        if width == Width::B16 && self.mode.has(Mode::HALF_OVERFLOW_CLAMPS) {
-            let mut overflowed = Classified::new(self.builder, value).is_infinite(self.builder);
-            for source in
-                sources.into_iter().filter(|source| source.is_some() && self.source.is_float())
-            {
-                let is_finite = Classified::new(self.builder, source).is_finite(self.builder);
-                overflowed = self.builder.and(overflowed, is_finite);
-            }
-            let largest = self.builder.binary_with(Op::Sub, value, 1);
-            value = self.builder.select(overflowed, largest, value);
-        }
-        if !self.clamp {
-            return value;
-        }
-        let saturated = self.builder.unary(Op::FSaturate, value);
-        if self.mode.has(Mode::DX10_CLAMP) {
-            return saturated;
-        }
-        let is_nan = is_nan(self.builder, value);
-        self.builder.select(is_nan, value, saturated)
+    fn most(&mut self, op: Op, [first, second, third]: Sources) -> Value {
+        let value = self.extreme(op, first, second);
+        third.present().map_or(value, |third| self.extreme(op, value, third))
     }
 
     /// `operation`, with a product that is +0 if either factor is zero.
-    fn legacy(&mut self, operation: Operation, [left, right, addend]: Sources) -> Value {
+    fn legacy(&mut self, operation: Operation, [left, right, addend]: Sources) -> Option<Value> {
         let [left_is_zero, right_is_zero] =
             [left, right].map(|factor| self.builder.binary_with(Op::FEqual, factor, 0));
         let is_zero = self.builder.or(left_is_zero, right_is_zero);
         let [left, right] = [left, right].map(|factor| self.builder.replace_if(is_zero, 0, factor));
-        self.apply(operation, [left, right, addend])
+        self.compound(operation, [left, right, addend])
     }
 
-    fn lighting(&mut self, sources: Sources) -> Value {
-        let product = self.legacy(Operation::Multiply, sources);
+    fn lighting(&mut self, sources: Sources) -> Option<Value> {
+        let product = self.legacy(Operation::Multiply, sources)?;
         let (lowest, zero) = (self.builder.f32(f32::MIN), self.builder.f32(0.0));
         let has_logarithm = self.builder.binary(Op::FLess, lowest, sources[1]);
         let is_lit = self.builder.binary(Op::FLess, zero, sources[2]);
         let is_product = self.builder.and(has_logarithm, is_lit);
-        self.builder.select(is_product, product, lowest)
+        Some(self.builder.select(is_product, product, lowest))
     }
 
     fn split(&mut self, value: Value) -> [Value; 2] {
@@ -168,7 +166,6 @@ impl Calculator<'_> {
                 builder.return_values(&parts);
             },
         };
-        let value = self.flushed(value);
         if self.source.bits() == 64 {
             self.builder.call(&SPLIT_DOUBLE, &[value])
         } else {
@@ -203,8 +200,9 @@ fn sine(builder: &mut Builder, turns: Value, is_cosine: bool) -> Value {
         let sign = builder.binary_with(Op::And, part, Width::B32.sign_bit());
         builder.or(nearest, sign)
     };
-    let turn = builder.float(Width::B32, TAU);
-    let radians = builder.binary(Op::FMul, folded, turn);
+    // Adding zero makes the sine of any number of half turns +0.
+    let [turn, zero] = [TAU, 0.0].map(|number| builder.float(Width::B32, number));
+    let radians = builder.ternary(Op::FFma, folded, turn, zero);
     let sine = builder.unary(Op::FSin, radians);
     builder.convert(Op::FConvert, width, sine)
 }
@@ -288,30 +286,4 @@ fn scale_in_steps(builder: &mut Builder, parameters: &[Value]) {
     let scaled =
         factors.into_iter().rfold(value, |value, factor| builder.binary(Op::FMul, value, factor));
     builder.return_values(&[scaled]);
-}
-
-pub(crate) fn cube(builder: &mut Builder, part: CubePart, [x, y, z]: Sources) -> Value {
-    let [size_x, size_y, size_z] = [x, y, z].map(|axis| builder.unary(Op::FAbs, axis));
-    let y_beats_x = builder.binary(Op::FLessEqual, size_x, size_y);
-    let [z_beats_x, z_beats_y] =
-        [size_x, size_y].map(|size| builder.binary(Op::FLessEqual, size, size_z));
-    let z_is_major = builder.and(z_beats_x, z_beats_y);
-    let by_axis = |builder: &mut Builder, [for_x, for_y, for_z]: [Value; 3]| {
-        let other = builder.select(y_beats_x, for_y, for_x);
-        builder.select(z_is_major, for_z, other)
-    };
-    let major = by_axis(builder, [x, y, z]);
-    let [minus_x, minus_y, minus_z] = [x, y, z].map(|axis| builder.unary(Op::FNeg, axis));
-    let (positive, negative) = match part {
-        CubePart::MajorAxis => return builder.binary(Op::FAdd, major, major),
-        CubePart::Face => (
-            [0.0, 2.0, 4.0].map(|face| builder.f32(face)),
-            [1.0, 3.0, 5.0].map(|face| builder.f32(face)),
-        ),
-        CubePart::Across => ([minus_z, x, x], [z, x, minus_x]),
-        CubePart::Down => ([minus_y, z, minus_y], [minus_y, minus_z, minus_y]),
-    };
-    let (positive, negative) = (by_axis(builder, positive), by_axis(builder, negative));
-    let is_negative = builder.binary_with(Op::FLess, major, 0);
-    builder.select(is_negative, negative, positive)
 }

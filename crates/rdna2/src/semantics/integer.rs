@@ -100,8 +100,7 @@ impl Calculator<'_> {
                     let part = self.builder.binary_with(Op::SMax, part, 0);
                     self.builder.binary_with(Op::SMin, part, 0xff)
                 });
-                let both = insert(self.builder, low, high, 8, 8);
-                self.builder.resize(Width::B16, both)
+                insert(self.builder, low, high, 8, 8)
             }
             _ => return None,
         })

@@ -7,13 +7,17 @@ pub(crate) mod address;
 mod bits;
 mod compare;
 mod convert;
+mod cube;
+mod denormals;
 mod division;
 mod float;
 mod integer;
+mod modifiers;
+mod nan;
 mod rounding;
 pub(crate) mod scalar;
 
-pub(crate) use float::cube;
+pub(crate) use cube::cube;
 use shadelift_ir::{Builder, Op, Type as Width, Value};
 
 use crate::decode::{INLINE_FLOATS, Operand};
@@ -32,23 +36,59 @@ pub(crate) struct Calculator<'a> {
     pub(crate) result: Type,
     /// Integer results saturate. Floats are clamped afterwards, by [`Self::finish_float`].
     pub(crate) clamp: bool,
-    pub(crate) mode: Mode,
+    mode: Mode,
+    /// Denormals and NaNs have the hardware's bits, and not the host's.
+    is_strict: bool,
 }
 
 impl<'a> Calculator<'a> {
     pub(crate) fn integer(builder: &'a mut Builder, source: Type, result: Type) -> Self {
-        Self { builder, source, result, clamp: false, mode: Mode(0) }
+        Self { builder, source, result, clamp: false, mode: Mode(0), is_strict: false }
+    }
+
+    /// It also sets the builder's float flags.
+    pub(crate) fn floats(
+        builder: &'a mut Builder,
+        [source, result]: [Type; 2],
+        mode: Mode,
+        is_strict: bool,
+    ) -> Self {
+        builder.float_flags = mode.flags(!is_strict);
+        Self { builder, source, result, clamp: false, mode, is_strict }
+    }
+
+    fn in_mode<T>(&mut self, mode: Mode, body: impl FnOnce(&mut Calculator) -> T) -> T {
+        let (flags, types) = (self.builder.float_flags, [self.source, self.result]);
+        let result = body(&mut Calculator::floats(self.builder, types, mode, self.is_strict));
+        self.builder.float_flags = flags;
+        result
+    }
+
+    /// As [`Builder::guarded`].
+    fn guarded(
+        &mut self,
+        condition: Value,
+        otherwise: Value,
+        body: impl FnOnce(&mut Calculator) -> Value,
+    ) -> Value {
+        let Self { source, result, clamp, mode, is_strict, .. } = *self;
+        self.builder.guarded(condition, otherwise, |builder| {
+            body(&mut Calculator { builder, source, result, clamp, mode, is_strict })
+        })
     }
 
     pub(crate) fn apply(&mut self, operation: Operation, sources: Sources) -> Value {
         let [first, second, third] = sources;
         let value = match operation {
+            _ if self.source.is_float() => self.on_floats(operation, sources),
             Operation::Move => Some(first),
             Operation::Select => Some(self.builder.select(third, second, first)),
-            _ if self.source.is_float() => self.float(operation, sources),
-            _ => self.bitwise(operation, sources).or_else(|| self.arithmetic(operation, sources)),
+            _ => self
+                .bitwise(operation, sources)
+                .or_else(|| self.arithmetic(operation, sources))
+                .or_else(|| self.conversion(operation, sources)),
         };
-        value.or_else(|| self.conversion(operation, sources)).unwrap_or_else(|| {
+        value.unwrap_or_else(|| {
             let message = format!("{operation:?} has no meaning on {:?}", self.source);
             self.builder.fail(shadelift_ir::Error::internal(message));
             self.builder.constant(self.result.width(), 0)

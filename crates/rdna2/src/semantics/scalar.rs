@@ -7,9 +7,9 @@ use shadelift_ir::{Builder, Error, Op, Result, Type as Width, Value};
 
 use super::integer::overflows;
 use super::{Calculator, add_with_carry, constant_bits, subtract_with_borrow};
-use crate::WaveSize;
 use crate::decode::{Alu, Instruction, Operand, Special, Word, register};
 use crate::opcodes::{Condition, Control, Flag, Meaning, Operation, Relative, SccRule, Type};
+use crate::{Target, WaveSize};
 
 /// State that a register file holds after the 128 registers that operands can name.
 pub(crate) const SCC: u8 = 128;
@@ -17,8 +17,12 @@ pub(crate) const MODE: u8 = 129;
 pub(crate) const REGISTER_COUNT: usize = 130;
 
 /// The high words of the flat addresses that reach LDS and scratch memory. No guest address has them.
-pub(crate) const SHARED_APERTURE: u32 = 0x1000_0000;
-pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
+pub(crate) fn apertures(target: Target) -> [u32; 2] {
+    match target {
+        Target::Gfx1013 => [0x8000_0000, 0x7000_0000],
+        _ => [0x1000_0000, 0x2000_0000],
+    }
+}
 
 /// The numbers that `s_getreg_b32` and `s_setreg_b32` use.
 mod hardware_register {
@@ -34,6 +38,7 @@ pub(crate) type Words = [Value; 2];
 /// Scalar registers, and everything that can be done with them alone.
 pub(crate) trait ScalarUnit: Sized {
     fn builder(&mut self) -> &mut Builder;
+    fn target(&self) -> Target;
     fn wave_size(&self) -> WaveSize;
     fn get(&mut self, number: u8) -> Value;
     fn set(&mut self, number: u8, value: Value);
@@ -145,11 +150,12 @@ pub(crate) fn any_bit(builder: &mut Builder, [low, high]: Words) -> Value {
 
 fn special(unit: &mut impl ScalarUnit, special: Special, is_wide: bool) -> Words {
     let aperture = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+    let [shared, private] = apertures(unit.target());
     let bits = match special {
-        Special::SharedBase => aperture(SHARED_APERTURE, 0),
-        Special::SharedLimit => aperture(SHARED_APERTURE, u32::MAX),
-        Special::PrivateBase => aperture(PRIVATE_APERTURE, 0),
-        Special::PrivateLimit => aperture(PRIVATE_APERTURE, u32::MAX),
+        Special::SharedBase => aperture(shared, 0),
+        Special::SharedLimit => aperture(shared, u32::MAX),
+        Special::PrivateBase => aperture(private, 0),
+        Special::PrivateLimit => aperture(private, u32::MAX),
         Special::Scc | Special::VccIsZero | Special::ExecIsZero => {
             let holds = match special {
                 Special::Scc => unit.flag(Flag::Scc),
@@ -379,7 +385,8 @@ fn get_hardware_register(unit: &mut impl ScalarUnit, selector: Word) -> Result<V
     let value = match number {
         hardware_register::MODE => unit.get(MODE),
         hardware_register::APERTURES => {
-            unit.builder().u32(SHARED_APERTURE | PRIVATE_APERTURE >> 16)
+            let [shared, private] = apertures(unit.target());
+            unit.builder().u32(shared | private >> 16)
         }
         _ => return Err(unknown_hardware_register(number)),
     };

@@ -139,7 +139,7 @@ fn selects_halves_and_limits() {
             [0x0002_ffff, 0xffff_0001, !0, !0],
         ),
         ("buffer_load_format_d16_hi_x v4", "", RGBA8_UNORM | 7, [0x3c00_ffff, !0, !0, !0]),
-        ("tbuffer_load_format_xyzw v[4:7]", "format:27", RGBA8_UNORM, [0x100, 0xff02, 0, 1]),
+        ("tbuffer_load_format_xyzw v[4:7]", "format:27", RGBA8_UNORM, [0x100, 0xff02, 0, 0]),
     ];
     for (load, format, last_word, expected) in loads {
         let machine = machine(&[0xff02_0100; 256], &[0; 256], last_word);

@@ -526,9 +526,8 @@ fn layers_of_an_image_with_64_bit_atomics() {
 fn what_hosts_cannot_do_has_a_note() {
     let position = "exp pos0 v5, v5, v5, v5 done";
     type Registers<'a> = &'a [(u32, u32)];
-    let cases: [(&str, Registers, Option<&str>); 7] = [
-        ("image_load v[4:5], v[0:1], s[4:11] dmask:1 dim:2D tfe", &[], Some("resident")),
-        ("buffer_load_dword v[4:5], off, s[0:3], 0 tfe", &[], Some("resident")),
+    let cases: [(&str, Registers, Option<&str>); 6] = [
+        ("image_load v[4:5], v[0:1], s[4:11] dmask:1 dim:2D tfe", &[], None),
         ("image_sample_lz_o v4, v[0:3], s[4:11], s[12:15] dmask:1 dim:CUBE", &[], Some("cube")),
         ("image_load v4, v[0:1], s[4:11] dmask:1 dim:2D", &[], None),
         (position, &[(0x205, 1 << 3)], Some("edge flags")),

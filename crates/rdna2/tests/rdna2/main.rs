@@ -9,6 +9,7 @@ mod graphics;
 mod images;
 mod kernels;
 mod lanes;
+mod measured;
 mod memory;
 mod modifiers;
 mod probes;

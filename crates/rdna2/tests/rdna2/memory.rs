@@ -29,10 +29,16 @@ fn machine(words: [u32; 4]) -> Machine {
 /// With a binding and a fixed layout, with a binding alone, and with neither.
 #[track_caller]
 fn every_way(words: [u32; 4], text: &str, expected: impl Fn(u32) -> u32) {
+    every_way_on(Target::Gfx1013, words, text, expected);
+}
+
+#[track_caller]
+fn every_way_on(target: Target, words: [u32; 4], text: &str, expected: impl Fn(u32) -> u32) {
     for (bind_buffers, run_time) in
         [(BindBuffers::Always, false), (BindBuffers::Always, true), (BindBuffers::Never, false)]
     {
         let mut machine = machine(words);
+        machine.state().target = Some(target);
         (machine.state().bind_buffers, machine.state().run_time_descriptors) =
             (bind_buffers, run_time);
         machine.expect(text, &expected);
@@ -60,7 +66,8 @@ fn loads_are_exact_at_any_byte() {
     ];
     let raw = descriptor(DATA + 1, 0, 1000, RAW);
     for (name, shared_name, expected) in loads {
-        every_way(
+        every_way_on(
+            Target::Gfx1030,
             raw,
             &format!("v_mov_b32 v1, -1; buffer_load_{name} v1, v0, s[4:7], 2 offen offset:4"),
             |lane| expected(lane + 7),
@@ -88,6 +95,26 @@ fn loads_are_exact_at_any_byte() {
 
 #[test]
 #[ignore = "needs llvm-mc-19"]
+fn the_console_drops_the_low_bits_of_a_word_address() {
+    for start in [0, 1, 3] {
+        let (raw, records) = (
+            descriptor(DATA + u64::from(start), 0, 999, RAW),
+            descriptor(DATA + u64::from(start), 6, 99, with_bounds(1)),
+        );
+        let load = "buffer_load_dwordx2 v[1:2], v0, s[4:7], 2 offen offset:5";
+        every_way(raw, load, |lane| word((start + lane + 7) & !3));
+        every_way(raw, &load.replace("dwordx2 v[1:2]", "ubyte v1"), |lane| byte(start + lane + 7));
+        let indexed = "buffer_load_dword v1, v0, s[4:7], 0 idxen offset:1";
+        every_way(records, indexed, |lane| word((start + 6 * lane + 1) & !3));
+    }
+    let round_trip = "v_mad_u32_u24 v2, v0, 4, 3; buffer_store_dword v0, v2, s[4:7], 0 offen
+        buffer_atomic_add v0, v2, s[4:7], 0 offen; v_lshlrev_b32 v2, 2, v0
+        buffer_load_dword v1, v2, s[4:7], 0 offen glc";
+    every_way(descriptor(DATA, 0, 256, RAW), round_trip, |lane| 2 * lane);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
 fn stores_change_only_their_bytes() {
     const VALUE: [u32; 4] = [0x0403_0201, 0x0807_0605, 0x0c0b_0a09, 0x100f_0e0d];
     let value = bytes_of(&VALUE);
@@ -107,7 +134,8 @@ fn stores_change_only_their_bytes() {
             format!("buffer_store_{store}, v2, s[0:3], 0 offen"),
             format!("global_store_{name} v2, {data}, s[4:5]"),
         ] {
-            let machine = machine(descriptor(DATA, 0, SIZE, RAW));
+            let mut machine = machine(descriptor(DATA, 0, SIZE, RAW));
+            machine.state().target = Some(Target::Gfx1030);
             let after = machine
                 .run(&machine.assemble(&format!("{moves}v_mul_u32_u24 v2, 17, v0; {text}")))
                 .unwrap();
@@ -405,7 +433,7 @@ fn raw_buffers_end_at_their_size_and_offsets_never_wrap() {
             let load = format!(
                 "{offsets}; buffer_load_dwordx4 v[4:7], v2, s[4:7], s12 offen; v_mov_b32 v1, v5"
             );
-            every_way(raw, &load, |lane| {
+            every_way_on(Target::Gfx1030, raw, &load, |lane| {
                 let offset = u64::from(lane.wrapping_sub(8).wrapping_mul(step)) + scalar + 4;
                 if offset + 4 <= size.into() { word(start + offset as u32) } else { 0 }
             });
@@ -413,7 +441,8 @@ fn raw_buffers_end_at_their_size_and_offsets_never_wrap() {
         let store =
             "v_add_nc_u32 v2, -8, v0; v_lshlrev_b32 v2, 4, v2; v_mov_b32 v4, 0; v_mov_b32 v5, 0
             v_mov_b32 v6, 0; v_mov_b32 v7, 0; buffer_store_dwordx4 v[4:7], v2, s[0:3], 0 offen";
-        let machine = machine(raw);
+        let mut machine = machine(raw);
+        machine.state().target = Some(Target::Gfx1030);
         let mut expected = machine.memory.0[0].1.clone();
         expected[start as usize..][..size as usize & !3].fill(0);
         assert!(

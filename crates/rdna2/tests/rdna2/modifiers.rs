@@ -5,7 +5,7 @@ use crate::support::random::Random;
 
 /// Runs `text` with `sources` in v2 to v4 and 0x1111_2222 in v1.
 #[track_caller]
-fn check(machine: &Machine, text: &str, sources: &[u32], expected: u32) {
+pub fn check(machine: &Machine, text: &str, sources: &[u32], expected: u32) {
     let moves: String = (2..)
         .zip(sources)
         .map(|(number, value)| format!("v_mov_b32 v{number}, {value:#x}; "))

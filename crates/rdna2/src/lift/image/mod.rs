@@ -11,14 +11,16 @@ mod sampling;
 mod texels;
 
 pub(super) use cubes::Cubes;
-use shadelift_ir::interface::{NoteKind, Scalar};
+use shadelift_ir::interface::Scalar;
 use shadelift_ir::{Builder, Error, Op, Result, Type as Width, Value};
 
 use super::Wave;
 use super::access::{Data, NO_DATA, choose};
+use super::atomics::Atomic;
 use crate::analysis::Fact;
 use crate::decode::{Image, Instruction};
 use crate::opcodes::{Meaning, Texel, Type};
+use crate::resources::image::is_wide;
 use crate::semantics::join_halves;
 use binding::Bound;
 use operands::Lookup;
@@ -28,8 +30,7 @@ struct Request<'a> {
     texel: Texel,
     extras: u16,
     fields: &'a Image,
-    /// Of an atomic's operand, if that has 32 bits.
-    kind: Type,
+    atomic: Option<Atomic>,
     lookup: Lookup,
     /// The registers that it stores, or that hold an atomic's operands.
     data: Data,
@@ -56,6 +57,7 @@ impl Wave<'_, '_> {
         })?;
         let bindings = self.bind_image(fields, image, sampler)?;
         let writes = matches!(texel, Texel::Store | Texel::Atomic(_));
+        // The status register is written only on a miss, and every page is resident.
         let count = u32::from(fields.data_count) - u32::from(fields.status);
         let mut words =
             [0, 1, 2, 3].map(|index| if index < count { self.builder.u32(0) } else { Value::NONE });
@@ -65,7 +67,7 @@ impl Wave<'_, '_> {
                 texel,
                 extras,
                 fields,
-                kind: instruction.opcode.result.unwrap_or(Type::U32),
+                atomic: self.texel_atomic(texel, instruction.opcode.result, fields),
                 lookup: self.lookup(fields, texel, extras, first),
                 data: if writes { self.vector_words(fields.data, count) } else { NO_DATA },
                 active: self.builder.and(active, first.exists),
@@ -85,23 +87,23 @@ impl Wave<'_, '_> {
         let count = match texel {
             Texel::Store => return Ok(()),
             Texel::Atomic(_) if !fields.cache.coherent => return Ok(()),
-            Texel::Atomic(update) => {
-                1 + usize::from(crate::resources::image::is_wide(fields, update))
-            }
+            Texel::Atomic(update) => 1 + usize::from(is_wide(fields, update)),
             _ => count as usize,
         };
         self.set_vectors(fields.data, &words[..count]);
-        if fields.status {
-            self.report_resident(fields.data, count as u32);
-        }
         Ok(())
     }
 
-    /// Sets the status word that follows `count` registers of data.
-    pub(super) fn report_resident(&mut self, first: u8, count: u32) {
-        self.builder.note(NoteKind::Approximation, "every page is reported as resident");
-        let (active, zero) = (self.active(), self.builder.u32(0));
-        self.set_vector_where(active, first, count, zero);
+    /// `kind` is that of an operand of 32 bits.
+    fn texel_atomic(&mut self, texel: Texel, kind: Option<Type>, fields: &Image) -> Option<Atomic> {
+        let Texel::Atomic(update) = texel else { return None };
+        let kind = match kind.unwrap_or(Type::U32) {
+            kind if !is_wide(fields, update) => kind,
+            Type::F32 => Type::F64,
+            Type::I32 => Type::I64,
+            _ => Type::U64,
+        };
+        Some(self.atomic(update, kind))
     }
 }
 

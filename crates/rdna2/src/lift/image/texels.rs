@@ -7,11 +7,11 @@ use shadelift_ir::{
 
 use super::Request;
 use super::binding::{Bound, Holding};
-use crate::lift::access::{Data, Location, NO_DATA, atomic_by_retrying, choose, native_atomic};
+use crate::lift::access::{Data, Location, NO_DATA, choose};
+use crate::lift::atomics::Atomic;
 use crate::lift::format::stored_channels;
 use crate::opcodes::image_operands::{SIGNED, UNCONVERTED};
-use crate::opcodes::{Texel, Type, Update};
-use crate::resources::image::is_wide;
+use crate::opcodes::{Texel, Type};
 use crate::semantics::{field, half};
 
 const MIRROR_TEXEL_BYTES: u32 = 8;
@@ -132,8 +132,8 @@ impl Request<'_> {
     /// A store, or an atomic, which gives the old value.
     pub(super) fn write(&self, builder: &mut Builder, bound: &Bound) -> Data {
         bound.at_level(builder, self.lookup.operands, |builder, bound, operands| {
-            if let Texel::Atomic(update) = self.texel {
-                return self.atomic(builder, bound, operands, update);
+            if let Some(atomic) = self.atomic {
+                return self.atomic(builder, bound, operands, atomic);
             }
             let data = self.stored_texel(builder, bound);
             match bound.holding {
@@ -182,17 +182,11 @@ impl Request<'_> {
         builder: &mut Builder,
         bound: &Bound,
         operands: TextureOperands,
-        update: Update,
+        atomic: Atomic,
     ) -> Data {
         let data = self.data.map(|word| word.present().unwrap_or_else(|| builder.u32(0)));
         if let Holding::Mirror(_) = bound.holding {
-            let kind = match self.kind {
-                kind if !is_wide(self.fields, update) => kind,
-                Type::F32 => Type::F64,
-                Type::I32 => Type::I64,
-                _ => Type::U64,
-            };
-            return bound.mirror_location(builder, &operands).atomic(builder, update, kind, data);
+            return bound.mirror_location(builder, &operands).atomic(builder, atomic, data);
         }
         let emit = |builder: &mut Builder, op: AtomicOp, values: [Value; 2]| {
             let mut operands = TextureOperands { texture_index: bound.element, ..operands };
@@ -205,12 +199,7 @@ impl Request<'_> {
                 &operands,
             )
         };
-        let old = match native_atomic(update, self.kind) {
-            Some(op) => emit(builder, op, [data[0], data[1]]),
-            None => atomic_by_retrying(builder, update, [data[0], data[1]], |builder, new, old| {
-                emit(builder, AtomicOp::CompareExchange, [new, old])
-            }),
-        };
+        let old = atomic.perform(builder, [data[0], data[1]], emit);
         [old, Value::NONE, Value::NONE, Value::NONE]
     }
 }

@@ -5,6 +5,8 @@ mod relative;
 use shadelift_ir::{Error, Op, Result, Type as Width, Value};
 
 use super::Wave;
+use super::atomics::unknown_mode;
+use super::interpolation::is_slope;
 use crate::decode::{Alu, Extension, Operand, Selection, Special, SubWord, UnusedBits, register};
 use crate::opcodes::{Condition, CubePart, Differences, Meaning, Opcode, Operation, Part, Type};
 use crate::semantics::scalar::{ScalarUnit, Words, joined, parted};
@@ -22,6 +24,7 @@ struct Lanewise<'a, 'b, 'c> {
     opcode: &'a Opcode,
     alu: &'a Alu,
     mode: Mode,
+    is_strict: bool,
     /// The first source, if DPP has brought it from another lane.
     permuted: Value,
     /// Whether this lane writes: it is active, and DPP has not switched it off.
@@ -36,15 +39,12 @@ impl Wave<'_, '_> {
     pub(super) fn vector(&mut self, opcode: &Opcode, alu: &Alu) -> Result<()> {
         let uses_floats = opcode.sources.iter().chain(&opcode.result).any(|kind| kind.is_float());
         let mode = match self.mode {
-            None if uses_floats => {
-                return Err(Error::unsupported(
-                    "the float mode here depends on the path taken, or on data",
-                ));
-            }
+            None if uses_floats => return Err(unknown_mode()),
             mode => mode.unwrap_or(Mode(0)),
         };
         let (permuted, enabled) = self.data_parallel(alu);
-        Lanewise { wave: self, opcode, alu, mode, permuted, enabled }.lift()
+        let is_strict = self.program.is_strict;
+        Lanewise { wave: self, opcode, alu, mode, is_strict, permuted, enabled }.lift()
     }
 }
 
@@ -82,7 +82,7 @@ impl Lanewise<'_, '_, '_> {
             Meaning::DivisionMultiplyAdd => {
                 let (sources, is_scaled) = (self.sources(), self.wave.mask_bit(Operand::VCC));
                 let quotient = self.calculator().division_multiply_add(sources, is_scaled);
-                self.finish(quotient, sources)
+                self.finish(Operation::FusedMultiplyAdd, sources, quotient)
             }
             Meaning::SlidingDifferences(kind) => return self.sliding_differences(kind),
             Meaning::Compare(condition) => return self.compare(condition, self.alu.destination),
@@ -99,13 +99,20 @@ impl Lanewise<'_, '_, '_> {
 
     fn calculator(&mut self) -> Calculator<'_> {
         let first = usize::from(matches!(self.opcode.meaning, Meaning::Reversed(_)));
-        Calculator {
-            builder: self.wave.builder,
-            source: self.opcode.source_type(first).element(),
-            result: self.opcode.result.unwrap_or(Type::Mask).element(),
-            clamp: self.alu.clamp,
-            mode: self.mode,
-        }
+        let types = [self.opcode.source_type(first), self.opcode.result.unwrap_or(Type::Mask)];
+        let mut calculator = Calculator::floats(
+            self.wave.builder,
+            types.map(Type::element),
+            self.mode,
+            self.is_strict,
+        );
+        let ignores_clamp = matches!(
+            (self.opcode.meaning, types[1]),
+            (Meaning::Pair(Operation::ConvertTowardZero), _)
+                | (Meaning::Vector(Operation::Multiply), Type::U16)
+        );
+        calculator.clamp = self.alu.clamp && !ignores_clamp;
+        calculator
     }
 
     fn calculate(&mut self, operation: Operation, mut sources: Sources) -> Value {
@@ -115,25 +122,31 @@ impl Lanewise<'_, '_, '_> {
         if operation == Operation::Select {
             self.wave.program.inputs.note_selected(&sources);
         }
-        let subtracts_floats =
-            operation == Operation::Subtract && self.opcode.result == Some(Type::F32);
-        let slope =
-            subtracts_floats.then(|| self.wave.derivative(sources[0], sources[1])).flatten();
+        // Derivatives are the host's own, and interpolation at an offset is known by its arithmetic on them.
+        self.is_strict = self.is_strict
+            && !sources
+                .iter()
+                .any(|&it| it.is_some() && is_slope(self.wave.builder.function(), it));
+        let slope = match (operation, self.opcode.result) {
+            (Operation::Subtract, Some(Type::F32)) => self.wave.derivative(sources[0], sources[1]),
+            (Operation::SubtractReversed, Some(Type::F32)) => {
+                self.wave.derivative(sources[1], sources[0])
+            }
+            _ => None,
+        };
         let value = slope.unwrap_or_else(|| self.calculator().apply(operation, sources));
         if operation == Operation::Cube(CubePart::Face) {
             self.wave.program.cubes.insert(value, sources);
         }
-        self.finish(value, sources)
+        self.finish(operation, sources, value)
     }
 
-    fn finish(&mut self, value: Value, sources: Sources) -> Value {
-        let output_scale = self.alu.output_scale;
-        let mut calculator = self.calculator();
-        if calculator.result.is_float() {
-            calculator.finish_float(value, output_scale, sources)
-        } else {
-            value
+    fn finish(&mut self, operation: Operation, sources: Sources, value: Value) -> Value {
+        if !self.opcode.result.is_some_and(Type::is_float) {
+            return value;
         }
+        let output_scale = self.alu.output_scale;
+        self.calculator().finish_float(operation, sources, value, output_scale)
     }
 
     fn each_source(&mut self, mut read: impl FnMut(&mut Self, usize) -> Value) -> Sources {
@@ -177,7 +190,10 @@ impl Lanewise<'_, '_, '_> {
             let [low, high] = [false, true].map(|high| self.packed_source(index, high));
             return join_halves(self.wave.builder, low, high);
         }
-        let mut words = self.words(index, kind);
+        // An inline float is a half here, though the exponent is an integer.
+        let scales_half = self.opcode.meaning == Meaning::Vector(Operation::ScaleByPowerOfTwo)
+            && kind == Type::I16;
+        let mut words = self.words(index, if scales_half { Type::F16 } else { kind });
         if let (Extension::SubWord(sub_word), 0 | 1) = (self.alu.extension, index) {
             let (first, count) = sub_word.sources[index].bits();
             words[0] = field(
@@ -192,6 +208,12 @@ impl Lanewise<'_, '_, '_> {
             16 => half(self.wave.builder, words[0], has_bit(self.alu.high_halves, index)),
             _ => joined(self.wave.builder, words),
         };
+        if matches!(self.opcode.meaning, Meaning::Vector(Operation::Funnel(_))) {
+            let [cleared, flipped] = [self.alu.absolute, self.alu.negate]
+                .map(|bits| u64::from(has_bit(bits, index)) << 31);
+            let value = self.wave.builder.binary_with(Op::And, value, !cleared);
+            return self.wave.builder.binary_with(Op::Xor, value, flipped);
+        }
         // A select takes the float modifiers, whatever its bits mean.
         if !kind.is_float()
             && !matches!(self.opcode.meaning, Meaning::Vector(Operation::Select | Operation::Move))
@@ -207,13 +229,6 @@ impl Lanewise<'_, '_, '_> {
     }
 
     fn modified(&mut self, mut value: Value, is_absolute: bool, is_negated: bool) -> Value {
-        let sees_denormals = matches!(
-            self.opcode.meaning,
-            Meaning::Compare(Condition::Class) | Meaning::CompareToExec(Condition::Class)
-        );
-        if self.wave.builder.type_of(value) != Width::B32 && !sees_denormals {
-            value = self.calculator().flushed(value);
-        }
         for (applies, op) in [(is_absolute, Op::FAbs), (is_negated, Op::FNeg)] {
             if applies {
                 value = self.wave.builder.unary(op, value);
@@ -250,14 +265,19 @@ impl Lanewise<'_, '_, '_> {
             }
             let value =
                 this.modified(value, has_bit(alu.absolute, index), has_bit(alu.negate, index));
-            this.wave.builder.convert(Op::FConvert, Width::B32, value)
+            if !is_half {
+                return value;
+            }
+            let mut calculator = this.calculator();
+            let value = calculator.flushed_source(value);
+            calculator.widened(Width::B32, value)
         });
         let mut calculator = self.calculator();
-        let mut value = calculator.apply(Operation::FusedMultiplyAdd, sources);
-        if calculator.result == Type::F16 {
-            value = calculator.converted(Op::FConvert, value);
-        }
-        self.finish(value, sources)
+        let value = match calculator.result {
+            Type::F16 => calculator.fused_to_half(sources),
+            _ => calculator.apply(Operation::FusedMultiplyAdd, sources),
+        };
+        self.finish(Operation::FusedMultiplyAdd, sources, value)
     }
 
     fn carrying(&mut self, operation: Operation) -> Value {
@@ -298,7 +318,7 @@ impl Lanewise<'_, '_, '_> {
 
     fn compare(&mut self, condition: Condition, destination: Operand) -> Result<()> {
         let [left, right, _] = self.sources();
-        let holds = self.calculator().compare(condition, left, right);
+        let holds = self.calculator().compare_flushed(condition, left, right);
         self.set_mask(destination, holds);
         Ok(())
     }

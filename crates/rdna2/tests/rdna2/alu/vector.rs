@@ -240,7 +240,7 @@ fn float(operation: &str, name: &Name, mut case: Case) -> Outcome {
         "fma" | "fmac" => fused(first, second, third, kind),
         "fma_mix" => fused(half(0, 0), half(1, 0), half(2, 0), F32),
         "fma_mixlo" | "fma_mixhi" => {
-            let outcome = case.float(F16, fused(half(0, 0), half(1, 0), half(2, 0), F32));
+            let outcome = case.float(F16, half(0, 0).mul_add(half(1, 0), half(2, 0)));
             let old = Outcome { float: Some(F16), ..bits(16, case.old as u64) };
             return if operation == "fma_mixhi" { halves([old, outcome]) } else { outcome };
         }
@@ -284,7 +284,11 @@ fn float(operation: &str, name: &Name, mut case: Case) -> Outcome {
             scale(first, Kind { letter: 'i', bits: kind.bits.min(32) }.integer(case.sources[1]))
         }
         "pack" => return halves([first, second].map(|number| case.float(F16, number))),
-        "div_fixup" => fixup(kind, first, second, third),
+        // The quotient is not flushed, but `clamp` does flush it.
+        "div_fixup" => {
+            case.flushes &= case.clamp;
+            fixup(kind, kind.number(case.sources[0]), second, third)
+        }
         _ => cube(operation, first, second, third),
     };
     case.float(result, number)
@@ -330,7 +334,7 @@ fn cube(operation: &str, x: f64, y: f64, z: f64) -> f64 {
     let (source, sign) = coordinates[usize::from(operation == "cubetc")];
     match operation {
         "cubeid" => face as f64,
-        "cubema" => 2.0 * [x, y, z][face / 2],
+        "cubema" => 2.0 * [x, y, z][face / 2] + 0.0,
         "cubesc" | "cubetc" => sign * [x, y, z][source],
         _ => panic!("no model of v_{operation}"),
     }
@@ -351,14 +355,17 @@ fn convert(operation: &str, name: &Name, case: Case) -> Outcome {
         "cvt" if result.letter == 'f' => case.float(result, number(first)),
         "cvt" => saturated(number(first)),
         "cvt_off" => case.float(result, number(first) / 16.0),
+        "cvt_rpi" | "cvt_flr" if number(first).is_nan() => {
+            bits(32, 0x7fff_ffff + (first >> 31 & 1))
+        }
         "cvt_rpi" => saturated((number(first) + 0.5).floor()),
         "cvt_flr" => saturated(number(first).floor()),
         "cvt_norm" => normalized(first),
         "cvt_pknorm" => halves([first, second].map(normalized)),
-        "cvt_pkrtz" => halves(
-            [first, second]
-                .map(|bits| case.float(F16, half::to_number(half::toward_zero(number(bits))))),
-        ),
+        "cvt_pkrtz" => halves([first, second].map(|bits| {
+            Case { clamp: false, ..case }
+                .float(F16, half::to_number(half::toward_zero(number(bits))))
+        })),
         "cvt_pk" if result.bits == 16 => {
             halves([first, second].map(|bits| saturated(number(bits))))
         }
@@ -395,7 +402,9 @@ fn integer(operation: &str, name: &Name, case: Case) -> Outcome {
         }
         "mad" if result.bits == 64 => return carrying(first * second + addend),
         "mad" => return case.integer(result, first * second + addend),
-        "mul" | "mul_lo" if kind.bits < 32 => return case.integer(result, first * second),
+        "mul" | "mul_lo" if kind.bits < 32 && name.operation != "mul_lo" => {
+            return case.integer(result, first * second);
+        }
         "dot2" | "dot4" | "dot4c" | "dot8" => {
             return case.integer(
                 result,
@@ -486,7 +495,7 @@ fn bytewise(operation: &str, name: &Name, case: Case) -> Outcome {
                 / 2) as u8
         }),
         "sat_pk" => bits(
-            16,
+            32,
             name.types[0].saturate(kind.integer(first))
                 | name.types[0].saturate(kind.integer(first >> 16)) << 8,
         ),
