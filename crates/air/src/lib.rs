@@ -4,12 +4,14 @@
 //! the same whichever form it came from, and `lift` takes one of its entry points to the IR.
 
 mod bitcode;
+mod declared;
 mod entry;
 mod library;
 mod lift;
 mod llvm;
 mod text;
 
+pub use declared::Declared;
 use shadelift_ir::interface::Stage;
 use shadelift_ir::{Builder, Host, Listing, Options, Result, Shader};
 
@@ -54,6 +56,8 @@ pub fn instruction_at(bytes: &[u8], options: &Options, offset: u32) -> Option<St
 #[derive(Default)]
 pub struct Lifter {
     index: library::Index,
+    /// Of the entry point last lifted, if its options name anything.
+    pub declared: Declared,
 }
 
 impl Lifter {
@@ -65,7 +69,11 @@ impl Lifter {
         options: &Options,
         host: &Host,
     ) -> Result<Shader> {
+        self.declared = Declared::default();
         let (function, module) = self.index.open(bytes, options.entry.as_deref())?;
+        if options.has_names() {
+            self.declared = Declared::of(&module, module.entry_point_named(&function.name)?);
+        }
         lift::lift(builder, &module, &function.name, options, host)
             .map_err(|error| error.at(function.range.start))
     }

@@ -1,6 +1,7 @@
 //! The `shadelift` command. `docs/command-line.md` is its manual.
 
 mod arguments;
+mod batch_options;
 mod commands;
 mod files;
 mod notes;

@@ -268,6 +268,44 @@ fn an_interrupt_leaves_no_draft() {
 }
 
 #[test]
+fn options_must_name_what_some_shader_has() {
+    let air = include_bytes!("../../../examples/ripples.ll");
+    let sandbox = Sandbox::with(&[("a", DXBC), ("b", STORE_SEVEN.as_bytes()), ("c", air)]);
+    let with = |options: Value, line: &str| {
+        fs::write(sandbox.path("options"), options.to_string()).unwrap();
+        sandbox.run(&format!("{line} --options options"))
+    };
+    let misspelt = json!({"resources": {"U0": {"binding": 7}}});
+    for line in [
+        "inspect a",
+        "ir a",
+        "translate a b --to spirv -o out",
+        "verify a --via interpreter --host webgpu",
+    ] {
+        with(misspelt.clone(), line)
+            .expect(1, "`U0`, which no shader here declares; the nearest is `u0`");
+    }
+    assert!(!sandbox.path("out").exists());
+    with(
+        json!({"resources": {"out": {}, "u0": {}, "runtime_data": {}}}),
+        "translate a b --to spirv",
+    )
+    .expect(0, "2 translated");
+    with(json!({"resources": {"U0": {}}, "allow_unknown_names": true}), "inspect a").expect(0, "");
+    with(json!({"constants": {"77": 1}}), "inspect c").expect(1, "`constants` names `77`");
+    with(json!({"locations": {"colour": 1}}), "inspect c").expect(1, "`locations` names `colour`");
+    with(json!({"entry": "checker"}), "ir c").expect(1, "the nearest is `checkers`");
+    with(json!({"entry": "main"}), "ir a").expect(1, "no entry point `main`");
+    with(json!({"workgroup_size": [8, 8, 1]}), "inspect a").expect(1, "own is [16, 16, 1]");
+    with(json!({"workgroup_size": [16, 16, 1]}), "inspect a").expect(0, "");
+    with(json!({"workgroup_size": [8, 8, 1]}), "translate a c --to spirv -o out")
+        .expect(0, "0 failed");
+    fs::write(sandbox.path("options"), r#"{"resources": {"u0": {"binding": 1}, "u0": {}}}"#)
+        .unwrap();
+    sandbox.run("inspect a --options options").expect(2, "duplicate key `u0`");
+}
+
+#[test]
 fn checking_nothing_is_no_success() {
     let sandbox = Sandbox::with(&[("empty/notes.txt", b"no shader"), ("a", DXBC)]);
     sandbox.run("verify empty --via interpreter --host webgpu").expect(1, "no shader");
@@ -465,6 +503,9 @@ fn a_faulty_job_is_told_what_is_wrong() {
         (json!({"expect": {"out": {"zeros": 4}}}), "4 are expected"),
         (json!({"overrides": [[{"workgroup_size": 0}, 1], [{"workgroup_size": 0}, 2]]}), "twice"),
         (json!({"draw": {"vertices": 0, "instances": 4_000_000_000_u32}}), "instances"),
+        (json!({"options": {"resources": {"Out": {}}}}), "the nearest is `out`"),
+        (json!({"constants": {"3": 1}}), "`constants` names `3`"),
+        (json!({"workgroup_size": [2, 1, 1]}), "own is [1, 1, 1]"),
         (json!({"version": 2}), "not version 2"),
     ];
     for (changes, message) in cases {

@@ -42,8 +42,25 @@ pub fn lift(
     options: &shadelift_ir::Options,
     host: &Host,
 ) -> Result<Shader> {
-    let analysis = Analysis::new(&find_program(file, options)?, options, None, builder)?;
-    analysis.emit(&analysis.default_key(), options, host, builder)
+    find_program(file, options)?.lift(builder, options, host)
+}
+
+#[doc(hidden)]
+impl Program<'_> {
+    /// The size that the file gives its workgroups, which the code may rely on.
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        self.state.stated_workgroup_size().filter(|_| self.kind == Kind::Compute)
+    }
+
+    pub fn lift(
+        &self,
+        builder: &mut Builder,
+        options: &shadelift_ir::Options,
+        host: &Host,
+    ) -> Result<Shader> {
+        let analysis = Analysis::new(self, options, None, builder)?;
+        analysis.emit(&analysis.default_key(), options, host, builder)
+    }
 }
 
 fn own_options(options: &shadelift_ir::Options) -> Cow<'_, Options> {

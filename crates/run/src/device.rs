@@ -170,6 +170,10 @@ impl Device {
 
     fn run_and_measure(&mut self, job: &Job, measurement: Option<Measurement>) -> Result<Outcome> {
         job.admit()?;
+        let mut translator = std::mem::take(&mut self.translator);
+        let checked = job.check_names(&|stage| self.host(stage), &mut translator);
+        self.translator = translator;
+        checked?;
         let Some(mut work) = HostWork::new(job, &|stage| self.host(stage))? else {
             return self.run_as_given(job, measurement);
         };

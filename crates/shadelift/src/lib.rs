@@ -32,12 +32,15 @@ compile_error!("shadelift needs at least one of the features `dxbc`, `rdna2` and
 compile_error!("shadelift needs at least one of the features `spirv` and `wgsl`");
 
 mod link;
+mod names;
 #[cfg(feature = "rdna2")]
 pub mod rdna2;
 mod source;
 mod translator;
 
 pub use link::{Pipeline, PipelineBinding, link};
+#[doc(hidden)]
+pub use names::Names;
 pub use shadelift_ir::interface::Stage;
 pub use shadelift_ir::reflection::Reflection;
 pub use shadelift_ir::{Error, ErrorKind, Host, Listing, Options, Result};

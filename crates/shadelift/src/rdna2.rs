@@ -31,12 +31,14 @@
 //! # Ok::<(), shadelift::Error>(())
 //! ```
 
+use std::borrow::Cow;
+
 pub use shadelift_rdna2::{
     Analysis, Attribute, BufferRange, GuestMemory, ImageView, Key, Kind, Program, Resolution,
     SamplerView, Segment, Written, find_program, join_halves, programs,
 };
 
-use crate::{Error, Host, Options, Reflection, Result, Translation, Translator};
+use crate::{Error, Host, Names, Options, Reflection, Result, Translation, Translator};
 
 impl Translator {
     /// Decodes and traces an RDNA2 program.
@@ -49,7 +51,14 @@ impl Translator {
         options: &Options,
         memory: Option<&dyn GuestMemory>,
     ) -> Result<Analysis> {
-        Analysis::new(program, options, memory, self.builder(options))
+        let (mut names, mut only_size) = (Names::default(), Options::default());
+        only_size.workgroup_size = options.workgroup_size.filter(|_| !options.allow_unknown_names);
+        names.add_size(program.workgroup_size(), &only_size);
+        names.check(&only_size)?;
+        let options = &with_own_size(program, options);
+        let analysis = Analysis::new(program, options, memory, self.builder(options));
+        self.give_back_excess();
+        analysis
     }
 
     /// Translates an RDNA2 program for a key, which may have been stored by an earlier run.
@@ -60,8 +69,18 @@ impl Translator {
         host: &Host,
         options: &Options,
     ) -> Result<Translation> {
-        let shader = analysis.emit(key, options, host, self.builder(options))?;
-        self.emit(shader, host, options).map_err(|error| {
+        let shader = analysis.emit(key, options, host, self.builder(options));
+        let translation = shader.and_then(|shader| {
+            let names = (Names::matter(options) && options.has_names()).then(|| {
+                let mut names = Names::default();
+                names.has_key = true;
+                names.add_interface(&shader.interface);
+                names
+            });
+            self.emit_checking(shader, names, host, options)
+        });
+        self.give_back_excess();
+        translation.map_err(|error| {
             let instruction = error.offset().and_then(|offset| analysis.instruction_at(offset));
             instruction.into_iter().fold(error, Error::in_instruction)
         })
@@ -114,6 +133,16 @@ impl Translator {
         };
         stages.into_iter().map(emit).collect()
     }
+}
+
+/// The options, but for a workgroup size where the program has its own.
+pub(crate) fn with_own_size<'a>(program: &Program, options: &'a Options) -> Cow<'a, Options> {
+    let mut options = Cow::Borrowed(options);
+    if options.workgroup_size.zip(program.workgroup_size()).is_some_and(|(given, own)| given != own)
+    {
+        options.to_mut().workgroup_size = None;
+    }
+    options
 }
 
 /// Makes the next stage's bindings and push constants follow those of `stage`.

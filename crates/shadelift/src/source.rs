@@ -6,9 +6,9 @@ use serde::Serialize;
 use shadelift_ir::reflection::SourceLine;
 #[cfg(feature = "unstable-ir")]
 use shadelift_ir::text;
-use shadelift_ir::{Builder, Shader};
+use shadelift_ir::{Builder, Interface, Shader};
 
-use crate::{Error, Host, Listing, Options, Result, Stage};
+use crate::{Error, Host, Listing, Names, Options, Result, Stage};
 
 /// A format that shadelift reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,14 +162,19 @@ pub fn entry_points(bytes: &[u8], options: &Options) -> Result<Vec<EntryPoint>> 
 pub fn disassemble(bytes: &[u8], options: &Options) -> Result<Listing> {
     match SourceFormat::detect(bytes, options)? {
         #[cfg(feature = "dxbc")]
-        SourceFormat::Dxbc => shadelift_dxbc::disassemble(bytes, options),
+        SourceFormat::Dxbc => {
+            check_only_entry("", options)?;
+            shadelift_dxbc::disassemble(bytes, options)
+        }
         #[cfg(feature = "air")]
         SourceFormat::Air => shadelift_air::disassemble(bytes, options),
         #[cfg(feature = "rdna2")]
         SourceFormat::Rdna2 => shadelift_rdna2::disassemble(bytes, options),
         #[cfg(feature = "unstable-ir")]
         SourceFormat::Ir => {
-            text::parse(bytes).map(|shader| Listing::new(text::print(&shader), &[]))
+            let shader = text::parse(bytes)?;
+            check_only_entry(&shader.interface.name, options)?;
+            Ok(Listing::new(text::print(&shader), &[]))
         }
     }
 }
@@ -181,6 +186,9 @@ pub(crate) struct FrontEnds {
     dxbc: shadelift_dxbc::Lifter,
     #[cfg(feature = "air")]
     air: shadelift_air::Lifter,
+    /// Of the shader last lifted: its format, and the workgroup size that its file fixes.
+    format: Option<SourceFormat>,
+    own_size: Option<[u32; 3]>,
 }
 
 impl FrontEnds {
@@ -202,15 +210,61 @@ impl FrontEnds {
         host: &Host,
         options: &Options,
     ) -> Result<Shader> {
-        match SourceFormat::detect(bytes, options)? {
+        let format = SourceFormat::detect(bytes, options)?;
+        (self.format, self.own_size) = (Some(format), None);
+        #[cfg(any(feature = "dxbc", feature = "unstable-ir"))]
+        let mut alone = |shader: Shader| {
+            self.own_size = shader.interface.modes.workgroup_size;
+            check_only_entry(&shader.interface.name, options).map(|()| shader)
+        };
+        match format {
             #[cfg(feature = "dxbc")]
-            SourceFormat::Dxbc => self.dxbc.lift(builder, bytes, options, host),
+            SourceFormat::Dxbc => alone(self.dxbc.lift(builder, bytes, options, host)?),
             #[cfg(feature = "air")]
             SourceFormat::Air => self.air.lift(builder, bytes, options, host),
             #[cfg(feature = "rdna2")]
-            SourceFormat::Rdna2 => shadelift_rdna2::lift(builder, bytes, options, host),
+            SourceFormat::Rdna2 => {
+                let program = shadelift_rdna2::find_program(bytes, options)?;
+                self.own_size = program.workgroup_size();
+                program.lift(builder, &crate::rdna2::with_own_size(&program, options), host)
+            }
             #[cfg(feature = "unstable-ir")]
-            SourceFormat::Ir => text::parse(bytes),
+            SourceFormat::Ir => alone(text::parse(bytes)?),
+        }
+    }
+
+    /// Adds what the shader last lifted declares.
+    pub fn add_names(&self, interface: &Interface, options: &Options, names: &mut Names) {
+        names.add_size(self.own_size, options);
+        if options.has_names() {
+            names.add_interface(interface);
+            #[cfg(feature = "air")]
+            if self.format == Some(SourceFormat::Air) {
+                names.add_air(&self.air.declared, interface);
+            }
+        }
+    }
+
+    /// Keeps only what is known of the last file.
+    pub fn without_buffers(self) -> Self {
+        Self {
+            #[cfg(feature = "dxbc")]
+            dxbc: shadelift_dxbc::Lifter::default(),
+            ..self
+        }
+    }
+}
+
+/// For a format with one entry point, whose name is `own`.
+#[cfg(any(feature = "dxbc", feature = "unstable-ir"))]
+fn check_only_entry(own: &str, options: &Options) -> Result<()> {
+    match options.entry.as_deref().filter(|&entry| entry != own) {
+        None => Ok(()),
+        Some(entry) if own.is_empty() => Err(Error::malformed(format!(
+            "the file has no entry point `{entry}`: its only one has no name, so leave `entry` out"
+        ))),
+        Some(entry) => {
+            Err(Error::malformed(format!("the file has no entry point `{entry}`, only `{own}`")))
         }
     }
 }

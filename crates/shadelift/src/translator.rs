@@ -6,7 +6,7 @@ use shadelift_ir::options::Api;
 use shadelift_ir::{Builder, Shader};
 
 use crate::source::FrontEnds;
-use crate::{Error, Host, Options, Reflection, Result, SourceFormat};
+use crate::{Error, Host, Names, Options, Reflection, Result, SourceFormat};
 
 /// A translated shader. Its entry point is called `main`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ pub struct Translation {
     pub reflection: Reflection,
 }
 
-/// Translates one shader after another, and keeps its buffers between them.
+/// Translates one shader after another, and keeps its buffers between them, unless one made them huge.
 /// What it translated before never changes an output, even after an error.
 #[derive(Default)]
 pub struct Translator {
@@ -80,17 +80,56 @@ impl Translator {
         options: &Options,
     ) -> Result<Translation> {
         let format = SourceFormat::detect(bytes, options)?;
-        let translation =
-            self.lift(bytes, host, options).and_then(|shader| self.emit(shader, host, options));
-        let mut translation =
-            translation.map_err(|error| format.name_instruction(error, bytes, options))?;
-        self.number_instructions(format, &mut translation.reflection);
-        Ok(translation)
+        let translation = self.lift(bytes, host, options).and_then(|shader| {
+            let names = self.names_if_unknown(&shader, options);
+            self.emit_checking(shader, names, host, options)
+        });
+        let translation = translation.map(|mut translation| {
+            self.number_instructions(format, &mut translation.reflection);
+            translation
+        });
+        self.give_back_excess();
+        translation.map_err(|error| format.name_instruction(error, bytes, options))
+    }
+
+    /// What the shader last lifted declares, unless that is all that the options name.
+    fn names_if_unknown(&self, shader: &Shader, options: &Options) -> Option<Names> {
+        let mut names = Names::matter(options).then(Names::default)?;
+        self.add_names(shader, options, &mut names);
+        (!names.cover(options)).then_some(names)
+    }
+
+    pub(crate) fn add_names(&self, shader: &Shader, options: &Options, names: &mut Names) {
+        self.front_ends.add_names(&shader.interface, options, names);
+    }
+
+    /// Lowering may yet make a binding that the options name. If it fails, a misspelt name is the likely cause.
+    pub(crate) fn emit_checking(
+        &mut self,
+        shader: Shader,
+        names: Option<Names>,
+        host: &Host,
+        options: &Options,
+    ) -> Result<Translation> {
+        let translation = self.emit(shader, host, options);
+        if let Some(mut names) = names {
+            translation.iter().for_each(|it| names.add_reflection(&it.reflection));
+            names.check(options)?;
+        }
+        translation
+    }
+
+    /// Every buffer grows with the builder's work, so that tells when they are too large to keep.
+    pub(crate) fn give_back_excess(&mut self) {
+        if self.builder.has_grown_large() {
+            let front_ends = std::mem::take(&mut self.front_ends).without_buffers();
+            *self = Self { front_ends, ..Self::default() };
+        }
     }
 
     /// The builder, under the limits of these options and not of the call before.
     pub(crate) fn builder(&mut self, options: &Options) -> &mut Builder {
-        self.builder.instruction_limit = options.limits.ir_instructions as usize;
+        self.builder.set_limit(options.limits.ir_instructions);
         &mut self.builder
     }
 
@@ -126,12 +165,25 @@ impl Translator {
 #[doc(hidden)]
 impl Translator {
     pub fn lift(&mut self, bytes: &[u8], host: &Host, options: &Options) -> Result<Shader> {
-        self.builder.instruction_limit = options.limits.ir_instructions as usize;
+        self.builder(options);
         let shader = self.front_ends.lift(&mut self.builder, bytes, host, options)?;
         if cfg!(debug_assertions) {
             shadelift_ir::verify(&shader)?;
         }
         Ok(shader)
+    }
+
+    /// What options may name in a shader, for a caller that checks them against several.
+    pub fn names(&mut self, bytes: &[u8], host: &Host, options: &Options) -> Result<Names> {
+        let (mut shader, mut names) = (self.lift(bytes, host, options)?, Names::default());
+        self.add_names(&shader, options, &mut names);
+        if !names.cover(options)
+            && let Ok(reflection) = self.lower(&mut shader, host, options)
+        {
+            names.add_reflection(&reflection);
+        }
+        self.give_back_excess();
+        Ok(names)
     }
 
     pub fn lower(

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use shadelift_ir::{Error, Result};
+use shadelift_ir::{Error, Result, offer_nearest};
 
 use crate::entry::FunctionKind;
 use crate::llvm::Module;
@@ -111,7 +111,10 @@ pub(crate) fn choose<'a>(
         (None, count) => format!("the file has {count} functions, so name the entry point"),
         (Some(name), _) => match functions.iter().position(|function| function.name == name) {
             Some(position) => return Ok(functions.swap_remove(position)),
-            None => format!("the file has no function `{name}`"),
+            None => {
+                let offer = offer_nearest(name, functions.iter().map(|function| &*function.name));
+                format!("the file has no function `{name}`{offer}")
+            }
         },
     };
     let names: Vec<&str> =

@@ -9,6 +9,7 @@ use shadelift::{Reflection, SourceFormat, Stage, Translator};
 use shadelift_ir::{Printable, offer_nearest};
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
+use crate::batch_options::Check;
 use crate::files::read_shader;
 use crate::report::{Failure, Result, print, print_text};
 
@@ -83,6 +84,11 @@ fn summarize(arguments: &Arguments) -> Result<Summary> {
     entries.retain(|entry| wanted.is_empty() || wanted.contains(&entry.name));
     let (is_detailed, mut translator) =
         (!wanted.is_empty() || entries.len() <= MOST_TRANSLATED, Translator::new());
+    if is_detailed && entries.len() > 1 {
+        let mut check = Check::new(&host, &options);
+        entries.iter().for_each(|entry| check.add(&bytes, &entry.name));
+        options = check.finish()?;
+    }
     let entry_points = entries.into_iter().map(|entry| {
         options.entry = Some(entry.name.clone()).filter(|name| !name.is_empty());
         let (reflection, error) =

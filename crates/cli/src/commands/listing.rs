@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use shadelift::Translator;
+use shadelift::{Names, Translator};
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
 use crate::files::read_shader;
@@ -46,8 +46,14 @@ pub fn print_ir(arguments: &IrArguments) -> Result {
     let DisasmArguments { input, entry, options } = &arguments.shader;
     let (host, options) = (arguments.host.load(arguments.to)?, options.load_for(entry.as_ref())?);
     let (mut translator, failed) = (Translator::new(), |error| Failure::at(input, error));
-    let mut shader =
-        translator.lift(&read_shader(input, &options)?, &host, &options).map_err(failed)?;
+    let bytes = read_shader(input, &options)?;
+    if Names::matter(&options) {
+        translator
+            .names(&bytes, &host, &options)
+            .and_then(|it| it.check(&options))
+            .map_err(failed)?;
+    }
+    let mut shader = translator.lift(&bytes, &host, &options).map_err(failed)?;
     if arguments.lowered || arguments.to.is_some() || arguments.host.profile.is_some() {
         translator.lower(&mut shader, &host, &options).map_err(failed)?;
     }

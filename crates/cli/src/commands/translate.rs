@@ -9,6 +9,7 @@ use shadelift::{Error, Host, Options, Translation, Translator};
 use shadelift_run::job::back_half;
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
+use crate::batch_options;
 use crate::files::inputs::{Input, Search, Unit};
 use crate::files::kinds::Kind;
 use crate::files::names::with_suffix;
@@ -117,6 +118,11 @@ pub fn run(arguments: &Arguments) -> Result {
     let (inputs, failures) = search.run(&arguments.inputs);
     let count = inputs.iter().map(|input| input.units.len()).sum();
     let destination = Destination::choose(arguments, count)?;
+    let options = if count > 1 {
+        batch_options::for_inputs(&inputs, failures.is_empty(), &host, &options)?
+    } else {
+        options
+    };
     let halves: Vec<_> = inputs.iter().filter_map(|it| back_half(&it.path, &options)).collect();
     let spared = inputs.iter().map(|input| &input.path).chain(&halves).chain(&arguments.inputs);
     let outputs =

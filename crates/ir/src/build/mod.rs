@@ -65,6 +65,17 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// Sets [`Self::instruction_limit`] for the next step of a translation.
+    pub fn set_limit(&mut self, instructions: u32) {
+        self.instruction_limit = instructions as usize;
+    }
+
+    /// Whether its buffers are far larger than a usual shader needs.
+    pub fn has_grown_large(&self) -> bool {
+        const INSTRUCTIONS: usize = 1 << 16;
+        self.links.capacity() > INSTRUCTIONS
+    }
+
     /// Starts the entry point of a new shader. Whatever was being built is dropped.
     pub fn begin(&mut self, interface: Interface) {
         self.interface = interface;

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::interface::{Format, Scalar};
+use crate::json::unique_keys;
 
 /// The version of a stored format, of which `CURRENT` is the newest. A newer one is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +61,9 @@ pub struct Options {
     version: Version<1>,
     /// The entry point, where the file holds several.
     pub entry: Option<String>,
+    /// These options serve several shaders. So `resources`, `locations` and `constants` may name what this
+    /// one lacks, and its own workgroup size wins over `workgroup_size`. Otherwise those are errors.
+    pub allow_unknown_names: bool,
     /// Emulates whatever the host's float arithmetic does not promise. It is slow.
     pub strict: bool,
     /// Puts names and source offsets in SPIR-V.
@@ -72,6 +76,7 @@ pub struct Options {
     /// The threads in a workgroup, where the shader does not say.
     pub workgroup_size: Option<[u32; 3]>,
     /// What is known of each resource, by its name in reflection.
+    #[serde(deserialize_with = "unique_keys")]
     pub resources: BTreeMap<String, ResourceOptions>,
     /// The group (descriptor set) of the resources that `resources` does not place.
     pub group: u32,
@@ -88,6 +93,7 @@ pub struct Options {
     /// Where run-time data starts in the push constants: a multiple of 16 bytes.
     pub push_constant_offset: u32,
     /// The locations of inputs and outputs that link by name.
+    #[serde(deserialize_with = "unique_keys")]
     pub locations: BTreeMap<String, u32>,
     /// By location: the kind of number in a vertex attribute's format, where the shader declares another.
     pub attribute_types: BTreeMap<u32, Scalar>,
@@ -107,6 +113,7 @@ pub struct Options {
     pub dxbc: DxbcOptions,
     /// The values of Metal's function constants, by index. The others become overrides.
     #[cfg_attr(not(feature = "air"), serde(skip_deserializing))]
+    #[cfg_attr(feature = "air", serde(deserialize_with = "unique_keys"))]
     pub constants: BTreeMap<u32, ConstantValue>,
     /// What a Metal pipeline or dispatch says.
     #[cfg_attr(not(feature = "air"), serde(skip_deserializing))]
@@ -122,6 +129,12 @@ impl Options {
     /// Reads options from JSON. A misspelt field is an error, and so is a newer `version`.
     pub fn from_json(json: &str) -> crate::Result<Self> {
         from_json(json, "the options")
+    }
+
+    /// Whether they name any resource, location or constant.
+    #[doc(hidden)]
+    pub fn has_names(&self) -> bool {
+        !(self.resources.is_empty() && self.locations.is_empty() && self.constants.is_empty())
     }
 
     /// What the options say of the resource called `name`.

@@ -1,6 +1,8 @@
 //! What is asked of a job before anything is loaded for it.
 
-use super::Job;
+use shadelift::{Host, Names, Options, Stage, Translator};
+
+use super::{Job, Source};
 use crate::{Error, Result};
 
 /// Of one draw, where a vertex is the least that an instance costs.
@@ -14,6 +16,41 @@ impl Job {
             return Err(Error::Job(format!("a draw may have {MOST_INSTANCES} instances")));
         }
         self.check_memory()
+    }
+
+    /// Refuses options that name what none of the job's shaders has. A shader that cannot be read here, such
+    /// as a ready module, might have anything.
+    pub(crate) fn check_names(
+        &self,
+        host: &dyn Fn(Stage) -> Host,
+        translator: &mut Translator,
+    ) -> Result<()> {
+        let options_of = |own: Option<&Options>, entry: &Option<String>| {
+            let mut options = own.unwrap_or(&self.options).clone();
+            options.entry = entry.clone().or(options.entry);
+            options.rdna2 = self.rdna2.clone().or(options.rdna2);
+            options.constants.extend(self.constants.clone());
+            // `verify` has always put a size in the options, whatever the shader.
+            options.workgroup_size = self.workgroup_size;
+            options
+        };
+        let stages = self.draw.iter().flat_map(|draw| draw.shaders());
+        let stages = stages
+            .map(|(stage, it)| (stage, &it.shader, options_of(it.options.as_ref(), &it.entry)));
+        let compute =
+            self.shader.iter().map(|it| (Stage::Compute, it, options_of(None, &self.entry)));
+        let shaders: Vec<(Stage, &Source, Options)> = compute.chain(stages).collect();
+        if !shaders.iter().any(|(.., options)| Names::matter(options)) {
+            return Ok(());
+        }
+        let mut names = Names::default();
+        for (stage, source, options) in &shaders {
+            let bytes = source.load_shader(&self.folder, options)?;
+            let Ok(own) = translator.names(&bytes, &host(*stage), options) else { return Ok(()) };
+            names.merge(own);
+            names.has_key |= options.rdna2.is_some();
+        }
+        Ok(shaders.iter().try_for_each(|(.., options)| names.check(options))?)
     }
 
     /// A failed allocation would end the process, so this asks first for as much as the run will.

@@ -154,6 +154,8 @@ pub(super) fn merged_options(job: &Job, options: &Options, entry: Option<&String
     options.workgroup_size = job.workgroup_size.or(options.workgroup_size);
     options.rdna2 = job.rdna2.clone().or(options.rdna2);
     options.constants.extend(job.constants.clone());
+    // `Job::check_names` has looked at what the job itself says.
+    options.allow_unknown_names = true;
     options
 }
 

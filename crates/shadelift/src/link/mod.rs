@@ -7,7 +7,7 @@ pub use bindings::PipelineBinding;
 use shadelift_ir::Shader;
 
 use crate::{
-    Error, Host, Options, Reflection, Result, SourceFormat, Stage, Translation, Translator,
+    Error, Host, Names, Options, Reflection, Result, SourceFormat, Stage, Translation, Translator,
 };
 
 /// The stages of one pipeline, translated to fit each other.
@@ -51,6 +51,7 @@ struct Part<'a> {
 pub fn link(stages: &[(&[u8], &Options)], host: &Host) -> Result<Pipeline> {
     let lift = |(position, &(bytes, options))| Part::lift(position, bytes, options, host);
     let mut parts = stages.iter().enumerate().map(lift).collect::<Result<Vec<_>>>()?;
+    check_names(&parts)?;
     let mut in_order: Vec<&mut Part<'_>> = Vec::new();
     for part in &mut parts {
         in_order.insert(in_order.partition_point(|other| other.stage() <= part.stage()), part);
@@ -68,6 +69,16 @@ pub fn link(stages: &[(&[u8], &Options)], host: &Host) -> Result<Pipeline> {
     bindings::place(&mut in_order)?;
     let stages = parts.into_iter().map(|part| part.write(host)).collect::<Result<Vec<_>>>()?;
     Ok(Pipeline { bindings: bindings::merge(&stages)?, stages })
+}
+
+/// Stages may share their options, so any of them may have what those name.
+fn check_names(parts: &[Part<'_>]) -> Result<()> {
+    for Part { options, .. } in parts.iter().filter(|part| Names::matter(&part.options)) {
+        let mut names = Names::default();
+        parts.iter().for_each(|part| part.translator.add_names(&part.shader, options, &mut names));
+        names.check(options)?;
+    }
+    Ok(())
 }
 
 fn check_order(producer: Stage, consumer: Stage) -> Result<()> {

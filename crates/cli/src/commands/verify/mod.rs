@@ -8,12 +8,13 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
-use shadelift::Options;
+use shadelift::{Options, Stage};
 use shadelift_ir::Printable;
 use shadelift_run::{Device, Inputs, Job, Verdict, verify};
 use worker::{Report, Worker};
 
 use crate::arguments::{DeviceArguments, OptionArguments, Via};
+use crate::batch_options;
 use crate::files::inputs::{Input, Search, Unit};
 use crate::files::kinds::Kind;
 use crate::files::names::with_suffix;
@@ -76,6 +77,14 @@ pub fn run(arguments: &Arguments) -> Result {
         kinds.iter().map(|&via| arguments.device.open(via)).collect::<Result<Vec<_>>>()?;
     let (inputs, failures) = Search { options: &options, entries: &arguments.entries, scan: false }
         .run(&arguments.inputs);
+    // A worker's parent has checked them.
+    let unchecked = if arguments.worker { &[] } else { &inputs[..] };
+    let options = batch_options::for_inputs(
+        unchecked,
+        failures.is_empty(),
+        &devices[0].host(Stage::Compute),
+        &options,
+    )?;
     let spared = inputs.iter().map(|input| &input.path).chain(&arguments.options.file);
     let outputs = Outputs::sparing(spared.chain(&arguments.device.host.profile));
     let units = inputs.iter().flat_map(|input| input.units.iter().map(move |unit| (input, unit)));
