@@ -13,10 +13,10 @@ mod scalar;
 mod text;
 
 use shadelift_ir::analysis::Usage;
-use shadelift_ir::interface::{Note, NoteKind, Stage};
+use shadelift_ir::interface::{Note, NoteKind, ResourceKind, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::reflection::{Reflection, SourceLine, WebGpu};
-use shadelift_ir::{Error, Host, Options, Result, Shader};
+use shadelift_ir::{Error, Host, Options, ResourceId, Result, Shader};
 
 use crate::declare::Helpers;
 use crate::names::Names;
@@ -58,6 +58,22 @@ impl Module<'_> {
         self.reflection.notes.push(Note::new(NoteKind::Approximation, message, None));
     }
 
+    /// Tells the user that `what` is larger than WGSL promises. A compiler that minds refuses the module.
+    fn note_limit(&mut self, what: &str, bytes: u64) {
+        let message = format!(
+            "{what} take {bytes} bytes, where WGSL promises 8192: Safari will refuse the module"
+        );
+        self.reflection.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
+    }
+
+    /// Whether an array holds atomics. Only those are coherent between workgroups.
+    fn is_atomic(&self, id: ResourceId) -> bool {
+        let (resource, uses) = (&self.shader.interface[id], self.usage.resource(id));
+        let is_watched = uses.is_written && (resource.coherent || uses.is_volatile);
+        uses.is_atomic
+            || (is_watched && matches!(resource.kind, ResourceKind::StorageBuffer { .. }))
+    }
+
     /// Relies on `feature`, or fails with an error that names it and what needs it.
     fn require(&mut self, feature: Feature, user: &str) -> Result<()> {
         self.reflection.features.set(feature, true);
@@ -94,6 +110,8 @@ impl Writer {
         let mut module =
             Module { shader, reflection, host, usage, names, types, helpers, source_map };
         code::write_functions(&mut module, &mut self.plan, code)?;
+
+        declare::note_memory(&mut module);
 
         let mut webgpu = WebGpu::default();
         webgpu.bindings = layout::bindings(&mut module, options)?;

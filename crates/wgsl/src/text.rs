@@ -95,6 +95,17 @@ impl Text {
         self.push("u")
     }
 
+    /// A positive normal float, exactly: `0x1.99999ap-4`.
+    pub fn hexadecimal(&mut self, number: f32) -> &mut Self {
+        let (field, mut fraction) = (number.to_bits() >> 23, number.to_bits() << 9);
+        self.text.push_str(if fraction == 0 { "0x1" } else { "0x1." });
+        while fraction != 0 {
+            self.text.extend(char::from_digit(fraction >> 28, 16));
+            fraction <<= 4;
+        }
+        self.push(if field < 127 { "p-" } else { "p+" }).number(field.abs_diff(127))
+    }
+
     pub fn format(&mut self, arguments: fmt::Arguments<'_>) -> &mut Self {
         self.text.write_fmt(arguments).expect("a string takes any text");
         self

@@ -24,6 +24,11 @@ pub(super) fn fits(builder: &Builder, op: Op, ty: Type, number: Value) -> bool {
     range(builder, number, DEPTH).is_some_and(|range| range.low > start && range.high < end)
 }
 
+/// Whether `number` is certain to lie no further than `bound` from zero.
+pub(super) fn is_within(builder: &Builder, number: Value, bound: f64) -> bool {
+    range(builder, number, DEPTH).is_some_and(|range| range.high.max(-range.low) <= bound)
+}
+
 fn range(builder: &Builder, value: Value, depth: u32) -> Option<Range> {
     let function = builder.function();
     if function.type_of(value) != Type::B32 {

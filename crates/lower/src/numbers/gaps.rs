@@ -11,6 +11,7 @@ use crate::Context;
 #[derive(Clone, Copy, PartialEq)]
 struct Arithmetic {
     op: Op,
+    /// Of its float operands, if it has any.
     ty: Type,
     flags: Flags,
 }
@@ -18,6 +19,9 @@ struct Arithmetic {
 impl Arithmetic {
     fn of(function: &Function, instruction: &Instruction) -> Option<Self> {
         let Instruction { op, flags, .. } = *instruction;
+        if matches!(op, Op::SignedToF | Op::UnsignedToF) {
+            return Some(Self { op, ty: Type::Void, flags: Flags::NONE });
+        }
         let is_inexact = op.is_float()
             && op.definition().operand_class == Class::Float
             && !matches!(op, Op::FNeg | Op::FAbs | Op::FToSigned | Op::FToUnsigned);
@@ -31,6 +35,18 @@ impl Arithmetic {
     fn is_single(self, flushes: bool) -> bool {
         self.ty == Type::B32 && self.flags.contains(Flags::FLUSH) == flushes
     }
+
+    /// Whether denormals are certain to be kept. Vulkan's mode leaves some operations out.
+    fn keeps_denormals(self, host: &Host, mode: Feature) -> bool {
+        host.has(mode) && self.op != Op::FDiv && (!self.is_library() || self.op == Op::FFma)
+    }
+
+    /// Whether SPIR-V has it in `GLSL.std.450`, and no guard takes its place.
+    fn is_library(self) -> bool {
+        use Op::{FCeil, FFloor, FFma, FFract, FRoundEven, FSqrt, FTrunc};
+        self.op.is_transcendental()
+            || matches!(self.op, FFma | FSqrt | FFloor | FCeil | FTrunc | FRoundEven | FFract)
+    }
 }
 
 struct Gap {
@@ -38,26 +54,58 @@ struct Gap {
     applies: fn(Arithmetic, &Host) -> bool,
 }
 
-const GAPS: [Gap; 9] = [
+const GAPS: [Gap; 14] = [
     Gap {
         message: "32-bit denormals may be kept, where the source flushes them to zero",
-        applies: |it, host| it.is_single(true) && !host.has(Feature::FlushDenormals32),
+        // Vulkan's mode binds results, and neither operands nor comparisons.
+        applies: |it, _| it.is_single(true),
     },
     Gap {
         message: "32-bit denormals may be flushed to zero",
-        applies: |it, host| it.is_single(false) && !host.has(Feature::PreserveDenormals32),
+        applies: |it, host| {
+            it.is_single(false) && !it.keeps_denormals(host, Feature::PreserveDenormals32)
+        },
     },
     Gap {
         message: "16-bit arithmetic may flush denormals, and may round toward zero",
-        applies: |it, host| it.ty == Type::B16 && !host.has(Feature::ExactFloat16),
+        applies: |it, host| it.ty == Type::B16 && !it.keeps_denormals(host, Feature::ExactFloat16),
     },
     Gap {
         message: "64-bit denormals may be flushed to zero",
-        applies: |it, host| it.ty == Type::B64 && !host.has(Feature::PreserveDenormals64),
+        applies: |it, host| {
+            it.ty == Type::B64 && !it.keeps_denormals(host, Feature::PreserveDenormals64)
+        },
     },
     Gap {
         message: "the host may assume that no NaN, infinity or negative zero occurs in arithmetic",
         applies: |it, host| it.flags.contains(Flags::KEEP_NAN) && !host.has(Feature::PreserveNan),
+    },
+    Gap {
+        message: "fused multiply-add, roots, whole numbers and transcendentals may give anything for NaN or \
+                  infinity, or in place of one",
+        applies: |it, host| {
+            it.flags.contains(Flags::KEEP_NAN) && host.has(Feature::PreserveNan) && it.is_library()
+        },
+    },
+    Gap {
+        message: "an inexact result of 32 or 64 bits may be rounded either way",
+        applies: |it, _| match it.op {
+            Op::FAdd | Op::FSub | Op::FMul | Op::FFma | Op::FFract => it.ty != Type::B16,
+            Op::FConvert => it.ty == Type::B64,
+            _ => false,
+        },
+    },
+    Gap {
+        message: "an integer with more digits than its float may be rounded either way",
+        applies: |it, _| matches!(it.op, Op::SignedToF | Op::UnsignedToF),
+    },
+    Gap {
+        message: "transcendentals and reciprocal roots are the host's estimates",
+        applies: |it, _| it.op.is_transcendental(),
+    },
+    Gap {
+        message: "division and square root of doubles may have only a single's precision",
+        applies: |it, _| it.ty == Type::B64 && matches!(it.op, Op::FDiv | Op::FSqrt | Op::FRsqrt),
     },
     Gap { message: "a fused multiply-add may round twice", applies: |it, _| it.op == Op::FFma },
     Gap {

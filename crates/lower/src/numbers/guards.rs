@@ -3,6 +3,8 @@
 //!
 //! Arithmetic with the flag `in_bounds` is the host's own instruction, and gets no guard.
 
+use std::f64::consts::{PI, TAU};
+
 use shadelift_ir::Type::{B32, B64};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::rewrite::{self, Pass};
@@ -23,13 +25,16 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
 
 /// Whether `function` is a guard, which adds no gap to those of the instruction that it stands for.
 pub(super) fn is_guard(function: &Function) -> bool {
-    let mut guards = CONVERSIONS.iter().chain([&SINGLE_TO_UNSIGNED, &MINIMUM, &MAXIMUM, &SATURATE]);
+    let mut guards =
+        CONVERSIONS.iter().chain(BY_BITS.iter()).chain(BY_ORDER.iter()).chain([&ANGLE]);
     guards.any(|routine| routine.name == function.name)
 }
 
 pub(crate) struct Guards {
-    /// Shifts wrap their amount, and division gives something for every divisor.
+    /// Division gives something for every divisor. WGSL also says that shifts wrap, but naga does not see to it.
     is_total: bool,
+    /// Minimum and maximum are meant to skip NaN. Vulkan still lets them assume that there is none, and no
+    /// infinity, whatever `preserve_nan` says. So they serve only where the source allows that too.
     skips_nan: bool,
     keeps_nan: bool,
     has_high_multiply: bool,
@@ -49,7 +54,9 @@ impl Guards {
 
     /// Whether early guards may take the place of instructions that have gaps.
     pub fn hides_gaps(&self, shader: &Shader) -> bool {
-        !self.skips_nan && shader.census().has_any(&[Op::FMin, Op::FMax, Op::FSaturate])
+        let census = shader.census();
+        (!self.skips_nan || census.has_flag(Flags::KEEP_NAN))
+            && census.has_any(&[Op::FMin, Op::FMax, Op::FSaturate])
     }
 
     /// Whether an instruction may need a guard that can come before the other passes on numbers: it is
@@ -74,15 +81,18 @@ impl Guards {
     fn may_need(&self, function: &Function, instruction: &Instruction, operands: &[Value]) -> bool {
         let constant = |position: usize| function.constant(operands[position]);
         let is_partial = match instruction.op {
-            Op::Shl | Op::UShr | Op::SShr => !self.is_total && constant(1).is_none(),
+            Op::Shl | Op::UShr | Op::SShr => constant(1).is_none(),
             Op::UDiv | Op::URem => constant(1).is_none_or(|divisor| divisor == 0),
             Op::UField | Op::SField | Op::InsertField => {
                 let field = constant(operands.len() - 2).zip(constant(operands.len() - 1));
                 field.is_none_or(|(offset, count)| offset.max(count) > 31 || offset + count > 32)
             }
             Op::SDiv | Op::SRem | Op::FToSigned | Op::FToUnsigned | Op::FFract => true,
+            Op::FSin | Op::FCos => true,
             Op::UMulHigh | Op::SMulHigh => !self.has_high_multiply,
-            Op::FMin | Op::FMax | Op::FSaturate => !self.skips_nan,
+            Op::FMin | Op::FMax | Op::FSaturate => {
+                !self.skips_nan || instruction.flags.contains(Flags::KEEP_NAN)
+            }
             Op::FEqual | Op::FLessEqual => {
                 let is_kept = self.keeps_nan && instruction.flags.contains(Flags::KEEP_NAN);
                 operands[0] == operands[1] && !is_kept
@@ -112,9 +122,6 @@ impl Guards {
             {
                 first.native(op, ty, &[])
             }
-            Op::FToUnsigned if self.skips_nan && (first.ty(), ty) == (B32, B32) => {
-                apply(&SINGLE_TO_UNSIGNED, [first])
-            }
             Op::FToSigned | Op::FToUnsigned => {
                 let position = [first.ty() == B64, ty == B64, op == Op::FToUnsigned];
                 let index = position.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit));
@@ -125,9 +132,30 @@ impl Guards {
                 let (fraction, one) = (first.unary(op), first.float(1.0));
                 fraction.unless(one.binary(Op::FLessEqual, fraction), one - 1)
             }
-            Op::FMin | Op::FMax | Op::FSaturate => return skipping_nan(op, first, second),
+            Op::FSin | Op::FCos
+                if first.code.with(|builder| float_ranges::is_within(builder, first.value, PI)) =>
+            {
+                first.unary(op)
+            }
+            Op::FSin | Op::FCos => apply(&ANGLE, [first]).unary(op),
+            Op::FMin | Op::FMax | Op::FSaturate => return self.skipping_nan(op, first, second),
             Op::FEqual | Op::FLessEqual => !first.is_nan(),
             _ => return None,
+        })
+    }
+
+    /// `fmin`, `fmax` or `fsaturate`, where the host's own may give anything for NaN.
+    fn skipping_nan<'a>(&self, op: Op, first: Term<'a>, second: Term<'a>) -> Option<Term<'a>> {
+        if is_finite(first) && (op == Op::FSaturate || is_finite(second)) {
+            return None;
+        }
+        let (routines, formula): (_, Extreme) =
+            if self.keeps_nan { (&BY_ORDER, by_order) } else { (&BY_BITS, by_bits) };
+        Some(match op {
+            _ if first.ty() != B32 => formula(op, first, second),
+            Op::FSaturate => apply(&routines[2], [first]),
+            _ if self.keeps_nan && second.as_constant().is_some() => by_order(op, first, second),
+            _ => apply(&routines[usize::from(op == Op::FMax)], [first, second]),
         })
     }
 
@@ -157,11 +185,10 @@ impl Pass for Guards {
         use Op::*;
         const PARTIAL: OpSet = OpSet::between(UDiv, SRem)
             .union(OpSet::between(UField, InsertField))
-            .union(OpSet::of(&[FToSigned, FToUnsigned, FFract, FEqual, FLessEqual]));
-        PARTIAL
-            .union(const { OpSet::of(&[Shl, UShr, SShr]) }.when(!self.is_total))
-            .union(const { OpSet::of(&[UMulHigh, SMulHigh]) }.when(!self.has_high_multiply))
-            .union(EXTREMES.when(!self.skips_nan))
+            .union(OpSet::of(&[Shl, UShr, SShr, FToSigned, FToUnsigned, FFract, FSin, FCos]))
+            .union(OpSet::of(&[FEqual, FLessEqual]))
+            .union(EXTREMES);
+        PARTIAL.union(const { OpSet::of(&[UMulHigh, SMulHigh]) }.when(!self.has_high_multiply))
     }
 
     #[inline]
@@ -178,8 +205,8 @@ impl Pass for Guards {
         if !self.may_need(builder.function(), instruction, operands) {
             return Ok(None);
         }
-        builder.float_flags =
-            builder.float_flags | Flags::IN_BOUNDS.when(instruction.op == Op::FFract);
+        let stays = matches!(instruction.op, Op::FFract | Op::FSin | Op::FCos);
+        builder.float_flags = builder.float_flags | Flags::IN_BOUNDS.when(stays);
         Ok(compute(builder, operands, |terms| self.guard(instruction.op, instruction.ty, terms)))
     }
 }
@@ -215,31 +242,53 @@ fn is_never_negative(number: Term<'_>) -> bool {
     matches!(number.origin(), Some((Op::FAbs | Op::FSaturate | Op::UnsignedToF, _)))
 }
 
-fn is_never_nan(number: Term<'_>) -> bool {
-    number.is_nan().as_constant() == Some(0)
+fn is_finite(number: Term<'_>) -> bool {
+    let is_small = |bits| float::decode(number.ty(), bits).is_finite();
+    number.as_constant().is_some_and(is_small)
         || matches!(number.origin(), Some((Op::SignedToF | Op::UnsignedToF | Op::FSaturate, _)))
 }
 
-/// `fmin`, `fmax` or `fsaturate`, on a host whose own may give anything for NaN.
-fn skipping_nan<'a>(op: Op, first: Term<'a>, second: Term<'a>) -> Option<Term<'a>> {
-    if is_never_nan(first) && (op == Op::FSaturate || is_never_nan(second)) {
-        return None;
+type Extreme = for<'a> fn(Op, Term<'a>, Term<'a>) -> Term<'a>;
+
+/// For a host that may assume NaN away in any float operation.
+fn by_bits<'a>(op: Op, left: Term<'a>, right: Term<'a>) -> Term<'a> {
+    if op == Op::FSaturate {
+        return left.native(op, left.ty(), &[]).unless(left.is_nan(), 0);
     }
-    Some(match op {
-        Op::FSaturate if first.ty() == B32 => apply(&SATURATE, [first]),
-        Op::FMin if first.ty() == B32 => apply(&MINIMUM, [first, second]),
-        Op::FMax if first.ty() == B32 => apply(&MAXIMUM, [first, second]),
-        Op::FSaturate => saturate(first),
-        _ => extreme(op, first, second),
-    })
-}
-
-fn saturate(number: Term<'_>) -> Term<'_> {
-    number.native(Op::FSaturate, number.ty(), &[]).unless(number.is_nan(), 0)
-}
-
-fn extreme<'a>(op: Op, left: Term<'a>, right: Term<'a>) -> Term<'a> {
     left.native(op, left.ty(), &[right]).unless(left.is_nan(), right).unless(right.is_nan(), left)
+}
+
+/// For a host with `preserve_nan`, which covers comparisons and choices.
+fn by_order<'a>(op: Op, left: Term<'a>, right: Term<'a>) -> Term<'a> {
+    left.code.with(|builder| builder.float_flags = Flags::KEEP_NAN);
+    let less = |left: Term<'a>, right: Term<'a>| left.binary(Op::FLess, right);
+    if op == Op::FSaturate {
+        let (positive, one) = (left.only_if(less(left.like(0), left)), left.float(1.0));
+        return positive.unless(less(one, positive), one);
+    }
+    let (lesser, greater) = if op == Op::FMin { (left, right) } else { (right, left) };
+    if let Some(bound) = right.as_constant().filter(|_| is_finite(right)) {
+        // Of two zeros, the negative one is the lesser.
+        let wins_ties = bound == if op == Op::FMin { 0 } else { left.ty().sign_bit() };
+        let order = if wins_ties { Op::FLessEqual } else { Op::FLess };
+        return right.unless(lesser.binary(order, greater), left);
+    }
+    let wins_tie = left.binary(Op::FEqual, right) & lesser.is_negative();
+    right.unless(less(lesser, greater) | wins_tie | !right.binary(Op::FEqual, right), left)
+}
+
+/// Takes whole turns off an angle, since hosts bound the error of sine only from -π to π. The first part
+/// of a turn has few bits, so that its multiples are exact (Cody and Waite).
+fn reduced_angle(angle: Term<'_>) -> Term<'_> {
+    const COARSE: f64 = 6.28125;
+    angle.code.with(|builder| builder.float_flags = Flags::NONE);
+    // The first count of turns is itself rounded, which leaves a large angle outside.
+    [&[COARSE, TAU - COARSE][..], &[TAU]].into_iter().fold(angle, |angle, parts| {
+        let turns = angle.binary(Op::FMul, angle.float(1.0 / TAU)).unary(Op::FRoundEven);
+        parts
+            .iter()
+            .fold(angle, |rest, part| turns.operation(Op::FFma, B32, &[rest.float(-part), rest]))
+    })
 }
 
 fn high_product<'a>(left: Term<'a>, right: Term<'a>) -> Term<'a> {
@@ -249,21 +298,19 @@ fn high_product<'a>(left: Term<'a>, right: Term<'a>) -> Term<'a> {
     left_high * right_high + first_high + ((left_low * right_high + first_low) >> 16)
 }
 
-/// Converts only numbers that fit, and gives the others their limit.
+/// Converts only numbers that fit, and gives the others their limit. It tests bits, as no host need compare
+/// or clamp NaN and infinity.
 fn saturating(op: Op, ty: Type, number: Term<'_>) -> Term<'_> {
-    clamped(op, ty, number).unless(number.is_nan(), 0)
-}
-
-/// Where the host's maximum skips NaN, that gives the lowest integer.
-fn clamped(op: Op, ty: Type, number: Term<'_>) -> Term<'_> {
     let (source, is_signed) = (number.ty(), op == Op::FToSigned);
-    let past_end = 2f64.powi((ty.bits() - u32::from(is_signed)) as i32);
-    let lowest = number.float(if is_signed { -past_end } else { 0.0 });
-    let highest = number.like(float::encode(source, past_end) - 1);
-    let clamped = number.native(Op::FMax, source, &[lowest]).native(Op::FMin, source, &[highest]);
-    clamped
-        .native(op, ty, &[])
-        .unless(highest.binary(Op::FLess, number), ty.mask() >> u32::from(is_signed))
+    let past_end = float::encode(source, 2f64.powi((ty.bits() - u32::from(is_signed)) as i32));
+    // With its sign, a negative number counts as past infinity, and gives 0 as NaN does.
+    let magnitude = if is_signed { number & (source.sign_bit() - 1) } else { number };
+    let converted = number.only_if(magnitude.below(past_end)).native(op, ty, &[]);
+    let mut limit = converted.like(ty.mask() >> u32::from(is_signed));
+    if is_signed {
+        limit = limit.unless(number.is_negative(), ty.sign_bit());
+    }
+    converted.unless((magnitude - past_end).below(float::infinity(source) - past_end + 1), limit)
 }
 
 macro_rules! routine {
@@ -279,12 +326,19 @@ macro_rules! routine {
 
 static HIGH_PRODUCT: Routine =
     routine!("multiply_high" [B32, B32] -> B32, |[x, y]| [high_product(x, y)]);
-static MINIMUM: Routine = routine!("fmin" [B32, B32] -> B32, |[x, y]| [extreme(Op::FMin, x, y)]);
-static MAXIMUM: Routine = routine!("fmax" [B32, B32] -> B32, |[x, y]| [extreme(Op::FMax, x, y)]);
-static SATURATE: Routine = routine!("fsaturate" [B32] -> B32, |[x]| [saturate(x)]);
+static ANGLE: Routine = routine!("reduce_angle" [B32] -> B32, |[x]| [reduced_angle(x)]);
 
-static SINGLE_TO_UNSIGNED: Routine =
-    routine!("f32_to_u32_by_maximum" [B32] -> B32, |[x]| [clamped(Op::FToUnsigned, B32, x)]);
+/// Minimum, maximum and saturation.
+static BY_BITS: [Routine; 3] = [
+    routine!("fmin" [B32, B32] -> B32, |[x, y]| [by_bits(Op::FMin, x, y)]),
+    routine!("fmax" [B32, B32] -> B32, |[x, y]| [by_bits(Op::FMax, x, y)]),
+    routine!("fsaturate" [B32] -> B32, |[x]| [by_bits(Op::FSaturate, x, x)]),
+];
+static BY_ORDER: [Routine; 3] = [
+    routine!("fmin_by_order" [B32, B32] -> B32, |[x, y]| [by_order(Op::FMin, x, y)]),
+    routine!("fmax_by_order" [B32, B32] -> B32, |[x, y]| [by_order(Op::FMax, x, y)]),
+    routine!("fsaturate_by_order" [B32] -> B32, |[x]| [by_order(Op::FSaturate, x, x)]),
+];
 
 /// In the order of the float's width, the integer's width and its sign.
 static CONVERSIONS: [Routine; 8] = [

@@ -1,17 +1,24 @@
 //! Discarding on a host that can only end the invocation, which would take it out of its neighbours' derivatives.
 //!
 //! `demote` raises a flag instead, which holds back writes to memory, and is acted on where the shader returns.
+//! WGSL promises that `discard` leaves a helper, but naga ends the invocation.
 
 use shadelift_ir::interface::{ResourceKind, Space};
-use shadelift_ir::options::Feature;
+use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    Builder, Effect, Instruction, Op, Result, Shader, Type, Value, Variable, rewrite,
+    Builder, Effect, Function, Instruction, Op, Result, Shader, TextureOperands, Type, Value,
+    Variable, rewrite,
 };
 
 use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
-    if context.host.has(Feature::Demote) || !shader.census().has(Op::Demote) {
+    if !shader.census().has(Op::Demote) {
+        return Ok(());
+    }
+    let host = context.host;
+    let may_be_naga = host.api == Api::WebGpu && !host.has(Feature::SubgroupsDirective);
+    if host.has(Feature::Demote) && !(may_be_naga && needs_helpers(shader.entry())) {
         return Ok(());
     }
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
@@ -20,6 +27,11 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         for (index, instruction) in copier.source.instructions.iter().enumerate() {
             match instruction.op {
                 Op::Demote => builder.set(is_discarded, yes),
+                Op::IsHelper => {
+                    let (was_helper, is_discarded) =
+                        (builder.emit(*instruction, &[]), builder.get(is_discarded));
+                    copier.define(index, builder.or(was_helper, is_discarded));
+                }
                 Op::Return => {
                     end_if_discarded(builder, is_discarded);
                     copier.copy(builder, index);
@@ -34,6 +46,23 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         }
         end_if_discarded(builder, is_discarded);
         Ok(())
+    })
+}
+
+/// Whether anything that reads a neighbour may run after a `demote`.
+fn needs_helpers(function: &Function) -> bool {
+    let (mut depth, mut has_demoted, mut loop_has_read) = (0, false, false);
+    function.instructions.iter().any(|instruction| {
+        let op = instruction.op;
+        let reads = op.is_derivative()
+            || op.is_cross_lane()
+            || (matches!(op, Op::Sample | Op::QueryLod)
+                && TextureOperands::from_operands(function.operands(instruction))
+                    .has_implicit_level());
+        depth += i32::from(op == Op::Loop) - i32::from(op == Op::EndLoop);
+        has_demoted |= op == Op::Demote;
+        loop_has_read = depth > 0 && (loop_has_read || reads);
+        has_demoted && (reads || loop_has_read)
     })
 }
 

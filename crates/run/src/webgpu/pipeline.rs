@@ -24,6 +24,16 @@ impl Module {
             label: None,
             source: wgpu::ShaderSource::Wgsl(text.into()),
         });
+        let messages = pollster::block_on(raw.get_compilation_info()).messages;
+        let is_error =
+            |it: &&wgpu::CompilationMessage| it.message_type == wgpu::CompilationMessageType::Error;
+        if let Some(error) = messages.iter().find(is_error) {
+            let stage = shader.reflection.stage.name();
+            return Err(Error::Refused(format!(
+                "the {stage} shader's WGSL: {}",
+                error.message.trim()
+            )));
+        }
         let overrides =
             shader.overrides.iter().enumerate().map(|(id, &bits)| (id.to_string(), bits.into()));
         Ok(Self { raw, overrides: overrides.collect() })

@@ -2,6 +2,7 @@
 
 mod layout;
 mod link;
+mod promises;
 mod refusals;
 mod support;
 mod text;

@@ -28,7 +28,7 @@ const AWKWARD: [&str; 10] = [
     // Halves, which cross as words.
     "%half = truncate.b16 %word
      %sum = fadd.b16 %half 0x7c00:b16
-     %product = fmul.b16 %sum 0xc100:b16
+     %product = fmul.b16 %sum 0xae66:b16
      %result = zero_extend.b32 %product",
     // A loop with no way out.
     "%is_zero = eq.b1 %word 0:b32

@@ -1,6 +1,8 @@
 //! Shaders in the IR's text form, and their WGSL as naga has validated it.
 
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+#[path = "../../../wgsl/examples/naga/validate.rs"]
+mod naga;
+
 use shadelift::{Code, Host, Options, Result, Translation};
 
 pub const COMPUTE: &str = r#"shadelift-ir 1
@@ -19,10 +21,7 @@ pub fn translate(parts: &[&str], host: &Host, json: &str) -> Result<Translation>
 
 pub fn validated(translation: &Translation) -> &str {
     let Code::Wgsl(code) = &translation.code else { panic!("this is not WGSL") };
-    let module = naga::front::wgsl::parse_str(code)
-        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(code)));
-    let validation = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
-    validation.unwrap_or_else(|error| panic!("{}", error.emit_to_string(code)));
+    naga::validate(code).unwrap_or_else(|message| panic!("{message}"));
     code
 }
 

@@ -1,20 +1,22 @@
-//! Buffers, arrays and barriers. An array with one atomic access is atomic throughout.
+//! Buffers, arrays and barriers. An array with one atomic or coherent access is atomic throughout.
 
 use shadelift_ir::interface::ResourceKind;
 use shadelift_ir::{AtomicOp, BarrierScope, Error, Instruction, Result};
 
 use super::Body;
 use super::values::Level;
-use crate::declare::{Helper, array_shape, suffix};
+use crate::declare::{Helper, array_shape, is_in_parts, suffix};
 use crate::inexpressible;
 use crate::scalar::Kind;
 
 impl Body<'_, '_> {
     /// Writes `name[element]`.
     fn element(&mut self, instruction: &Instruction) -> Result<()> {
-        self.text.push(self.module.names.resource(instruction.resource())).push("[");
+        let is_in_parts = is_in_parts(&self.interface[instruction.resource()].kind);
+        let [open, close] = if is_in_parts { ["__at(", ")"] } else { ["[", "]"] };
+        self.text.push(self.module.names.resource(instruction.resource())).push(open);
         self.element_number(instruction)?;
-        self.text.push("]");
+        self.text.push(close);
         Ok(())
     }
 
@@ -49,7 +51,7 @@ impl Body<'_, '_> {
     }
 
     fn is_atomic(&self, instruction: &Instruction) -> bool {
-        self.module.usage.resource(instruction.resource()).is_atomic
+        self.module.is_atomic(instruction.resource())
     }
 
     pub(super) fn read_element(&mut self, index: usize, instruction: &Instruction) -> Result<()> {

@@ -5,6 +5,7 @@ mod memory;
 mod stage;
 mod textures;
 mod values;
+mod variables;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ use shadelift_ir::reflection::SourceLine;
 use shadelift_ir::{Error, Function, Instruction, Interface, Op, Result, Type, Value};
 
 use self::values::Level;
+use self::variables::{MOST_VARIABLES, SharedVariables};
 use crate::plan::Plan;
 use crate::scalar::Kind;
 use crate::text::Text;
@@ -54,6 +56,7 @@ pub(crate) fn write_functions(
             text,
             numbers,
             named: 0,
+            shared: SharedVariables::plan(function, &plan.kinds),
             depth: 1,
             loops_with_exit: breaks.map(Instruction::partner).collect(),
         };
@@ -98,6 +101,7 @@ struct Body<'a, 'm> {
     /// The number in the name of each value that has one, and how many do.
     numbers: Vec<u32>,
     named: u32,
+    shared: Option<SharedVariables>,
     depth: usize,
     /// The loops that have a `break`.
     loops_with_exit: FxHashSet<usize>,
@@ -109,6 +113,7 @@ impl Body<'_, '_> {
         if self.position == 0 {
             self.begin_entry_point();
         }
+        self.declare_shared_variables();
         let mut index = 0;
         while let Some(instruction) = code.get(index) {
             let is_load = instruction.op == Op::Barrier
@@ -128,6 +133,17 @@ impl Body<'_, '_> {
         }
         self.text.end("}");
         Ok(())
+    }
+
+    fn declare_shared_variables(&mut self) {
+        let Some(shared) = &self.shared else { return };
+        for kind in &shared.kinds {
+            self.named += 1;
+            self.text.push("  var v").number(self.named).push(": ").push(kind.name()).end(";");
+        }
+        if shared.kinds.len() > MOST_VARIABLES {
+            self.module.note_limit("a function's variables", 4 * shared.kinds.len() as u64);
+        }
     }
 
     /// Starts a line that comes from the instruction at `index`.
@@ -216,8 +232,17 @@ impl Body<'_, '_> {
     fn declare_phis(&mut self, phis: Range<usize>, position: Option<usize>) -> Result<()> {
         for phi in phis {
             let kind = self.plan.kinds[phi];
-            self.declare(phi, "var");
-            match position.and_then(|position| self.function.operands_at(phi)[position].present()) {
+            let mut initial =
+                position.and_then(|position| self.function.operands_at(phi)[position].present());
+            if let Some(number) = self.shared.as_ref().map(|shared| shared.numbers[phi]) {
+                self.numbers[phi] = number;
+                self.line(phi).push("v").number(number);
+                // What it last held could make it count as not uniform.
+                initial.get_or_insert(Value::NONE);
+            } else {
+                self.declare(phi, "var");
+            }
+            match initial {
                 Some(initial) => {
                     self.text.push(" = ");
                     self.value(initial, kind, Level::Any)?;
@@ -289,6 +314,12 @@ impl Body<'_, '_> {
         }
         self.depth -= 1;
         self.text.indent(self.depth).end("}");
+        if self.shared.is_some() {
+            for phi in self.function.phis_after(index) {
+                let variable = self.numbers[phi];
+                self.declare(phi, "let").push(" = v").number(variable).end(";");
+            }
+        }
         Ok(())
     }
 

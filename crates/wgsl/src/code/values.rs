@@ -208,19 +208,23 @@ impl Body<'_, '_> {
         self.text.push(if is_wrapped { ")" } else { "" });
     }
 
+    /// WGSL may round an inexact decimal either way, so only short exact ones are written as decimals.
     fn magnitude(&mut self, magnitude: f64, kind: Kind) {
-        const LARGEST_PLAIN_INTEGER: f64 = 1e7;
+        const LARGEST_PLAIN: f64 = 1e7;
+        const FINEST_PLAIN: f64 = 256.0;
+        let suffix = if kind == Kind::F16 { "h" } else { "" };
         if kind == Kind::I32 {
             self.text.number(magnitude as u32).push("i");
-        } else if magnitude.fract() == 0.0 && magnitude < LARGEST_PLAIN_INTEGER {
-            self.text.number(magnitude as u32).push(".0");
-        } else if magnitude == f64::from(f32::MAX) {
-            // Its shortest decimal lies above it, and so out of range.
-            self.text.push("0x1.fffffep+127");
+        } else if magnitude.fract() == 0.0 && magnitude < LARGEST_PLAIN {
+            self.text.number(magnitude as u32).push(".0").push(suffix);
+        } else if (magnitude * FINEST_PLAIN).fract() == 0.0 && magnitude < LARGEST_PLAIN {
+            self.text.format(format_args!("{magnitude}{suffix}"));
+        } else if kind == Kind::F16 {
+            // naga does not parse a hexadecimal half.
+            self.text.push("f16(").hexadecimal(magnitude as f32).push(")");
         } else {
-            self.text.format(format_args!("{:?}", magnitude as f32));
+            self.text.hexadecimal(magnitude as f32);
         }
-        self.text.push(if kind == Kind::F16 { "h" } else { "" });
     }
 
     /// A constant that the WGSL compiler does not see as one, and so does not check.

@@ -2,6 +2,7 @@
 
 use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::Stage;
+use shadelift_ir::options::Feature;
 use shadelift_ir::{AtomicOp, Interface, ResourceId};
 
 use crate::Module;
@@ -16,6 +17,13 @@ fn half_of(value: u32) -> f16 { return bitcast<vec2<f16>>(value).x; }";
 
 const BITS_OF: &str = "
 fn bits_of(value: f16) -> u32 { return bitcast<u32>(vec2<f16>(value, 0.0h)); }";
+
+// naga 29 has no `bitcast` between a word and two halves. A single holds every half.
+const HALF_BY_SINGLE: &str = "
+fn half_of(value: u32) -> f16 { return f16(unpack2x16float(value).x); }";
+
+const BITS_BY_SINGLE: &str = "
+fn bits_of(value: f16) -> u32 { return pack2x16float(vec2f(f32(value), 0.0)); }";
 
 const COMPARE_EXCHANGE: &str = "
 // The built-in function may fail although the values are equal.
@@ -76,11 +84,12 @@ impl Helpers {
     }
 
     pub fn write(&self, module: &Module<'_>, text: &mut Text) {
+        let is_tint = module.host.has(Feature::SubgroupsDirective);
         for &helper in &self.used {
             match helper {
                 Helper::Opaque => text.paragraph(OPAQUE),
-                Helper::HalfOf => text.paragraph(HALF_OF),
-                Helper::BitsOf => text.paragraph(BITS_OF),
+                Helper::HalfOf => text.paragraph(if is_tint { HALF_OF } else { HALF_BY_SINGLE }),
+                Helper::BitsOf => text.paragraph(if is_tint { BITS_OF } else { BITS_BY_SINGLE }),
                 Helper::Atomic(resource, op) => text.paragraph(&atomic(module, resource, op)),
             }
         }

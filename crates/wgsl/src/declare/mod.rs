@@ -25,6 +25,38 @@ pub(crate) const EXTENSIONS: [(Feature, &str, &str); 5] = [
 /// Tint refuses more elements, except in a storage buffer.
 const LONGEST_ARRAY: u32 = 65_535;
 
+/// What WGSL promises: the operands of an array's constructor, and the bytes of private variables.
+const LONGEST_CONSTRUCTOR: usize = 2047;
+const MOST_PRIVATE_BYTES: u64 = 8192;
+
+/// Whether this is a table that is an array of arrays, and is read through a function.
+pub(crate) fn is_in_parts(kind: &ResourceKind) -> bool {
+    matches!(kind, ResourceKind::Table { words } if words.len() > LONGEST_CONSTRUCTOR)
+}
+
+/// Notes what the module's memory needs beyond WGSL's promises.
+pub(crate) fn note_memory(module: &mut Module<'_>) {
+    let (interface, mut private_bytes) = (&module.shader.interface, 0);
+    for id in interface.resource_ids() {
+        let (resource, uses) = (&interface[id], module.usage.resource(id));
+        match resource.kind {
+            ResourceKind::Memory { space: Space::Private, size } if uses.is_used => {
+                private_bytes += u64::from(size);
+            }
+            ResourceKind::Texture(_) if resource.coherent && uses.is_read && uses.is_written => {
+                module.note(&format!(
+                    "a workgroup may not see what another writes to `{}`: WGSL has no coherent textures",
+                    resource.name
+                ));
+            }
+            _ => {}
+        }
+    }
+    if private_bytes > MOST_PRIVATE_BYTES {
+        module.note_limit("private arrays", private_bytes);
+    }
+}
+
 /// Memory, as an array.
 pub(crate) struct ArrayShape {
     /// The words of one element.
@@ -50,8 +82,7 @@ pub(crate) fn array_type(module: &Module<'_>, id: ResourceId) -> Result<String> 
     let shape = array_shape(&resource.kind)
         .ok_or_else(|| inexpressible(format_args!("memory like `{}`", resource.name)))?;
     let element = module.types.element(id).vector(shape.width);
-    let [open, close] =
-        if module.usage.resource(id).is_atomic { ["atomic<", ">"] } else { ["", ""] };
+    let [open, close] = if module.is_atomic(id) { ["atomic<", ">"] } else { ["", ""] };
     Ok(match shape.length {
         Some(length) if length > LONGEST_ARRAY => {
             return Err(inexpressible(format_args!(
@@ -127,19 +158,13 @@ fn write_directives(module: &Module<'_>, text: &mut Text) {
 }
 
 fn write_array(module: &Module<'_>, id: ResourceId, text: &mut Text) -> Result<()> {
-    const WORDS_IN_A_LINE: usize = 8;
     let (name, ty) = (module.names.resource(id), array_type(module, id)?);
     match &module.shader.interface[id].kind {
+        kind @ ResourceKind::Table { words } if is_in_parts(kind) => write_parts(name, words, text),
         // As a variable, Tint would not count its words as uniform.
         ResourceKind::Table { words } => {
             text.push("const ").push(name).push(" = ").push(&ty).end("(");
-            for line in words.chunks(WORDS_IN_A_LINE) {
-                text.push(" ");
-                for &word in line {
-                    text.push(" ").unsigned(word).push(",");
-                }
-                text.end("");
-            }
+            write_words(words, text);
             text.end(");");
         }
         kind => {
@@ -149,4 +174,29 @@ fn write_array(module: &Module<'_>, id: ResourceId, text: &mut Text) -> Result<(
         }
     }
     Ok(())
+}
+
+fn write_words(words: &[u32], text: &mut Text) {
+    const WORDS_IN_A_LINE: usize = 8;
+    for line in words.chunks(WORDS_IN_A_LINE) {
+        text.push(" ");
+        for &word in line {
+            text.push(" ").unsigned(word).push(",");
+        }
+        text.end("");
+    }
+}
+
+fn write_parts(name: &str, words: &[u32], text: &mut Text) {
+    const PART: usize = 256;
+    text.push("const ").push(name).end(" = array(");
+    for part in words.chunks(PART) {
+        text.format(format_args!("  array<u32, {PART}>(")).end("");
+        write_words(part, text);
+        write_words(&[0; PART][part.len()..], text);
+        text.end("  ),");
+    }
+    text.end(");");
+    text.format(format_args!("fn {name}__at(element: u32) -> u32 {{ "));
+    text.format(format_args!("return {name}[element / {PART}u][element % {PART}u]; }}")).end("");
 }

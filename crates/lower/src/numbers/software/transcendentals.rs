@@ -3,7 +3,7 @@
 //!
 //! The float arithmetic in these routines becomes software in its turn.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use shadelift_ir::Type::B32;
 use shadelift_ir::{Op, Routine};
@@ -76,12 +76,17 @@ fn periodic(op: Op, angle: Term<'_>) -> Term<'_> {
     /// Below this, sine is the angle and cosine is 1, to the last bit.
     const TINY: f64 = 1.0 / 4096.0;
     let single = Format::of(B32);
-    let turns = angle.binary(Op::FMul, angle.float(1.0 / TAU)).unary(Op::FRoundEven);
     let coarse = f64::from(TAU as f32);
-    let reduced = [coarse, TAU - coarse]
-        .into_iter()
-        .fold(angle, |rest, part| turns.operation(Op::FFma, B32, &[angle.float(-part), rest]));
-    let bounded = reduced.binary(Op::FMax, angle.float(-TAU)).binary(Op::FMin, angle.float(TAU));
+    // The first count of turns is itself rounded, which leaves a large angle past π.
+    let reduced = (0..2).fold(angle, |angle, _| {
+        let turns = angle.binary(Op::FMul, angle.float(1.0 / TAU)).unary(Op::FRoundEven);
+        [coarse, TAU - coarse]
+            .into_iter()
+            .fold(angle, |rest, part| turns.operation(Op::FFma, B32, &[angle.float(-part), rest]))
+    });
+    let half_turn = f64::from((PI as f32).next_down());
+    let bounded =
+        reduced.binary(Op::FMax, angle.float(-half_turn)).binary(Op::FMin, angle.float(half_turn));
     let magnitude = single.magnitude(angle);
     let near_zero = if op == Op::FSin { angle } else { angle.float(1.0) };
     bounded

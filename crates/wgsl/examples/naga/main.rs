@@ -1,20 +1,16 @@
-//! Validates every `.wgsl` file under a folder with naga, the compiler of wgpu and Firefox.
+//! Validates every `.wgsl` file under a folder with naga 29 and 31, the compiler of wgpu and Firefox.
 //!
 //! ```sh
 //! cargo run --release -p shadelift-wgsl --example naga FOLDER
 //! ```
 
+mod validate;
+
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use naga::valid::{Capabilities, ValidationFlags, Validator};
-
-fn validate(code: &str) -> Result<(), String> {
-    let module = naga::front::wgsl::parse_str(code).map_err(|error| error.emit_to_string(code))?;
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    validator.validate(&module).map(drop).map_err(|error| error.emit_to_string(code))
-}
+use validate::validate;
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let folder = std::env::args_os().nth(1).ok_or("usage: naga FOLDER")?;
