@@ -214,7 +214,8 @@ fn generate(seed: u64, is_wild: bool, builder: &mut Builder) -> Shader {
     let wave = if random.bool() { 32 } else { 64 };
     let mut interface = Interface::new(Stage::Compute);
     interface.modes.workgroup_size = random.choice([[64, 1, 1], [16, 4, 2], [8, 9, 1]]);
-    (interface.modes.wave_size, interface.modes.lockstep) = (Some(wave), true);
+    [interface.modes.wave_size, interface.modes.lockstep] = [Some(wave); 2];
+    interface.modes.lane_masks = true;
     builder.begin(interface);
     let buffer = Resource::new("output", ResourceKind::StorageBuffer { stride: None });
     let output = builder.add_resource(Resource { writable: true, ..buffer });

@@ -136,6 +136,9 @@ impl Lifter<'_> {
                 resource.writable &= resource.coherent;
             }
         }
+        let interface = &mut self.builder.interface;
+        interface.modes.lockstep =
+            interface.stage.has_workgroups().then_some(intrinsics::SIMDGROUP_SIZE);
         // Unused, so they get no binding. The options name them all the same.
         for slot in std::mem::take(&mut self.settled_slots) {
             self.builder.add_resource(slot);

@@ -115,10 +115,10 @@ fn a_status_is_asked_for_only_where_it_is_kept() {
 #[test]
 fn lockstep_is_an_option() {
     let listing = "cs_5_0\ndcl_thread_group 64, 1, 1";
-    assert!(!lift(listing).interface.modes.lockstep);
+    assert_eq!(lift(listing).interface.modes.lockstep, None);
     let modes =
         lift_with(listing, r#"{"dxbc": {"lockstep_threads": 32}}"#).unwrap().interface.modes;
-    assert_eq!((modes.lockstep, modes.wave_size), (true, Some(32)));
+    assert_eq!((modes.lockstep, modes.wave_size), (Some(32), Some(32)));
 }
 
 #[test]

@@ -7,5 +7,5 @@ mod usage;
 
 pub use classes::Classes;
 pub use reads::Reads;
-pub use uniformity::{UNIFORM_LOAD_BARRIER, Uniformity, is_harmless, is_uniform_load};
+pub use uniformity::{Spread, UNIFORM_LOAD_BARRIER, Uniformity, is_harmless, is_uniform_load};
 pub use usage::{Usage, Uses};

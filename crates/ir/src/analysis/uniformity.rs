@@ -1,8 +1,6 @@
-//! Which values and branches are provably the same in every invocation of a workgroup.
+//! Which values and branches are the same in every invocation of a workgroup, or of a wave.
 //!
-//! It proves no more than WGSL's uniformity analysis does of the code that the WGSL writer prints, so a
-//! barrier that it passes is one that Tint accepts. Facts form a graph, along which divergence spreads
-//! once from its sources.
+//! Facts form a graph, along which divergence spreads once from the sources that a rule names.
 
 use crate::interface::{BuiltIn, ResourceKind, Slot, Space};
 use crate::{AtomicOp, BarrierScope, Effect, Flags, Function, Instruction, Interface, Op};
@@ -59,6 +57,15 @@ fn is_source(interface: &Interface, instruction: &Instruction) -> bool {
     }
 }
 
+/// What makes the result of an instruction differ between invocations.
+#[derive(Clone, Copy)]
+pub enum Spread {
+    Varies,
+    Same,
+    AsOperands,
+    AsOperand(usize),
+}
+
 /// The facts about one instruction, each of which is a node of the graph.
 #[derive(Clone, Copy)]
 enum Fact {
@@ -85,16 +92,43 @@ pub struct Uniformity {
     is_together: Vec<bool>,
 }
 
-#[derive(Default)]
 struct Graph {
-    /// If the first fact holds, so does the second.
+    holds: Vec<bool>,
+    /// For each fact that does not hold yet, one more than the place of its latest implication.
+    latest: Vec<u32>,
+    /// What then holds too, and the like of the implication before.
     implications: Vec<(u32, u32)>,
-    given: Vec<u32>,
+    pending: Vec<u32>,
 }
 
 impl Graph {
+    fn new(nodes: usize) -> Self {
+        let (implications, pending) = (Vec::with_capacity(nodes / FACTS), Vec::new());
+        Self { holds: vec![false; nodes], latest: vec![0; nodes], implications, pending }
+    }
+
+    #[inline]
     fn imply(&mut self, cause: Option<usize>, fact: Fact, effect: u32) {
-        self.implications.extend(cause.map(|cause| (node(cause, fact), effect)));
+        let Some(cause) = cause.filter(|_| !self.holds[effect as usize]) else { return };
+        let cause = node(cause, fact) as usize;
+        if self.holds[cause] {
+            return self.establish(effect);
+        }
+        self.implications.push((effect, self.latest[cause]));
+        self.latest[cause] = self.implications.len() as u32;
+    }
+
+    fn establish(&mut self, fact: u32) {
+        let mut next = Some(fact);
+        while let Some(fact) = next {
+            self.holds[fact as usize] = true;
+            let mut link = std::mem::take(&mut self.latest[fact as usize]) as usize;
+            while let Some(&(effect, before)) = self.implications.get(link.wrapping_sub(1)) {
+                self.pending.push(effect);
+                link = before as usize;
+            }
+            next = self.pending.pop();
+        }
     }
 
     fn add_control(&mut self, function: &Function, index: usize, nest: &Nest) {
@@ -132,19 +166,6 @@ impl Graph {
             _ => {}
         }
     }
-
-    fn spread(mut self, nodes: usize) -> Vec<bool> {
-        self.implications.sort_unstable();
-        let mut holds = vec![false; nodes];
-        while let Some(cause) = self.given.pop() {
-            if !std::mem::replace(&mut holds[cause as usize], true) {
-                let first = self.implications.partition_point(|edge| edge.0 < cause);
-                let edges = self.implications[first..].iter().take_while(|edge| edge.0 == cause);
-                self.given.extend(edges.map(|edge| edge.1));
-            }
-        }
-        holds
-    }
 }
 
 /// The constructs that are open at some point of a walk.
@@ -170,30 +191,46 @@ impl Nest {
 }
 
 impl Uniformity {
-    /// `is_assumed` names instructions and constructs that count as divergent whatever they depend on.
+    /// No more than WGSL's uniformity analysis proves of the code that the WGSL writer prints, so a barrier
+    /// that this passes is one that Tint accepts. `is_assumed` names instructions and constructs that
+    /// count as divergent whatever they depend on.
     pub fn of(
         interface: &Interface,
         function: &Function,
         is_assumed: impl Fn(usize) -> bool,
     ) -> Self {
-        let (mut graph, mut nest) = (Graph::default(), Nest::default());
-        for (index, instruction) in function.instructions.iter().enumerate() {
-            let diverges = node(index, Fact::Diverges);
-            if is_assumed(index)
+        Self::by_rule(function, |index, instruction| {
+            let varies = is_assumed(index)
                 || (is_source(interface, instruction)
-                    && !is_uniform_load(interface, function, index))
-            {
-                graph.given.push(diverges);
-            }
-            for operand in function.operands(instruction) {
-                graph.imply(operand.instruction(), Fact::Diverges, diverges);
+                    && !is_uniform_load(interface, function, index));
+            if varies { Spread::Varies } else { Spread::AsOperands }
+        })
+    }
+
+    pub fn by_rule(function: &Function, rule: impl Fn(usize, &Instruction) -> Spread) -> Self {
+        let (mut graph, mut nest) =
+            (Graph::new(function.instructions.len() * FACTS), Nest::default());
+        for (index, instruction) in function.instructions.iter().enumerate() {
+            let (diverges, operands) =
+                (node(index, Fact::Diverges), function.operands(instruction));
+            let sources = match rule(index, instruction) {
+                Spread::Varies => {
+                    graph.establish(diverges);
+                    &[]
+                }
+                Spread::Same => &[],
+                Spread::AsOperands => operands,
+                Spread::AsOperand(position) => &operands[position..=position],
+            };
+            for source in sources {
+                graph.imply(source.instruction(), Fact::Diverges, diverges);
             }
             if instruction.op.effect() == Effect::Control {
                 graph.add_control(function, index, &nest);
                 nest.step(index, instruction.op);
             }
         }
-        let holds = graph.spread(function.instructions.len() * FACTS);
+        let holds = graph.holds;
         let mut some_have_returned = false;
         let is_together = |(index, instruction): (usize, &Instruction)| {
             let parts = |&start: &usize| holds[node(start, Fact::PartsFromAll) as usize];

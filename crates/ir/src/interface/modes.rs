@@ -47,8 +47,11 @@ pub struct Modes {
     /// The lanes that wave operations span. Before lowering, a wave is that many consecutive
     /// invocations of the workgroup; afterwards it is the host's subgroup.
     pub wave_size: Option<u32>,
-    /// The lanes of a wave run in lockstep, so they share workgroup memory without barriers.
-    pub lockstep: bool,
+    /// Each run of this many invocations is in lockstep, and so shares memory without barriers. It is
+    /// the wave size, if there is one.
+    pub lockstep: Option<u32>,
+    /// The code is a machine's: every lane takes every branch, and masks made of ballots say which run.
+    pub lane_masks: bool,
     /// Depth and stencil are tested before the pixel shader runs.
     pub early_depth_test: bool,
     pub depth_bound: Option<DepthBound>,

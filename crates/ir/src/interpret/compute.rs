@@ -2,7 +2,7 @@
 
 use super::machine::{Machine, Program, Stop};
 use super::wave::Wave;
-use super::{Bindings, Components, Invocations, Settings};
+use super::{Bindings, Components, Invocations, Settings, Variation};
 use crate::interface::{BuiltIn, OverrideSource, Slot, Stage};
 use crate::{Error, Interface, Result, Shader, VaryingId};
 
@@ -29,7 +29,9 @@ pub fn dispatch(
     if workgroups.contains(&0) {
         return Ok(());
     }
-    let wave_size = interface.modes.wave_size.unwrap_or(1);
+    // Hosts keep lockstep only where it is seen to matter, so another order must show where else it does.
+    let lockstep = interface.modes.lockstep.filter(|_| settings.variation != Variation::Order);
+    let wave_size = interface.modes.wave_size.or(lockstep).unwrap_or(1);
     let along = |axis: usize| settings.variation.order(workgroups[axis].into()).map(|id| id as u32);
     for z in along(2) {
         for y in along(1) {

@@ -1,8 +1,8 @@
 //! Control flow that a whole workgroup must go through together.
 //!
-//! WGSL accepts a barrier only where it can prove that every invocation arrives. Where it cannot, the
-//! control flow around the barrier is [predicated](predicate): every invocation walks through it, and a
-//! flag says which of them are active. A shader whose barriers are provably uniform is left as it is.
+//! A source's barrier waits only for the invocations that have not ended. A host's is undefined unless all
+//! arrive, and WGSL accepts one only where it can prove that. Otherwise the control flow around the barrier
+//! is [predicated](predicate): every invocation walks through it, and a flag says which of them are active.
 
 pub(crate) mod nesting;
 mod plan;
@@ -18,8 +18,10 @@ use shadelift_ir::rewrite::{self, Copier};
 use shadelift_ir::{BarrierScope, Builder, Host, Instruction, Op, Result, Shader, Value};
 
 use self::plan::Plan;
+pub(crate) use self::plan::enclosing;
 use self::vote::Vote;
 use crate::Context;
+use crate::waves::agreement;
 
 /// Instructions that every invocation of the workgroup must reach together.
 pub(crate) trait Meeting {
@@ -60,11 +62,16 @@ fn converge_with(
     })
 }
 
+fn waits_for_workgroup(instruction: &Instruction) -> bool {
+    instruction.op == Op::Barrier
+        && BarrierScope(instruction.immediate).contains(BarrierScope::WORKGROUP)
+}
+
 struct Barriers;
 
 impl Meeting for Barriers {
     fn includes(&self, instruction: &Instruction) -> bool {
-        instruction.op == Op::Barrier
+        waits_for_workgroup(instruction)
     }
 
     fn emit(
@@ -79,6 +86,18 @@ impl Meeting for Barriers {
     }
 }
 
+/// For a host that asks no proof: repairs only the barriers that some invocations may in fact not reach.
+pub(crate) fn gather_stragglers(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    if !shader.census().has(Op::Barrier)
+        || !shader.interface.stage.has_workgroups()
+        || !context.host.has(Feature::UnprovenBarriers)
+        || agreement::is_reached_together(shader, waits_for_workgroup)
+    {
+        return Ok(());
+    }
+    converge(shader, context.builder, &mut Barriers)
+}
+
 /// The workgroup memory that repair may yet take for its vote, asked before memory is laid out.
 pub(crate) fn reserved_bytes(shader: &Shader, host: &Host) -> u32 {
     /// WebGPU rounds each variable up to this.
@@ -87,7 +106,7 @@ pub(crate) fn reserved_bytes(shader: &Shader, host: &Host) -> u32 {
     let may_vote = !host.has(Feature::UnprovenBarriers)
         && census.has(Op::Barrier)
         && census.has(Op::Loop)
-        && Plan::around_meetings(shader, |it| Barriers.includes(it)).needs_votes;
+        && Plan::around_meetings(shader, |it| it.op == Op::Barrier).needs_votes;
     if may_vote { VOTE_BYTES } else { 0 }
 }
 

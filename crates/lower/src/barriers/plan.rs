@@ -1,5 +1,7 @@
 //! Decides what predication does with each instruction, should the walk come to it.
 
+use std::ops::BitOr;
+
 use shadelift_ir::analysis::{Uniformity, is_harmless, is_uniform_load};
 use shadelift_ir::{Effect, Flags, Function, Instruction, Op, Shader};
 
@@ -26,8 +28,11 @@ pub(super) struct Plan {
     pub needs_votes: bool,
 }
 
-/// For each `if` and `loop`, whether an instruction inside it is marked. Marked ones stay so.
-fn enclosing(function: &Function, mut marks: Vec<bool>) -> Vec<bool> {
+/// Gives each `if` and `loop` the marks of the instructions inside it, beside its own.
+pub(crate) fn enclosing<T: Copy + BitOr<Output = T>>(
+    function: &Function,
+    mut marks: Vec<T>,
+) -> Vec<T> {
     let mut open = Vec::new();
     for (index, instruction) in function.instructions.iter().enumerate() {
         let finished = match instruction.op {
@@ -39,7 +44,7 @@ fn enclosing(function: &Function, mut marks: Vec<bool>) -> Vec<bool> {
             _ => index,
         };
         if let Some(&parent) = open.last() {
-            marks[parent] |= marks[finished];
+            marks[parent] = marks[parent] | marks[finished];
         }
     }
     marks

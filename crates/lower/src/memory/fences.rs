@@ -1,4 +1,4 @@
-//! A workgroup's barrier stops ordering buffers and textures where it has nothing to order.
+//! A barrier stops ordering buffers and textures where it has nothing to order.
 //!
 //! Machine code does not say which memory a barrier is for, and hosts pay dearly for the wider kind.
 
@@ -26,7 +26,7 @@ struct Fence {
     index: usize,
     /// Its outermost loop, in which all is both before and after it; or else itself.
     round: Span,
-    /// All that follows it up to here is certain to have passed it.
+    /// All that follows it up to here is certain to have passed it, with the whole workgroup.
     arm_end: usize,
 }
 
@@ -55,10 +55,14 @@ fn survey(interface: &Interface, function: &Function) -> Option<Survey> {
                 if scope.contains(BarrierScope::DEVICE) {
                     return None;
                 }
-                if scope.contains(BarrierScope::WORKGROUP | BarrierScope::RESOURCES) {
+                let is_for_all = scope.contains(BarrierScope::WORKGROUP);
+                if (is_for_all || scope.contains(BarrierScope::WAVE))
+                    && scope.contains(BarrierScope::RESOURCES)
+                {
                     let round =
                         if index < round.last { round } else { Span { first: index, last: index } };
-                    survey.fences.push(Fence { index, round, arm_end: *arm_ends.last()? });
+                    let arm_end = if is_for_all { *arm_ends.last()? } else { index };
+                    survey.fences.push(Fence { index, round, arm_end });
                 }
             }
             op if op.has_resource() => {

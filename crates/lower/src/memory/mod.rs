@@ -8,7 +8,7 @@ pub(crate) mod atomics;
 mod bytes;
 pub(crate) mod fences;
 mod homes;
-mod proofs;
+pub(crate) mod proofs;
 pub(crate) mod unroll;
 mod words;
 

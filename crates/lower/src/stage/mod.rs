@@ -1,6 +1,7 @@
 //! What belongs to the stage as a whole: whether the host has it, its built-in values, and its ending.
 
 pub(crate) mod built_ins;
+pub(crate) mod counters;
 pub(crate) mod discard;
 pub(crate) mod loop_budget;
 pub(crate) mod loop_exits;

@@ -6,15 +6,17 @@
 //! 4. Any other workgroup: [`exchange`] through its memory.
 //! 5. A graphics stage on narrower subgroups: each is a partly filled wave.
 
+pub(crate) mod agreement;
 mod exchange;
 mod identity;
 pub(crate) mod lockstep;
 pub(crate) mod masks;
 mod native;
 mod paired;
+mod spine;
 
 use shadelift_ir::interface::{BuiltIn, Direction, Note, NoteKind, Stage};
-use shadelift_ir::options::Feature;
+use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::reflection::Waves;
 use shadelift_ir::{
     BarrierScope, Builder, Error, Host, Instruction, Op, Result, Shader, Type, Value, rewrite,
@@ -34,6 +36,7 @@ fn needs_wave(instruction: &Instruction) -> bool {
 }
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
+    shader.interface.modes.lockstep = None;
     let Some(size) = shader.interface.modes.wave_size else { return Ok(()) };
     let is_wide =
         |it: &Instruction| it.op.is_cross_lane() && !matches!(it.ty, Type::B1 | Type::B32);
@@ -42,28 +45,13 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     }
     let mut waves = Waves::default();
     (waves.size, waves.rung) = (size, 1);
-    shader.interface.modes.lockstep = false;
-    let may_use_subgroups = shader.interface.stage == Stage::Compute
-        || !context.host.has(Feature::FragileMeshSubgroups);
+    shader.interface.modes.lane_masks = false;
     if !shader.entry().landmarks().any(needs_wave) {
         without_subgroups(shader, context, size)?;
     } else if HAS_LANES && !shader.interface.stage.has_workgroups() {
         waves.rung = in_graphics_stage(shader, context, size)?;
-    } else if let Some(subgroup) =
-        guaranteed_subgroup(context.host, size).filter(|_| may_use_subgroups)
-    {
-        (waves.rung, waves.subgroup_size) = (2, Some(subgroup));
-        native::in_workgroup(shader, context, size, subgroup)?;
-    } else if let Some(plan) = (may_use_subgroups && can_pair(context.host, size))
-        .then(|| paired::Plan::new(shader))
-        .flatten()
-    {
-        (waves.rung, waves.subgroup_size) = (3, Some(paired::SUBGROUP));
-        paired::run(shader, context.builder, &plan)?;
     } else {
-        waves.rung = 4;
-        exchange::run(shader, context, size)?;
-        without_subgroups(shader, context, size)?;
+        (waves.rung, waves.subgroup_size) = in_workgroup(shader, context, size)?;
     }
     if waves.subgroup_size.is_some() {
         context.take(Feature::Subgroups);
@@ -73,20 +61,72 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     Ok(())
 }
 
-/// A size of at least `wanted` that the subgroups are certain to have.
-pub(crate) fn guaranteed_subgroup(host: &Host, wanted: u32) -> Option<u32> {
-    let [smallest, largest] = host.limits.subgroup_sizes;
-    let is_chosen = smallest == largest || host.has(Feature::SubgroupSizeControl);
-    let size = wanted.max(smallest);
-    (host.has(Feature::Subgroups)
-        && is_chosen
-        && size <= largest.min(128)
-        && size.is_power_of_two())
-    .then_some(size)
+/// Gives the rung, and the size of its subgroups.
+fn in_workgroup(
+    shader: &mut Shader,
+    context: &mut Context<'_>,
+    size: u32,
+) -> Result<(u32, Option<u32>)> {
+    let (host, threads) = (context.host, shader.interface.modes.workgroup_threads());
+    if let Some(subgroup) = guaranteed_subgroup(host, size)
+        && let shape = threads.and_then(|threads| rows_of_subgroups(host, threads, subgroup))
+        && shape.is_some() == threads.is_some()
+        && suits_subgroups(shader, host)
+    {
+        native::in_workgroup(shader, context, size, subgroup, shape)?;
+        return Ok((2, Some(subgroup)));
+    }
+    if size == paired::WAVE
+        && guaranteed_subgroup(host, paired::SUBGROUP) == Some(paired::SUBGROUP)
+        && let Some(shape) =
+            threads.and_then(|threads| rows_of_subgroups(host, threads / 2, paired::SUBGROUP))
+        && suits_subgroups(shader, host)
+        && let Some(plan) = paired::Plan::new(shader)
+    {
+        paired::run(shader, context.builder, &plan, shape)?;
+        return Ok((3, Some(paired::SUBGROUP)));
+    }
+    exchange::run(shader, context, size)?;
+    without_subgroups(shader, context, size)?;
+    Ok((4, None))
 }
 
-fn can_pair(host: &Host, size: u32) -> bool {
-    size == paired::WAVE && guaranteed_subgroup(host, paired::SUBGROUP) == Some(paired::SUBGROUP)
+fn suits_subgroups(shader: &Shader, host: &Host) -> bool {
+    let interface = &shader.interface;
+    // For barriers alone, a workgroup that the pipeline sizes is not made to fit subgroups.
+    let is_worth_it = interface.modes.workgroup_size.is_some()
+        || shader.entry().landmarks().any(|instruction| instruction.op.is_cross_lane());
+    is_worth_it
+        && (interface.stage == Stage::Compute || !host.has(Feature::FragileMeshSubgroups))
+        // Without the feature, a subgroup is sure to be together only where its whole workgroup is.
+        && (host.has(Feature::MaximalReconvergence) || agreement::is_reached_together(shader, needs_wave))
+}
+
+/// A size of at least `wanted` that the subgroups are certain to have, and to fill. Only a pipeline's
+/// flag promises full subgroups, or SPIR-V 1.6.
+pub(crate) fn guaranteed_subgroup(host: &Host, wanted: u32) -> Option<u32> {
+    let [smallest, largest] = host.limits.subgroup_sizes;
+    let is_full = match host.api {
+        Api::WebGpu => false,
+        api => {
+            host.has(Feature::SubgroupSizeControl) || (api == Api::Vulkan1_3 && smallest == largest)
+        }
+    };
+    let size = wanted.max(smallest);
+    (host.has(Feature::Subgroups) && is_full && size <= largest.min(128) && size.is_power_of_two())
+        .then_some(size)
+}
+
+/// A workgroup that has room for `threads`, and that the host allows. Subgroups are full only along x.
+fn rows_of_subgroups(host: &Host, threads: u32, subgroup: u32) -> Option<[u32; 3]> {
+    let (limits, all) = (&host.limits, threads.checked_next_multiple_of(subgroup)?);
+    let longest = all.min(limits.workgroup_size[0]) / subgroup;
+    let row = (1..=longest).rev().map(|count| count * subgroup).find(|row| all % row == 0)?;
+    (all <= limits.workgroup_threads && all / row <= limits.workgroup_size[1]).then_some([
+        row,
+        all / row,
+        1,
+    ])
 }
 
 /// Lanes are only numbers now: consecutive invocations of the workgroup.

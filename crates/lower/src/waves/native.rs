@@ -8,18 +8,19 @@ use super::identity;
 use crate::Context;
 use crate::stage::built_ins::workgroup_size;
 
-/// Nothing ties subgroups to local ids, so the ids are derived from the subgroups instead. Subgroups are
-/// full only along x, so a workgroup of a known size becomes one row, padded with invocations that return.
+/// Nothing ties subgroups to local ids, so the ids are derived from the subgroups instead. A workgroup of a
+/// known size takes `shape`, which may pad it with invocations that return.
 pub(super) fn in_workgroup(
     shader: &mut Shader,
     context: &mut Context<'_>,
     wave: u32,
     subgroup: u32,
+    shape: Option<[u32; 3]>,
 ) -> Result<()> {
     let modes = &mut shader.interface.modes;
     let (size, threads) = (modes.workgroup_size, modes.workgroup_threads());
     modes.wave_size = Some(subgroup);
-    modes.workgroup_size = threads.map(|threads| [threads.next_multiple_of(subgroup), 1, 1]);
+    modes.workgroup_size = shape;
     if size.is_none() {
         let message = format!(
             "the workgroup's x must be set to a multiple of {subgroup}, or its size given in the options"

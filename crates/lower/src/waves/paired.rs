@@ -10,17 +10,15 @@ use shadelift_ir::{
     Shader, Value,
 };
 
-use super::{identity, native};
+use super::spine::{self, Spine};
+use super::{agreement, identity, native};
 
 pub(super) const SUBGROUP: u32 = 32;
 pub(super) const WAVE: u32 = 64;
 
 pub(super) struct Plan {
     size: [u32; 3],
-    /// For the start of each construct, whether it belongs to the spine.
-    is_spine: Vec<bool>,
-    /// From here on no lane needs another, so each may return by itself.
-    tail: usize,
+    spine: Spine,
 }
 
 fn is_meeting(instruction: &Instruction) -> bool {
@@ -34,95 +32,21 @@ impl Plan {
         let size = modes
             .workgroup_size
             .filter(|_| modes.workgroup_threads().is_some_and(|threads| threads % WAVE == 0))?;
-        let (code, parents) = (&function.instructions, function.parents());
-        let last_meeting = code.iter().rposition(is_meeting)?;
-        let outermost =
-            std::iter::successors(parents[last_meeting], |&start| parents[start]).last();
-        let tail = outermost
-            .map_or(last_meeting + 1, |start| function.phis_after(function.end_of(start)).end);
-
-        let mut is_spine = vec![false; code.len()];
-        let mark = |is_spine: &mut Vec<bool>, index: usize| {
-            let mut around = parents[index];
-            while let Some(start) =
-                around.filter(|&start| !std::mem::replace(&mut is_spine[start], true))
-            {
-                around = parents[start];
-            }
-        };
-        (0..tail)
-            .filter(|&index| is_meeting(&code[index]) || code[index].op == Op::Return)
-            .for_each(|index| mark(&mut is_spine, index));
-        for index in (0..tail).filter(|&index| matches!(code[index].op, Op::Break | Op::Continue)) {
-            if is_spine[code[index].partner()] {
-                mark(&mut is_spine, index);
-            }
-        }
-        let varies = varying_values(shader, &parents)?;
-        (0..tail).all(|start| !is_spine[start] || !varies[start]).then_some(Self {
-            size,
-            is_spine,
-            tail,
-        })
+        let spine = Spine::around(function, |index| is_meeting(&function.instructions[index]));
+        let uniformity = agreement::in_wave(&shader.interface, function);
+        let parts = |start: usize| spine.includes[start] && uniformity.diverges(start);
+        (!(0..spine.tail).any(parts)).then_some(Self { size, spine })
     }
 }
 
-/// For each value, whether it may differ between the lanes of a wave; for the start of a construct,
-/// whether they may part in it. `None` if that takes too long to settle.
-fn varying_values(shader: &Shader, parents: &[Option<usize>]) -> Option<Vec<bool>> {
-    const MOST_ROUNDS: usize = 32;
-    let function = shader.entry();
-    let mut varies = vec![false; function.instructions.len()];
-    for _ in 0..MOST_ROUNDS {
-        let mut has_changed = false;
-        for (index, instruction) in function.instructions.iter().enumerate() {
-            let is_fed = function
-                .operands(instruction)
-                .iter()
-                .any(|it| it.instruction().is_some_and(|source| varies[source]));
-            let (place, found) = match instruction.op {
-                Op::Break | Op::Continue => {
-                    let around = std::iter::successors(parents[index], |&start| parents[start]);
-                    (
-                        instruction.partner(),
-                        around
-                            .take_while(|&start| start != instruction.partner())
-                            .any(|start| varies[start]),
-                    )
-                }
-                Op::Phi => {
-                    let marker = &function.instructions[instruction.partner()];
-                    (
-                        index,
-                        is_fed
-                            || varies[if marker.op == Op::Loop {
-                                instruction.partner()
-                            } else {
-                                marker.partner()
-                            }],
-                    )
-                }
-                Op::Ballot | Op::Any | Op::Reduce | Op::ReadFirstLane => (index, false),
-                Op::Shuffle => (
-                    index,
-                    function.operands(instruction)[1]
-                        .instruction()
-                        .is_some_and(|lane| varies[lane]),
-                ),
-                _ => (index, is_fed || identity::varies_by_itself(&shader.interface, instruction)),
-            };
-            has_changed |= found && !std::mem::replace(&mut varies[place], true);
-        }
-        if !has_changed {
-            return Some(varies);
-        }
-    }
-    None
-}
-
-pub(super) fn run(shader: &mut Shader, builder: &mut Builder, plan: &Plan) -> Result<()> {
+pub(super) fn run(
+    shader: &mut Shader,
+    builder: &mut Builder,
+    plan: &Plan,
+    shape: [u32; 3],
+) -> Result<()> {
     let modes = &mut shader.interface.modes;
-    modes.workgroup_size = modes.workgroup_threads().map(|threads| [threads / 2, 1, 1]);
+    modes.workgroup_size = Some(shape);
     modes.wave_size = Some(SUBGROUP);
     rewrite::rebuild_entry(shader, builder, |copier, builder| {
         let mut upper = copier.twin(builder);
@@ -132,12 +56,12 @@ pub(super) fn run(shader: &mut Shader, builder: &mut Builder, plan: &Plan) -> Re
         let mut pair =
             Pair { plan, source, halves: [copier, &mut upper], upper_resources, loops: Vec::new() };
         let mut index = 0;
-        while index < plan.tail {
+        while index < plan.spine.tail {
             index = pair.step(builder, index);
         }
         for half in 0..2 {
             let exit = builder.begin_block();
-            (plan.tail..source.instructions.len())
+            (plan.spine.tail..source.instructions.len())
                 .for_each(|index| pair.copy_lane(builder, half, index, Some(exit)));
             builder.end_block();
         }
@@ -168,8 +92,8 @@ impl Pair<'_, '_> {
     fn step(&mut self, builder: &mut Builder, index: usize) -> usize {
         let instruction = &self.source.instructions[index];
         let end = match instruction.op {
-            Op::If | Op::Loop if !self.plan.is_spine[index] => {
-                self.source.phis_after(self.source.end_of(index)).end
+            Op::If | Op::Loop if !self.plan.spine.includes[index] => {
+                spine::extent(self.source, index).end
             }
             Op::Phi => index + 1,
             op if op.effect() == Effect::Control => {

@@ -21,7 +21,7 @@ pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
     interface.notes.clone_from(&analysis.findings.notes);
     let has_waves = form == Form::Pixel || form.stage().has_workgroups();
     interface.modes.wave_size = has_waves.then(|| state.wave_size.lanes());
-    interface.modes.lockstep = has_waves;
+    (interface.modes.lockstep, interface.modes.lane_masks) = (interface.modes.wave_size, has_waves);
     interface.modes.early_depth_test = state.graphics.tests_depth_early();
     interface.modes.depth_bound = state.graphics.depth_bound();
     form.describe(state, &mut interface);

@@ -221,6 +221,7 @@ impl<'a, 'b> Wave<'a, 'b> {
             // Waiting for stores is how a wave releases them.
             (Meaning::Wait, _) if instruction.family == Family::Sopk => self.device_fence(),
             (Meaning::InvalidateCache(CacheLevel::Device), _) => self.device_fence(),
+            (Meaning::InvalidateCache(CacheLevel::Workgroup), _) => self.dropped_barrier(),
             (Meaning::Wait | Meaning::InvalidateCache(_), _) => {}
             (_, Fields::Image(fields)) => self.image(instruction, fields, fact)?,
             (_, Fields::Export(fields)) => self.export(fields)?,
@@ -275,6 +276,16 @@ impl<'a, 'b> Wave<'a, 'b> {
         let scope = BarrierScope::WORKGROUP | BarrierScope::SHARED_MEMORY;
         let writes = self.program.analysis.code.usage.writes_memory;
         self.builder.barrier(if writes { scope | BarrierScope::RESOURCES } else { scope });
+    }
+
+    /// Of a barrier in a workgroup of one wave, compilers leave only the fence.
+    fn dropped_barrier(&mut self) {
+        let threads = self.builder.interface.modes.workgroup_threads();
+        if threads.is_some_and(|threads| (2..=self.wave_size().lanes()).contains(&threads))
+            && self.program.analysis.code.usage.writes_memory
+        {
+            self.builder.barrier(BarrierScope::WAVE | BarrierScope::RESOURCES);
+        }
     }
 
     fn device_fence(&mut self) {

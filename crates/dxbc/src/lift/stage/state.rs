@@ -82,7 +82,7 @@ impl Lifting<'_> {
         modes.workgroup_size = Some(size);
         match self.options.dxbc.lockstep_threads {
             None => {}
-            Some(threads @ (32 | 64)) => (modes.lockstep, modes.wave_size) = (true, Some(threads)),
+            Some(threads @ (32 | 64)) => [modes.lockstep, modes.wave_size] = [Some(threads); 2],
             Some(_) => return Err(Error::malformed("`lockstep_threads` must be 32 or 64")),
         }
         Ok(())

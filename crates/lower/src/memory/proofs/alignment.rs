@@ -2,10 +2,9 @@
 
 use shadelift_ir::{Function, Op, Value};
 
-/// `divisor` is a power of two.
-pub(super) fn is_multiple(function: &Function, value: Value, divisor: u8) -> bool {
+pub(super) fn has_low_zeros(function: &Function, value: Value, count: u32) -> bool {
     let mut proof = Proof { function, assumed: Vec::new(), steps_left: super::MOST_STEPS };
-    proof.has_zeros(value, divisor.ilog2())
+    proof.has_zeros(value, count)
 }
 
 struct Proof<'a> {

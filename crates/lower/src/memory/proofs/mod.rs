@@ -8,7 +8,7 @@ mod conditions;
 mod ranges;
 
 use shadelift_ir::interface::ResourceKind;
-use shadelift_ir::{Access, Flags, Function, Instruction, Interface, Op, Shader};
+use shadelift_ir::{Access, Flags, Function, Instruction, Interface, Op, Shader, Value};
 
 use conditions::Conditions;
 
@@ -28,6 +28,20 @@ pub(super) fn refine(shader: &mut Shader) {
     }
 }
 
+/// The most that `value` can be, whatever branches lead to it.
+pub(crate) fn highest(interface: &Interface, function: &Function, value: Value) -> u64 {
+    ranges::highest(interface, function, &Conditions::default(), value, 0)
+}
+
+/// Whether the two operands of the instruction at `index` have no bit in common.
+pub(crate) fn are_disjoint(interface: &Interface, function: &Function, index: usize) -> bool {
+    let operands = function.operands_at(index);
+    [[0, 1], [1, 0]].into_iter().any(|[low, high]| {
+        let most = highest(interface, function, operands[low]);
+        alignment::has_low_zeros(function, operands[high], u64::BITS - most.leading_zeros())
+    })
+}
+
 fn refined(
     interface: &Interface,
     function: &Function,
@@ -44,7 +58,8 @@ fn refined(
         _ => (instruction.ty, instruction.access()),
     };
     let wanted = ty.bytes().min(4) as u8;
-    if access.alignment < wanted && alignment::is_multiple(function, operands[1], wanted) {
+    if access.alignment < wanted && alignment::has_low_zeros(function, operands[1], wanted.ilog2())
+    {
         let promise = Access { alignment: wanted, ..access };
         instruction = instruction.on(instruction.resource(), promise.detail());
     }

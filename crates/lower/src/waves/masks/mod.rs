@@ -18,7 +18,7 @@ use crate::Context;
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     if !shadelift_ir::HAS_RDNA2
-        || !shader.interface.modes.lockstep
+        || !shader.interface.modes.lane_masks
         || !shader.census().has(Op::Ballot)
     {
         return Ok(());

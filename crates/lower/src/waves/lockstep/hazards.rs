@@ -1,0 +1,234 @@
+//! Sorts a shader's accesses into classes, and tells which must not pass one another.
+
+use rustc_hash::FxHashMap;
+use shadelift_ir::analysis::Uniformity;
+use shadelift_ir::interface::{ResourceKind, Space};
+use shadelift_ir::{
+    AtomicOp, BarrierScope, Effect, Function, Instruction, Interface, Op, ResourceId, Value,
+};
+
+use super::footprint::{Footprint, Footprints, Overlap};
+
+/// One bit for each class.
+pub(super) type Classes = u128;
+
+/// Past so many classes, a new one is for a whole resource; and then for all of a kind of memory.
+const MOST_BY_ADDRESS: usize = 96;
+const MOST_BY_RESOURCE: usize = Classes::BITS as usize - 2;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Read,
+    Write,
+    /// An atomic whose order among others can be seen.
+    Update,
+    /// An atomic whose order among others of its operation cannot, such as a sum that nobody reads back.
+    Accumulate(u16),
+}
+
+/// The scope of a barrier that orders what `instruction` touches, if lanes share that and can change it.
+pub(super) fn shared_memory(
+    interface: &Interface,
+    instruction: &Instruction,
+) -> Option<BarrierScope> {
+    let touches = instruction.op.has_resource()
+        && !matches!(instruction.op, Op::BufferSize | Op::QueryLod)
+        && instruction.op.effect() != Effect::Pure;
+    match touches.then(|| &interface[instruction.resource()]).filter(|it| it.writable)?.kind {
+        ResourceKind::Memory { space: Space::Private, .. } => None,
+        ResourceKind::Memory { .. } => Some(BarrierScope::SHARED_MEMORY),
+        _ => Some(BarrierScope::RESOURCES),
+    }
+}
+
+fn kind_of(instruction: &Instruction, is_used: bool) -> Kind {
+    use AtomicOp::*;
+    match instruction.op {
+        Op::Atomic | Op::TexelAtomic => match AtomicOp::from_detail(instruction.detail()) {
+            Load => Kind::Read,
+            Store => Kind::Write,
+            Add | Sub if !is_used => Kind::Accumulate(Add as u16),
+            op if !is_used && op.arithmetic().is_some() => Kind::Accumulate(op as u16),
+            _ => Kind::Update,
+        },
+        op if op.effect() == Effect::Writes => Kind::Write,
+        _ => Kind::Read,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Class {
+    is_in_workgroup: bool,
+    kind: Kind,
+    resource: Option<ResourceId>,
+    address: Option<Address>,
+}
+
+/// Accesses with one of these have one footprint.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Address {
+    /// The offset, the shape of the access and the type of its components, and the loop that it is in.
+    Bytes(Value, u16, shadelift_ir::Type, Option<usize>),
+    TexelAt(usize),
+}
+
+pub(super) struct Hazards<'a> {
+    footprints: Footprints<'a>,
+    /// Each with its first access, and that one's footprint once it is asked for.
+    classes: Vec<(Class, usize, Option<Footprint>)>,
+    /// For each instruction, its class, if it has one.
+    pub accesses: Vec<Classes>,
+    pub in_workgroup: Classes,
+    answers: FxHashMap<(u32, u32, bool), bool>,
+}
+
+fn members(mut classes: Classes) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let class = (classes != 0).then(|| classes.trailing_zeros())?;
+        classes &= classes - 1;
+        Some(class)
+    })
+}
+
+/// Whether anything that lanes share is written, and touched again, or in a loop.
+pub(super) fn are_possible(interface: &Interface, function: &Function) -> bool {
+    // For each resource: how often it is touched, and whether it is written.
+    let (mut uses, mut loops) = (vec![(0, false); interface.resources.len()], 0);
+    for instruction in function.landmarks() {
+        match instruction.op {
+            Op::Loop => loops += 1,
+            Op::EndLoop => loops -= 1,
+            _ if shared_memory(interface, instruction).is_some() => {
+                let (count, is_written) = &mut uses[usize::from(instruction.resource().0)];
+                *count += 1 + loops;
+                *is_written |= instruction.op.effect() == Effect::Writes;
+            }
+            _ => {}
+        }
+    }
+    uses.iter().any(|&(count, is_written): &(u64, bool)| count > 1 && is_written)
+}
+
+impl<'a> Hazards<'a> {
+    pub fn new(
+        interface: &'a Interface,
+        function: &'a Function,
+        uniformity: &'a Uniformity,
+        wave: u32,
+    ) -> Self {
+        let code = &function.instructions;
+        let mut is_used = vec![false; code.len()];
+        if function.census.has_any(&[Op::Atomic, Op::TexelAtomic]) {
+            let operands = code.iter().flat_map(|it| function.operands(it));
+            operands.filter_map(|it| it.instruction()).for_each(|index| is_used[index] = true);
+        }
+        let mut hazards = Self {
+            footprints: Footprints::new(interface, function, uniformity, wave),
+            classes: Vec::new(),
+            accesses: vec![0; code.len()],
+            in_workgroup: 0,
+            answers: FxHashMap::default(),
+        };
+        let mut numbers = FxHashMap::default();
+        for (index, instruction) in code.iter().enumerate() {
+            let Some(memory) = shared_memory(interface, instruction) else { continue };
+            let address = match function.operands(instruction) {
+                &[_, offset, ref data @ ..] if !instruction.op.is_texture() => {
+                    let ty = data.first().filter(|_| instruction.op == Op::Store);
+                    let ty = ty.map_or(instruction.ty, |&stored| function.type_of(stored));
+                    Address::Bytes(
+                        offset,
+                        instruction.detail(),
+                        ty,
+                        hazards.footprints.loop_around(index),
+                    )
+                }
+                _ => Address::TexelAt(index),
+            };
+            let mut class = Class {
+                is_in_workgroup: memory == BarrierScope::SHARED_MEMORY,
+                kind: kind_of(instruction, is_used[index]),
+                resource: Some(instruction.resource()),
+                address: Some(address),
+            };
+            if numbers.len() >= MOST_BY_ADDRESS && !numbers.contains_key(&class) {
+                class.address = None;
+            }
+            if numbers.len() >= MOST_BY_RESOURCE && !numbers.contains_key(&class) {
+                (class.resource, class.kind) = (None, Kind::Write);
+            }
+            hazards.accesses[index] = 1
+                << *numbers.entry(class).or_insert_with(|| {
+                    hazards.classes.push((class, index, None));
+                    hazards.classes.len() - 1
+                });
+            if class.is_in_workgroup {
+                hazards.in_workgroup |= hazards.accesses[index];
+            }
+        }
+        hazards
+    }
+
+    /// Those of `earlier` whose order with one of `later` another lane could see.
+    pub fn between(&mut self, earlier: Classes, later: Classes, is_later_round: bool) -> Classes {
+        let conflicts = |&first: &u32| {
+            members(later).any(|second| self.is_hazard(first, second, is_later_round))
+        };
+        members(earlier).filter(conflicts).map(|class| 1 << class).sum()
+    }
+
+    fn is_hazard(&mut self, earlier: u32, later: u32, is_later_round: bool) -> bool {
+        let [first, second] = [earlier, later].map(|class| self.classes[class as usize].0);
+        let is_same_memory = first.is_in_workgroup == second.is_in_workgroup
+            && first.resource.zip(second.resource).is_none_or(|(one, other)| one == other);
+        let commutes =
+            first.kind == second.kind && matches!(first.kind, Kind::Read | Kind::Accumulate(_));
+        if !is_same_memory || commutes {
+            return false;
+        }
+        let question = (earlier, later, is_later_round);
+        self.answers.get(&question).copied().unwrap_or_else(|| {
+            // The compiler of a larger workgroup keeps its barriers, and other waves write in any order.
+            let is_left_open = !first.is_in_workgroup
+                && !self.footprints.is_one_wave()
+                && first.resource.and(second.resource).is_some()
+                && (first.kind == Kind::Write) == (second.kind == Kind::Write)
+                && first.kind != Kind::Read
+                && second.kind != Kind::Read;
+            let answer = match self.overlap(earlier as usize, later as usize, is_later_round) {
+                Overlap::None => false,
+                Overlap::Possible => !is_left_open,
+                Overlap::Evident => true,
+            };
+            self.answers.insert(question, answer);
+            answer
+        })
+    }
+
+    fn overlap(&mut self, earlier: usize, later: usize, is_later_round: bool) -> Overlap {
+        for class in [earlier, later] {
+            if let (Class { address: Some(_), .. }, index, footprint @ None) =
+                &mut self.classes[class]
+            {
+                *footprint = Some(self.footprints.of(*index));
+            }
+        }
+        let ((_, _, Some(first)), (_, _, Some(second))) =
+            (&self.classes[earlier], &self.classes[later])
+        else {
+            return Overlap::Possible;
+        };
+        if !first.has_other_base(second) {
+            return self.footprints.overlap(first, second, is_later_round);
+        }
+        // One array may be passed twice, with a barrier between its uses that the compiler has dropped.
+        let if_equal = || {
+            self.footprints.overlap(&first.without_base(), &second.without_base(), is_later_round)
+        };
+        if self.footprints.is_one_wave() && if_equal() == Overlap::Evident {
+            Overlap::Evident
+        } else {
+            Overlap::None
+        }
+    }
+}
