@@ -41,12 +41,31 @@ const FEATURES: Record<WebGpuFeature, Feature[]> = {
   'texture-formats-tier1': ['extended_storage_formats'],
 };
 
+/** The extensions of WGSL that this browser has, where there is one to ask. */
+function language(): { has(name: string): boolean } | undefined {
+  type Browser = { navigator?: { gpu?: { wgslLanguageFeatures?: ReadonlySet<string> } } };
+  return (globalThis as Browser).navigator?.gpu?.wgslLanguageFeatures;
+}
+
+/** A device's feature is of no use to the output without its extension of the language. */
+const EXTENSIONS: Record<string, string> = { subgroups: 'subgroup_id', 'texture-formats-tier1': 'texture_formats_tier1' };
+
+const ONLY_IN_CORE: Feature[] = ['sample_shading', 'cube_arrays'];
+
 function profileOf({ features, limits, adapterInfo }: Device, minimal: Host): Profile {
-  const optional = Object.entries(FEATURES).flatMap(([name, ours]) => (features.has(name) ? ours : []));
+  const isSpelled = (extension?: string) => !extension || (language()?.has(extension) ?? true);
+  const optional = Object.entries(FEATURES).flatMap(([name, ours]) =>
+    features.has(name) && isSpelled(EXTENSIONS[name]) ? ours : [],
+  );
+  // A browser from before the compatibility mode has neither that feature nor this limit.
+  const isCore = features.has('core-features-and-limits') || !('maxStorageBuffersInVertexStage' in limits);
+  const basic: Feature[] = isCore
+    ? minimal.features
+    : [...minimal.features.filter((feature) => !ONLY_IN_CORE.includes(feature)), 'compatibility_mode'];
   const [smallest, largest] = minimal.limits.subgroup_sizes;
   return {
     api: 'webgpu',
-    features: [...minimal.features, ...optional],
+    features: [...basic, ...optional],
     limits: {
       workgroup_threads: limits.maxComputeInvocationsPerWorkgroup,
       workgroup_size: [

@@ -42,6 +42,11 @@ test("a device's features and limits become its profile", () => {
   const { features } = shadelift.profile(device);
   assert.ok(features.includes('float16') && !features.includes('subgroups'));
   assert.throws(() => shadelift.translate(histogram, device), { kind: 'unsupported' });
+
+  assert.ok(!features.includes('compatibility_mode'));
+  const compatible = { features: new Set(), limits: { ...limits, maxStorageBuffersInVertexStage: 0 } };
+  const reduced = shadelift.profile(compatible).features;
+  assert.ok(reduced.includes('compatibility_mode') && !reduced.includes('sample_shading'));
 });
 
 test('an open library lists and translates each entry point', () => {

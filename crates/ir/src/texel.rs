@@ -29,6 +29,7 @@ pub fn decode(builder: &mut Builder, layout: Layout, words: [Value; 4]) -> [Valu
 }
 
 /// The texel's words. Channels are clamped to their range, and NaN becomes 0 unless they are floats.
+/// Those round toward zero, as the texels of Direct3D and of a Mac do.
 ///
 /// Words past the texel's size are zero. Channels that the layout lacks may be [`Value::NONE`].
 pub fn encode(builder: &mut Builder, layout: Layout, channels: [Value; 4]) -> [Value; 4] {
@@ -105,7 +106,7 @@ fn encode_channel(builder: &mut Builder, number: Number, bits: u32, value: Value
     match number {
         Number::Float if bits == 32 => value,
         Number::Float if bits == 16 => {
-            let half = builder.convert(Op::FConvert, Type::B16, value);
+            let half = builder.convert(Op::FToHalfTowardZero, Type::B16, value);
             builder.resize(Type::B32, half)
         }
         Number::Float => {

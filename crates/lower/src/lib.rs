@@ -61,6 +61,8 @@ type Pass = fn(&mut Shader, &mut Context<'_>) -> Result<()>;
 /// In order. Each pass may emit what a later one removes, and nothing that an earlier one would.
 const PASSES: &[(&str, Pass)] = &[
     ("admit", stage::admit),
+    ("varyings", stage::varyings::run),
+    ("early_depth", stage::early_depth::run),
     ("masks", waves::masks::run),
     ("loop_budget", stage::loop_budget::run),
     ("unroll", memory::unroll::run),
@@ -69,8 +71,10 @@ const PASSES: &[(&str, Pass)] = &[
     ("waves", waves::run),
     ("stragglers", barriers::gather_stragglers),
     ("built_ins", stage::built_ins::run),
-    ("borders", resources::borders::run),
     ("arrays", resources::arrays::run),
+    ("derivatives", stage::derivatives::run),
+    ("filtering", resources::filtering::run),
+    ("borders", resources::borders::run),
     ("discard", stage::discard::run),
     ("instructions", instructions::run),
     ("floats", numbers::floats::run),
@@ -107,4 +111,13 @@ pub fn lower(
         }
     }
     Ok(context.reflection)
+}
+
+/// The part of lowering that no host decides, and that the interpreter needs too.
+pub fn settle(shader: &mut Shader, builder: &mut Builder, options: &Options) -> Result<()> {
+    if options.dual_source_blending {
+        shader.interface.take_second_color_as_blend_source();
+    }
+    stage::varyings::retype(shader, builder, options)?;
+    stage::derivatives::hoist(shader, builder)
 }

@@ -145,7 +145,11 @@ impl Names {
             let member =
                 member.filter(|(_, it)| is_numbered(it, &["buffer", "sampler", "texture"]));
             let whole = name.split_once("_with_").or(element).or(member).map(|(whole, _)| whole);
-            let Some(whole) = whole.or(name.strip_suffix("_counter")) else { return false };
+            let Some(whole) =
+                whole.or(["_counter", "_nearest"].iter().find_map(|it| name.strip_suffix(it)))
+            else {
+                return false;
+            };
             name = whole;
         }
         true

@@ -186,6 +186,11 @@ impl Translator {
         Ok(names)
     }
 
+    /// All of lowering that the interpreter needs.
+    pub fn settle(&mut self, shader: &mut Shader, options: &Options) -> Result<()> {
+        shadelift_lower::settle(shader, self.builder(options), options)
+    }
+
     pub fn lower(
         &mut self,
         shader: &mut Shader,

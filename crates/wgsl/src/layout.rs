@@ -1,6 +1,8 @@
 //! What the host must know: each binding's type and layout entry, and the features and limits of the device.
 
-use shadelift_ir::interface::{Dimension, Direction, Format, Number, Role, Slot, Stage, Texture};
+use shadelift_ir::interface::{
+    BuiltIn, Dimension, Direction, Format, Number, Slot, Stage, Texture,
+};
 use shadelift_ir::options::{Feature, HostLimits};
 use shadelift_ir::reflection::{
     Binding, BindingAccess, BindingKind, BindingLayout, BufferBindingType, SampleType,
@@ -21,7 +23,7 @@ pub(crate) fn bindings(module: &mut Module<'_>, options: &Options) -> Result<Vec
         _ => 4,
     };
     let mut bindings = Vec::with_capacity(module.reflection.bindings.len());
-    let mut has_extended_formats = false;
+    let (mut has_extended_formats, mut has_wide_fractions) = (false, false);
     for id in interface.resource_ids() {
         let Some(binding) = module.reflection.binding_of(id) else { continue };
         let mut described = WebGpuBinding::default();
@@ -33,9 +35,25 @@ pub(crate) fn bindings(module: &mut Module<'_>, options: &Options) -> Result<Vec
         if let BindingLayout::StorageTexture { format, .. } = described.entry.layout {
             has_extended_formats |= !is_core_storage_format(format);
         }
+        if let BindingKind::Texture(Texture { format: Some(format), .. }) = binding.kind {
+            has_wide_fractions |=
+                format.layout().bits[0] == 16 && is_fraction(format) && !format.is_depth();
+        }
         bindings.push(described);
     }
-    if has_extended_formats {
+    let is_cubes = |it: &Texture| it.dimension == Dimension::Cube && it.arrayed;
+    if module
+        .reflection
+        .bindings
+        .iter()
+        .any(|it| matches!(it.kind, BindingKind::Texture(it) if is_cubes(&it)))
+    {
+        module.require(Feature::CubeArrays, "an array of cubes")?;
+    }
+    // Only the texture itself needs the feature then, and wgpu has one of its own for it.
+    if has_extended_formats
+        || (has_wide_fractions && module.host.has(Feature::ExtendedStorageFormats))
+    {
         module.require(Feature::ExtendedStorageFormats, "a storage texture of this format")?;
     }
     Ok(bindings)
@@ -74,16 +92,9 @@ fn describe(
 /// For each resource, whether it is a sampler that may filter, or a texture that such a sampler reads.
 fn filtering(module: &Module<'_>, options: &Options) -> Vec<bool> {
     let interface = &module.shader.interface;
-    let may_filter = |id: ResourceId| {
-        let resource = &interface[id];
-        let given = match &resource.role {
-            Role::Element { array, .. } => options.resource(array).filterable,
-            _ => None,
-        };
-        let given = options.resource(&resource.name).filterable.or(given);
-        let Some(texture) = resource.texture() else { return given.unwrap_or(true) };
-        let is_wide = texture.format.is_some_and(|format| format.layout().bits[0] == 32);
-        Kind::from(texture.scalar) == Kind::F32 && !texture.depth && given.unwrap_or(!is_wide)
+    let may_filter = |id: ResourceId| match &interface[id] {
+        texture if texture.texture().is_some() => options.may_be_filtered(texture),
+        sampler => options.sampler_filters(sampler).unwrap_or(true),
     };
     let mut filters: Vec<bool> = interface.resource_ids().map(may_filter).collect();
     let samples = module.shader.entry().instructions.iter().filter(|it| it.op.has_sampler());
@@ -162,11 +173,35 @@ fn storage_texture(texture: &Texture, binding: &Binding) -> Result<(String, Bind
     Ok((ty, BindingLayout::StorageTexture { access, format, view_dimension }))
 }
 
+fn is_fraction(format: Format) -> bool {
+    matches!(format.layout().number, Number::Unorm | Number::Snorm)
+}
+
+/// The language extensions that the module uses, which a browser may lack whatever its device has.
+fn language_features(module: &Module<'_>, bindings: &[WebGpuBinding]) -> Vec<String> {
+    let stores = |test: fn(StorageAccess, Format) -> bool| {
+        bindings.iter().any(|binding| {
+            matches!(binding.entry.layout, BindingLayout::StorageTexture { access, format, .. } if test(access, format))
+        })
+    };
+    let reads_wave =
+        module.reflection.inputs.iter().any(|it| it.slot == Slot::BuiltIn(BuiltIn::WaveIndex));
+    let all = [
+        (
+            "readonly_and_readwrite_storage_textures",
+            stores(|access, _| access != StorageAccess::WriteOnly),
+        ),
+        ("subgroup_id", reads_wave),
+        ("texture_formats_tier1", stores(|_, format| !is_core_storage_format(format))),
+    ];
+    all.into_iter().filter(|it| it.1).map(|it| it.0.to_owned()).collect()
+}
+
 /// Whether it needs no `texture-formats-tier1`.
 fn is_core_storage_format(format: Format) -> bool {
     let layout = format.layout();
     match layout.bits {
-        [16, 16, 16, 16] => !matches!(layout.number, Number::Unorm | Number::Snorm),
+        [16, 16, 16, 16] => !is_fraction(format),
         bits => bits == [8; 4] || bits[0] == 32,
     }
 }
@@ -179,6 +214,7 @@ pub(crate) fn add_requirements(module: &Module<'_>, webgpu: &mut WebGpu) -> Resu
     webgpu
         .required_features
         .extend(named.filter(|it| features.contains(it.0)).map(|it| it.1.to_owned()));
+    webgpu.required_language_features = language_features(module, &webgpu.bindings);
     for limit in binding_limits(module, &webgpu.bindings).into_iter().chain(stage_limits(module)) {
         if let Some(allowed) = limit.allowed.filter(|&allowed| limit.needed > allowed) {
             let Limit { name, needed, .. } = limit;

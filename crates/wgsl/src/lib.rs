@@ -4,6 +4,7 @@
 //! extensions are needed. The declarations then go in front of them.
 
 mod code;
+mod compatibility;
 mod declare;
 mod layout;
 mod names;
@@ -109,6 +110,7 @@ impl Writer {
         let source_map = Vec::new();
         let mut module =
             Module { shader, reflection, host, usage, names, types, helpers, source_map };
+        compatibility::check(&module, options)?;
         code::write_functions(&mut module, &mut self.plan, code)?;
 
         declare::note_memory(&mut module);

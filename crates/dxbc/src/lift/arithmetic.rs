@@ -26,6 +26,10 @@ pub(super) enum Recipe {
     Pair(&'static Recipe, &'static Recipe),
 }
 
+/// `dfma`, and a `mad` that is marked as precise, which compilers write only where the source calls `mad`.
+pub(super) const FUSED_MULTIPLY_ADD: Recipe =
+    Recipe::Custom(|builder, [x, y, z, _]| builder.ternary(Op::FFma, x, y, z));
+
 #[inline]
 pub(super) fn recipe(opcode: Opcode) -> Option<&'static Recipe> {
     use Opcode::*;
@@ -45,7 +49,7 @@ pub(super) fn recipe(opcode: Opcode) -> Option<&'static Recipe> {
         Max | DMax => &Binary(Op::FMax),
         // Unfused, so that it equals `mul` and then `add`.
         Mad => &Custom(|builder, sources| multiply_add(builder, Op::FMul, Op::FAdd, sources)),
-        DFma => &Custom(|builder, [x, y, z, _]| builder.ternary(Op::FFma, x, y, z)),
+        DFma => &FUSED_MULTIPLY_ADD,
         Rcp | DRcp => &Custom(|builder, [value, ..]| reciprocal(builder, value)),
         Sqrt => &Unary(Op::FSqrt),
         Rsq => &Unary(Op::FRsqrt),

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod invariance;
 mod operands;
 mod outline;
 mod resources;
@@ -15,6 +16,7 @@ mod stage;
 mod temporaries;
 
 use shadelift_ir::interface::{NoteKind, Stage};
+use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{Builder, Error, Flags, Host, Interface, Op, Options, Result, Shader, Value};
 
 use crate::container::Container;
@@ -43,13 +45,13 @@ pub struct Lifter {
 
 impl Lifter {
     /// The IR of the shader in a DXBC container.
-    /// The host is not consulted: whatever it lacks is left to lowering.
+    /// What the host lacks is left to lowering, except where it decides the shape of the interface.
     pub fn lift(
         &mut self,
         builder: &mut Builder,
         bytes: &[u8],
         options: &Options,
-        _host: &Host,
+        host: &Host,
     ) -> Result<Shader> {
         let container = Container::parse(bytes)?;
         self.program.decode(container.code)?;
@@ -65,6 +67,7 @@ impl Lifter {
             options,
             stage,
             may_refactor: false,
+            needs_equal_widths: host.api != Api::WebGpu && !host.has(Feature::NarrowerInputs),
             instructions_left: options.limits.instructions as usize,
             control: control::State::default(),
             classes: calls::Classes::default(),
@@ -74,7 +77,9 @@ impl Lifter {
         };
         let outcome = lifting.declare(&container).and_then(|()| lifting.lift_entry_point());
         outcome.map_err(|error| error.at(container.code.start))?;
-        builder.finish()
+        let mut shader = builder.finish()?;
+        invariance::settle_position(&mut shader, builder)?;
+        Ok(shader)
     }
 
     /// The position, declarations included, of the instruction at `offset` in the shader last lifted.
@@ -92,6 +97,8 @@ struct Lifting<'a> {
     stage: Stage,
     /// Whether the shader lets float arithmetic be fused and reordered.
     may_refactor: bool,
+    /// Whether the host wants an input to have all the components of the output that it reads.
+    needs_equal_widths: bool,
     instructions_left: usize,
     control: control::State,
     classes: calls::Classes,
@@ -183,6 +190,9 @@ impl<'a> Lifting<'a> {
     fn lift_operation(&mut self, instruction: &Instruction<'_>) -> Result<()> {
         use Opcode::*;
         self.builder.float_flags = self.float_flags(instruction);
+        if instruction.opcode == Mad && instruction.has(fields::PRECISE) {
+            return self.lift_componentwise(instruction, &arithmetic::FUSED_MULTIPLY_ADD);
+        }
         if let Some(recipe) = arithmetic::recipe(instruction.opcode) {
             return self.lift_componentwise(instruction, recipe);
         }

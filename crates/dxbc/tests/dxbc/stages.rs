@@ -73,7 +73,7 @@ fn pixel_built_ins_take_direct3d_meanings() {
     );
     let expected = ["fdiv(0x3f800000, PixelPosition.3)", "select(FrontFacing.0, 0xffffffff, 0x0)"];
     assert_eq!(written(&shader, at(0, 0)), expected);
-    assert_eq!(written(&shader, Slot::BuiltIn(BuiltIn::Depth)), ["PixelPosition.2"]);
+    assert_eq!(written(&shader, Slot::BuiltIn(BuiltIn::Depth)), ["fsaturate(PixelPosition.2)"]);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn semantics_share_registers() {
         (at(0, 2), Interpolation::Linear, Sampling::Centroid)
     );
     assert_eq!((integer.slot, integer.interpolation), (at(1, 1), Interpolation::Flat));
-    assert_eq!((varying(&shader, "C0").scalar, integer.scalar), (Scalar::Uint, Scalar::Uint));
+    assert_eq!((varying(&shader, "C0").scalar, integer.scalar), (Scalar::Float, Scalar::Float));
     let snapped =
         format!("input_at_offset A0({:#x}, {:#x}).0", (-0.5_f32).to_bits(), 0.4375_f32.to_bits());
     assert_eq!(written(&shader, at(0, 0)), ["B0.0", "A0.1", "ClipDistance.2", &snapped]);
@@ -178,8 +178,8 @@ fn hull_phases_merge_into_one_program() {
         written(&shader, Slot::BuiltIn(BuiltIn::OuterTessellation)),
         ["0x40400000", "0x40000000"]
     );
-    // A patch constant's location follows the one register of a control point.
-    assert_eq!(written(&shader, at(3, 0)), ["0x40000000", "read_output TEXCOORD0(0x1).0"]);
+    // The locations of patch constants count down from 29.
+    assert_eq!(written(&shader, at(27, 0)), ["0x40000000", "read_output TEXCOORD0(0x1).0"]);
     assert_eq!(varying(&shader, "TEXCOORD2").rate, Rate::Patch);
     let ops: Vec<_> =
         shader.entry().instructions.iter().map(|instruction| instruction.op).collect();

@@ -1,7 +1,7 @@
 //! The standard multisample patterns, which Direct3D, Metal and Vulkan share.
 
 use super::{Builder, Place};
-use crate::interface::{NoteKind, Resource, ResourceKind};
+use crate::interface::{BuiltIn, NoteKind, Resource, ResourceKind, RuntimeValue};
 use crate::{Op, Type, Value};
 
 const TABLE_NAME: &str = "sample_positions";
@@ -24,6 +24,28 @@ impl Builder {
     pub fn standard_sample_offset(count: u32, sample: u32) -> [f32; 2] {
         let row = POSITIONS.get(count as usize + sample as usize).filter(|_| sample < count);
         row.unwrap_or(&[0; 2]).map(|sixteenths| f32::from(sixteenths) / 16.0)
+    }
+
+    /// Where the centroid lies, in pixels from the centre. As in Direct3D, it is the centre if every
+    /// sample is covered, and otherwise the first that is.
+    pub fn centroid_offset(&mut self) -> [Value; 2] {
+        let count = self.runtime_value(RuntimeValue::RasterizerSamples);
+        let coverage = self.built_in(BuiltIn::SampleMask, 0);
+        let (covered, first) =
+            (self.unary(Op::PopCount, coverage), self.unary(Op::LowestBit, coverage));
+        let is_whole = self.binary(Op::ULessEqual, count, covered);
+        let sample = self.select(is_whole, count, first);
+        self.sample_position(count, sample)
+    }
+
+    /// What a value that is linear on the screen is at an offset in pixels.
+    pub fn moved_on_screen(&mut self, value: Value, offset: [Value; 2]) -> Value {
+        let steps = [Op::DerivativeXFine, Op::DerivativeYFine].into_iter().zip(offset);
+        steps.fold(value, |sum, (derivative, distance)| {
+            let slope = self.unary(derivative, value);
+            let change = self.binary(Op::FMul, slope, distance);
+            self.binary(Op::FAdd, sum, change)
+        })
     }
 
     /// Where one of `count` samples lies, in pixels from the centre. One that does not exist is there.

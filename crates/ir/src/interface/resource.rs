@@ -340,6 +340,11 @@ impl SamplerState {
         Self { address: self.address, border: self.border, ..Self::default() }
     }
 
+    /// Whether it blends texels or levels.
+    pub fn filters(&self) -> bool {
+        [Some(self.magnify), Some(self.minify), self.mip].contains(&Some(Filter::Linear))
+    }
+
     /// The lowest and the highest level, for an API whose samplers always have a mip filter.
     pub fn level_range(&self) -> [f32; 2] {
         /// Uses only the first level, and still tells minifying from magnifying.

@@ -72,7 +72,7 @@ fn encode_channel(number: Number, width: u32, bits: u32) -> u32 {
         Number::Uint => bits.min(most),
         Number::Sint => (bits as i32).clamp(-most_signed - 1, most_signed) as u32,
         Number::Float if width == 32 => bits,
-        Number::Float if width == 16 => float::encode(Type::B16, value) as u32,
+        Number::Float if width == 16 => half_toward_zero(value),
         Number::Float => encode_unsigned_float(width, value),
         Number::Unorm => normalized(value),
         Number::Snorm => {
@@ -85,14 +85,13 @@ fn encode_channel(number: Number, width: u32, bits: u32) -> u32 {
     }
 }
 
-/// Rounds toward zero, as Direct3D does, to a float of 11 or 10 bits.
+/// Texels round toward zero in Direct3D and on a Mac, so only infinity gives infinity.
+fn half_toward_zero(value: f64) -> u32 {
+    let nearest = float::encode(Type::B16, value);
+    nearest as u32 - u32::from(float::decode(Type::B16, nearest).abs() > value.abs())
+}
+
+/// A float of 11 or 10 bits.
 fn encode_unsigned_float(width: u32, value: f64) -> u32 {
-    if value <= 0.0 {
-        return 0;
-    }
-    let mut half = float::encode(Type::B16, value);
-    if float::decode(Type::B16, half) > value {
-        half -= 1;
-    }
-    half as u32 >> (15 - width)
+    if value <= 0.0 { 0 } else { half_toward_zero(value) >> (15 - width) }
 }

@@ -156,7 +156,8 @@ impl View<'_> {
         match self.sampler.mip {
             None => 0.0,
             Some(Filter::Linear) if self.is_float() => level,
-            Some(_) => (level + 0.5).ceil() - 1.0,
+            // Vulkan lets a tie go either way, and Direct3D takes the smaller level of the texture.
+            Some(_) => (level + 0.5).floor(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the options tell of a resource, read in the same way by lowering and by the writers.
 
 use super::{Options, ResourceOptions};
-use crate::interface::{Filter, Number, Resource, Role, Scalar};
+use crate::interface::{Number, Resource, Role, Scalar};
 
 #[doc(hidden)]
 impl Options {
@@ -41,10 +41,7 @@ impl Options {
     /// Whether a sampler filters, if that is known.
     pub fn sampler_filters(&self, sampler: &Resource) -> Option<bool> {
         match &sampler.role {
-            Role::StaticSampler(state) => Some(
-                [Some(state.magnify), Some(state.minify), state.mip]
-                    .contains(&Some(Filter::Linear)),
-            ),
+            Role::StaticSampler(state) => Some(state.filters()),
             Role::NearestSampler(_) => Some(false),
             _ => self.facts(sampler).filterable,
         }

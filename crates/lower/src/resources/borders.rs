@@ -1,23 +1,48 @@
 //! Border colours of static samplers, on a host whose samplers have none.
 //!
 //! The sampler clamps to the edge instead, and the result is blended with the border colour by the share
-//! of the filter's footprint that lies outside. That is exact for one filter on the first level.
+//! of the filter's footprint that lies outside. That is exact for one filter on the first level, and
+//! `filtering` has taken the other cases.
 
 use shadelift_ir::interface::{
     AddressMode, BorderColor, Dimension, Filter, NoteKind, Resource, Role, SamplerState, Scalar,
 };
 use shadelift_ir::options::Feature;
 use shadelift_ir::rewrite::{self, Pass};
-use shadelift_ir::{Builder, Flags, Instruction, Op, Result, Shader, TextureOperands, Type, Value};
+use shadelift_ir::{Builder, Flags, Instruction, Op, Result, Shader, Type, Value};
 
 use super::Access;
 use crate::Context;
 
-fn bordered(resource: &Resource) -> Option<SamplerState> {
+pub(super) fn bordered(resource: &Resource) -> Option<SamplerState> {
     match resource.role {
         Role::StaticSampler(state) if state.address.contains(&AddressMode::Border) => Some(state),
         _ => None,
     }
+}
+
+/// Whether its samples must be taken texel by texel. That would lose anisotropy, which matters more.
+pub(super) fn needs_taps(state: &SamplerState) -> bool {
+    (state.mip.is_some() || state.minify != state.magnify) && state.max_anisotropy <= 1
+}
+
+pub(super) fn clamped(mut state: SamplerState) -> SamplerState {
+    state.address = state
+        .address
+        .map(|mode| if mode == AddressMode::Border { AddressMode::Clamp } else { mode });
+    state
+}
+
+/// One channel of the border.
+pub(super) fn color(
+    builder: &mut Builder,
+    state: &SamplerState,
+    scalar: Scalar,
+    channel: usize,
+) -> Value {
+    let is_one = state.border == BorderColor::OpaqueWhite
+        || (state.border == BorderColor::OpaqueBlack && channel == 3);
+    if scalar == Scalar::Float { builder.f32(is_one.into()) } else { builder.u32(is_one.into()) }
 }
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
@@ -29,9 +54,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     rewrite::apply(shader, context.builder, &mut Borders)?;
     for resource in &mut shader.interface.resources {
         if let Role::StaticSampler(state) = &mut resource.role {
-            state.address = state
-                .address
-                .map(|mode| if mode == AddressMode::Border { AddressMode::Clamp } else { mode });
+            *state = clamped(*state);
         }
     }
     Ok(())
@@ -46,42 +69,29 @@ impl Pass for Borders {
         instruction: &Instruction,
         operands: &[Value],
     ) -> Result<Option<Value>> {
-        let is_filtered = matches!(instruction.op, Op::Sample | Op::Gather);
+        let is_sample = instruction.op == Op::Sample;
         let Some(state) =
-            is_filtered.then(|| bordered(&builder.interface[instruction.sampler()])).flatten()
+            is_sample.then(|| bordered(&builder.interface[instruction.sampler()])).flatten()
         else {
             return Ok(None);
         };
-        let texture =
-            builder.interface[instruction.resource()].texture().copied().unwrap_or_default();
-        let access = Access {
-            instruction: *instruction,
-            texture,
-            operands: TextureOperands::from_operands(operands),
-        };
+        let access = Access::new(builder, instruction, operands);
+        let texture = access.texture;
         if texture.dimension == Dimension::Cube {
             return Ok(None);
         }
-        if instruction.op == Op::Gather || access.operands.reference.is_some() {
+        if state.max_anisotropy > 1 {
             builder.note(
                 NoteKind::Approximation,
-                "a gather or comparison clamps to the edge, as the host has no border colours",
-            );
-            return Ok(None);
-        }
-        if state.mip.is_some() || state.minify != state.magnify || state.max_anisotropy > 1 {
-            builder.note(
-                NoteKind::Approximation,
-                "a border colour is blended in as when the first level is magnified",
+                "an anisotropic sampler's border colour is blended in as when the first level is magnified",
             );
         }
         builder.float_flags = Flags::CONTRACT;
         let (texel, inside) = (access.emit(builder), share_inside(builder, &access, &state));
         let channels: [Value; 4] = std::array::from_fn(|channel| {
-            let is_one = state.border == BorderColor::OpaqueWhite
-                || (state.border == BorderColor::OpaqueBlack && channel == 3);
+            let border = color(builder, &state, texture.scalar, channel);
             let sampled = builder.extract(texel, channel as u32);
-            blend(builder, texture.scalar, sampled, is_one, inside)
+            blend(builder, texture.scalar, sampled, border, inside)
         });
         Ok(Some(builder.bundle(&channels)))
     }
@@ -118,14 +128,14 @@ fn blend(
     builder: &mut Builder,
     scalar: Scalar,
     sampled: Value,
-    is_one: bool,
+    border: Value,
     inside: Value,
 ) -> Value {
     let is_outside = builder.binary_with(Op::FEqual, inside, 0);
     if scalar != Scalar::Float {
-        return builder.replace_if(is_outside, is_one.into(), sampled);
+        return builder.select(is_outside, border, sampled);
     }
-    let (border, one) = (builder.f32(is_one.into()), builder.f32(1.0));
+    let one = builder.f32(1.0);
     let outside = builder.binary(Op::FSub, one, inside);
     let (kept, added) =
         (builder.binary(Op::FMul, sampled, inside), builder.binary(Op::FMul, border, outside));

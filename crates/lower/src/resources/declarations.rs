@@ -2,12 +2,13 @@
 
 use shadelift_ir::analysis::{Usage, Uses};
 use shadelift_ir::interface::{
-    Dimension, Format, Normalized, Note, NoteKind, Number, ResourceKind, Role, Scalar, Texture,
+    Dimension, Format, Normalized, Note, NoteKind, Number, ResourceKind, Scalar, Texture,
 };
-use shadelift_ir::options::Feature;
+use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{Error, Interface, ResourceId, Result, Shader, TextureOperands};
 
-use super::texel_memory::TexelMemory;
+use super::open_formats::OpenFormat;
+use super::texel_memory::{TexelMemory, Texels};
 use crate::Context;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +16,8 @@ pub(super) enum Declaration {
     Native,
     /// One dimension has become two.
     Widened,
+    /// A multisampled texture has become a plain one.
+    OneSample,
     /// An input attachment has become a texture.
     Attachment,
     Memory(TexelMemory),
@@ -33,7 +36,7 @@ pub(super) fn adapt(shader: &mut Shader, context: &mut Context<'_>) -> Result<Ve
 }
 
 /// A texture that is compared holds depth, and its sampler compares.
-fn mark_compared(shader: &mut Shader) {
+pub(super) fn mark_compared(shader: &mut Shader) {
     let entry = &shader.functions[0];
     for instruction in entry.landmarks().filter(|instruction| instruction.op.has_sampler()) {
         if TextureOperands::from_operands(entry.operands(instruction)).reference.is_none() {
@@ -57,20 +60,23 @@ fn adapt_texture(
     context: &mut Context<'_>,
 ) -> Result<Declaration> {
     let (host, resource) = (context.host, &interface[id]);
-    let given = match &resource.role {
-        Role::Element { array, .. } if !context.options.resources.contains_key(&resource.name) => {
-            context.options.resource(array)
-        }
-        _ => context.options.resource(&resource.name),
-    };
-    texture.depth |= given.depth == Some(true);
+    let given = context.options.facts(resource);
+    texture.depth =
+        !texture.storage && context.options.holds_depth(resource).unwrap_or(texture.depth);
     texture.format = given.format.or(texture.format);
     let is_buffer = texture.dimension == Dimension::Buffer;
     if (is_buffer && !host.has(Feature::TexelBuffers))
         || (uses.is_atomic && !host.has(Feature::TextureAtomics))
     {
-        let format = needed_format(interface, id, &texture, uses)?;
-        return Ok(Declaration::Memory(TexelMemory::declare(&mut interface[id], texture, format)));
+        let texels = match (known_format(interface, id, &texture, uses)?, resource.register) {
+            (Some(format), _) => Texels::Fixed { format, size: given.size },
+            // Only WGSL has overrides that a pipeline cannot leave out.
+            (None, Some(register)) if host.api == Api::WebGpu => {
+                Texels::Open(OpenFormat::declare(interface, id, register, texture.scalar))
+            }
+            (None, _) => return Err(Feature::TexelBuffers.missing(&needs_format(&resource.name))),
+        };
+        return Ok(Declaration::Memory(TexelMemory::declare(&mut interface[id], texture, texels)));
     }
     if texture.storage {
         let is_formatless = (!uses.is_read || host.has(Feature::ReadWithoutFormat))
@@ -81,6 +87,10 @@ fn adapt_texture(
         }
     }
     let declaration = match texture.dimension {
+        Dimension::Two if texture.multisampled && given.multisampled == Some(false) => {
+            texture.multisampled = false;
+            Declaration::OneSample
+        }
         Dimension::One if !host.has(Feature::Textures1d) => Declaration::Widened,
         Dimension::Attachment(_) if !host.has(Feature::InputAttachments) => Declaration::Attachment,
         _ => Declaration::Native,
@@ -99,16 +109,19 @@ fn adapt_texture(
     Ok(declaration)
 }
 
-/// The format that the options give, or else the widest that fits the shader's use, with a note.
-fn needed_format(
-    interface: &mut Interface,
-    id: ResourceId,
-    texture: &Texture,
-    uses: Uses,
-) -> Result<Format> {
+fn needs_format(name: &str) -> String {
+    format!("`{name}`, unless `resources.{name}.format` is set,")
+}
+
+fn without_format(uses: Uses) -> Feature {
+    if uses.is_read { Feature::ReadWithoutFormat } else { Feature::WriteWithoutFormat }
+}
+
+/// The widest format that fits the shader's use.
+fn widest_format(texture: &Texture, uses: Uses) -> Format {
     let is_one_word = uses.is_atomic
         || (uses.is_read && uses.is_written && texture.dimension != Dimension::Buffer);
-    let assumed = match (texture.scalar, is_one_word) {
+    match (texture.scalar, is_one_word) {
         (Scalar::Float, true) => Format::R32Float,
         (Scalar::Float, false) => match texture.normalized {
             Some(Normalized::Unorm) => Format::Rgba8Unorm,
@@ -119,22 +132,25 @@ fn needed_format(
         (Scalar::Sint, false) => Format::Rgba32Sint,
         (_, true) => Format::R32Uint,
         (_, false) => Format::Rgba32Uint,
-    };
-    let name = &interface[id].name;
-    let Some(format) = texture.format else {
-        if !uses.is_atomic {
-            let message = format!("`{name}` is taken to have the format {}", assumed.name());
-            interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
-        }
-        return Ok(assumed);
-    };
-    if uses.is_atomic && format.layout().bits != [32, 0, 0, 0] {
-        return Err(Error::malformed(format!(
-            "`{name}` has atomics, so its format cannot be {}",
-            format.name()
-        )));
     }
-    Ok(if uses.is_atomic { assumed } else { format })
+}
+
+/// The format that the options give, or that atomics leave no doubt of.
+fn known_format(
+    interface: &Interface,
+    id: ResourceId,
+    texture: &Texture,
+    uses: Uses,
+) -> Result<Option<Format>> {
+    match texture.format {
+        format if !uses.is_atomic => Ok(format),
+        Some(format) if format.layout().bits != [32, 0, 0, 0] => Err(Error::malformed(format!(
+            "`{}` has atomics, so its format cannot be {}",
+            interface[id].name,
+            format.name()
+        ))),
+        _ => Ok(Some(widest_format(texture, uses))),
+    }
 }
 
 fn storage_format(
@@ -144,7 +160,20 @@ fn storage_format(
     uses: Uses,
     context: &mut Context<'_>,
 ) -> Result<Format> {
-    let format = needed_format(interface, id, texture, uses)?;
+    let format = match known_format(interface, id, texture, uses)? {
+        Some(format) => format,
+        // WebGPU refuses to bind a texture of another format, where Vulkan gives any values.
+        None if context.host.api == Api::WebGpu || !(uses.is_read || uses.is_written) => {
+            let (name, format) = (&interface[id].name, widest_format(texture, uses));
+            let message = format!(
+                "`{name}` is taken to have the format `{}`, and no other can be bound: set `resources.{name}.format`",
+                format.name()
+            );
+            interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));
+            format
+        }
+        None => return Err(without_format(uses).missing(&needs_format(&interface[id].name))),
+    };
     let (layout, user) =
         (format.layout(), format!("`{}` in the format {}", interface[id].name, format.name()));
     if layout.scalar() != texture.scalar {
@@ -152,14 +181,8 @@ fn storage_format(
             "{user} holds another kind of number than the shader declares"
         )));
     }
-    let is_depth = matches!(format, Format::Depth16Unorm | Format::Depth32Float);
-    if layout.is_bgr || layout.number == Number::Srgb || layout.bytes() == 12 || is_depth {
-        return Err((if uses.is_written {
-            Feature::WriteWithoutFormat
-        } else {
-            Feature::ReadWithoutFormat
-        })
-        .missing(&user));
+    if layout.is_bgr || layout.number == Number::Srgb || layout.bytes() == 12 || format.is_depth() {
+        return Err(without_format(uses).missing(&user));
     }
     if uses.is_read
         && uses.is_written

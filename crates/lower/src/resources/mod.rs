@@ -3,7 +3,11 @@
 pub(crate) mod arrays;
 pub(crate) mod borders;
 mod declarations;
+mod facts;
+pub(crate) mod filtering;
+mod footprint;
 pub(crate) mod layout;
+mod open_formats;
 mod sampling;
 mod texel_memory;
 mod texels;
@@ -15,12 +19,18 @@ use shadelift_ir::{Builder, Flags, Host, Instruction, Op, Result, Shader, Textur
 
 use crate::Context;
 use declarations::Declaration;
+use texels::Loads;
+
+const TILES_ARE_MAPPED: &str = "the status of a tiled resource always reads as fully mapped";
 
 /// Afterwards every texture operation is in range unless the host checks it, and has only operands that
 /// the host takes. Texel buffers and atomic textures that it lacks have become memory.
 pub(crate) struct Textures<'a> {
     /// By resource.
     declarations: Vec<Declaration>,
+    /// Likewise.
+    loads: Vec<Loads>,
+    may_read_runtime_data: bool,
     host: &'a Host,
     pub used: Features,
 }
@@ -35,6 +45,16 @@ struct Access {
 }
 
 impl Access {
+    fn new(builder: &Builder, instruction: &Instruction, operands: &[Value]) -> Self {
+        let texture =
+            builder.interface[instruction.resource()].texture().copied().unwrap_or_default();
+        Self {
+            instruction: *instruction,
+            texture,
+            operands: TextureOperands::from_operands(operands),
+        }
+    }
+
     fn emit(&self, builder: &mut Builder) -> Value {
         let Instruction { op, flags, .. } = self.instruction;
         builder.texture(
@@ -79,7 +99,11 @@ impl<'a> Textures<'a> {
             return Ok(None);
         }
         let declarations = declarations::adapt(shader, context)?;
-        let pass = Self { declarations, host: context.host, used: Features::default() };
+        let (host, loads) = (context.host, texels::loads(shader, context.host));
+        let may_read_runtime_data = loads.iter().any(|loads| loads.needs_alpha)
+            || (shader.census().has(Op::QueryLod) && !host.has(Feature::LodQueries));
+        let pass =
+            Self { declarations, loads, may_read_runtime_data, host, used: Features::default() };
         let entry = shader.entry();
         let has_work = entry.landmarks().any(|instruction| {
             instruction.op.is_texture()
@@ -89,7 +113,11 @@ impl<'a> Textures<'a> {
     }
 
     pub fn emits_memory_accesses(&self) -> bool {
-        self.declarations.iter().any(|declaration| matches!(declaration, Declaration::Memory(_)))
+        self.may_read_runtime_data
+            || self
+                .declarations
+                .iter()
+                .any(|declaration| matches!(declaration, Declaration::Memory(_)))
     }
 
     /// Whether the host has `feature`, on which the output then relies.
@@ -135,6 +163,7 @@ impl<'a> Textures<'a> {
         Ok(match declaration {
             Declaration::Native => self.lower_native(builder, access),
             Declaration::Widened => self.lower_widened(builder, access),
+            Declaration::OneSample => self.lower_one_sample(builder, access),
             Declaration::Attachment => self.lower_attachment(builder, access),
             Declaration::Memory(memory) => memory.lower(builder, &access)?,
         })
@@ -175,6 +204,19 @@ impl<'a> Textures<'a> {
         builder.bundle(&sizes)
     }
 
+    /// A multisampled texture that is bound as a plain one. Other samples are as absent as other levels.
+    fn lower_one_sample(&mut self, builder: &mut Builder, mut access: Access) -> Value {
+        let sample = std::mem::take(&mut access.operands.sample);
+        match access.instruction.op {
+            Op::TextureLevels => return builder.u32(1),
+            _ if access.texture.has_levels() => {
+                access.operands.level = sample.present().unwrap_or_else(|| builder.u32(0));
+            }
+            _ => {}
+        }
+        self.lower_native(builder, access)
+    }
+
     /// An input attachment that is bound as a texture with a copy of the target.
     fn lower_attachment(&mut self, builder: &mut Builder, mut access: Access) -> Value {
         for axis in 0..2 {
@@ -199,23 +241,14 @@ impl Pass for Textures<'_> {
         }
         builder.float_flags = Flags::CONTRACT;
         let declaration = self.declarations[usize::from(instruction.resource().0)];
-        let texture =
-            builder.interface[instruction.resource()].texture().copied().unwrap_or_default();
-        let mut access = Access {
-            instruction: *instruction,
-            texture,
-            operands: TextureOperands::from_operands(operands),
-        };
+        let mut access = Access::new(builder, instruction, operands);
         let has_status = instruction.flags.contains(Flags::RESIDENCY);
         let is_buffer = matches!(declaration, Declaration::Memory(_))
-            || texture.dimension == shadelift_ir::interface::Dimension::Buffer;
+            || access.texture.dimension == shadelift_ir::interface::Dimension::Buffer;
         if !has_status || (!is_buffer && self.take(Feature::Residency)) {
             return self.lower(builder, access, declaration).map(Some);
         }
-        builder.note(
-            shadelift_ir::interface::NoteKind::Approximation,
-            "the status of a tiled resource always reads as fully mapped",
-        );
+        builder.note(shadelift_ir::interface::NoteKind::Approximation, TILES_ARE_MAPPED);
         access.instruction.flags = instruction.flags.without(Flags::RESIDENCY);
         let texel = self.lower(builder, access, declaration)?;
         let is_one_channel = instruction.op == Op::Sample && access.operands.reference.is_some();

@@ -2,9 +2,9 @@
 
 use shadelift_ir::interface::{Dimension, NoteKind, Stage};
 use shadelift_ir::options::Feature;
-use shadelift_ir::{Builder, Op, Type, Value};
+use shadelift_ir::{Builder, Flags, Op, Type, Value};
 
-use super::{Access, Textures, components};
+use super::{Access, Textures, components, facts};
 
 impl Textures<'_> {
     pub(super) fn sample(&mut self, builder: &mut Builder, mut access: Access) -> Value {
@@ -14,6 +14,15 @@ impl Textures<'_> {
         if access.instruction.op == Op::Sample {
             self.settle_level(builder, &mut access);
         }
+        let channel = builder.as_constant(access.operands.sample).unwrap_or(0);
+        if access.texture.depth
+            && channel != 0
+            && !access.instruction.flags.contains(Flags::RESIDENCY)
+        {
+            // Depth has only red, and WGSL gathers that whichever is asked for.
+            let absent = builder.f32((channel == 3).into());
+            return builder.bundle(&[absent; 4]);
+        }
         let is_small = |offset: &Value| {
             builder
                 .as_constant(*offset)
@@ -22,7 +31,10 @@ impl Textures<'_> {
         let is_constant =
             access.operands.offsets.iter().filter(|offset| offset.is_some()).all(is_small);
         let is_taken = is_constant
-            || (access.instruction.op == Op::Gather && self.take(Feature::GatherOffsets));
+            || (access.instruction.op == Op::Gather
+                && self.host.has(Feature::WideGatherOffsets)
+                && self.take(Feature::GatherOffsets)
+                && self.take(Feature::WideGatherOffsets));
         if !is_taken {
             fold_offsets(builder, &mut access);
         }
@@ -46,19 +58,6 @@ impl Textures<'_> {
         if is_plain_depth && !self.host.has(Feature::GeneralComparisons) {
             settle_depth_level(builder, access);
         }
-        let operands = &mut access.operands;
-        let is_plain = operands.bias.is_none()
-            && operands.gradient_x[0].is_none()
-            && [Value::NONE, zero].contains(&operands.level);
-        if operands.reference.is_some() && !is_plain && !self.host.has(Feature::GeneralComparisons)
-        {
-            builder.note(
-                NoteKind::Approximation,
-                "a depth comparison with a bias, gradients or a level reads the first level",
-            );
-            (operands.level, operands.bias) = (zero, Value::NONE);
-            (operands.gradient_x, operands.gradient_y) = Default::default();
-        }
     }
 
     pub(super) fn query_lod(&mut self, builder: &mut Builder, access: &Access) -> Value {
@@ -67,28 +66,36 @@ impl Textures<'_> {
         if takes_derivatives && self.host.has(Feature::LodQueries) {
             return access.emit(builder);
         }
-        let (zero, unclamped) = (builder.f32(0.0), computed_level(builder, access));
-        let levels = access.query(builder, Op::TextureLevels, Value::NONE);
-        let last = builder.binary_with(Op::Sub, levels, 1);
-        let (last, positive) = (
-            builder.convert(Op::UnsignedToF, Type::B32, last),
-            builder.binary(Op::FMax, unclamped, zero),
-        );
-        let clamped = builder.binary(Op::FMin, positive, last);
+        let (unclamped, sampler) = (computed_level(builder, access), access.instruction.sampler());
+        let mut clamped = unclamped;
+        if !self.host.has(Feature::LodQueries) && builder.interface[sampler].array.is_none() {
+            clamped = facts::within_levels_of(builder, sampler, clamped);
+        }
+        let clamped = within_levels(builder, access, clamped);
         builder.bundle(&[clamped, unclamped])
     }
+}
+
+/// A level of detail, kept to those that the texture has.
+pub(super) fn within_levels(builder: &mut Builder, access: &Access, level: Value) -> Value {
+    let (zero, levels) = (builder.f32(0.0), access.query(builder, Op::TextureLevels, Value::NONE));
+    let last = builder.binary_with(Op::Sub, levels, 1);
+    let (last, positive) =
+        (builder.convert(Op::UnsignedToF, Type::B32, last), builder.binary(Op::FMax, level, zero));
+    builder.binary(Op::FMin, positive, last)
 }
 
 /// Such a host samples depth with derivatives or at a whole level, and does not filter it.
 fn settle_depth_level(builder: &mut Builder, access: &mut Access) {
     if !access.operands.has_implicit_level() || access.operands.bias.is_some() {
-        let level = make_level_explicit(builder, access);
-        access.operands.level = builder.unary(Op::FRoundEven, level);
+        let (level, half) = (make_level_explicit(builder, access), builder.f32(0.5));
+        let raised = builder.binary(Op::FAdd, level, half);
+        access.operands.level = builder.unary(Op::FFloor, raised);
     }
 }
 
 /// The level that the sample would use, with its bias and gradients taken out of the access.
-fn make_level_explicit(builder: &mut Builder, access: &mut Access) -> Value {
+pub(super) fn make_level_explicit(builder: &mut Builder, access: &mut Access) -> Value {
     let level = access.operands.level.present().unwrap_or_else(|| computed_level(builder, access));
     (access.operands.gradient_x, access.operands.gradient_y) = Default::default();
     std::mem::take(&mut access.operands.bias)
@@ -97,7 +104,7 @@ fn make_level_explicit(builder: &mut Builder, access: &mut Access) -> Value {
 }
 
 /// The sizes of a level, as floats, for each coordinate.
-fn float_sizes(builder: &mut Builder, access: &Access, level: Value) -> [Value; 3] {
+pub(super) fn float_sizes(builder: &mut Builder, access: &Access, level: Value) -> [Value; 3] {
     let sizes = access.query(builder, Op::TextureSize, level);
     let sizes: [Value; 3] = components(builder, sizes, access.texture.dimension.sizes());
     sizes
@@ -110,7 +117,10 @@ fn computed_level(builder: &mut Builder, access: &Access) -> Value {
     if builder.interface.stage != Stage::Pixel && operands.gradient_x[0].is_none() {
         return zero;
     }
-    builder.note(NoteKind::Approximation, "a level of detail is computed in the shader, without the sampler's bias, clamps or anisotropy");
+    builder.note(
+        NoteKind::Approximation,
+        "a level of detail is computed in the shader, as for a sampler without anisotropy",
+    );
     let mut scales = float_sizes(builder, access, zero);
     if access.texture.dimension == Dimension::Cube {
         // A face spans twice the largest coordinate.

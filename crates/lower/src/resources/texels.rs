@@ -1,11 +1,38 @@
 //! Out-of-range texels and missing levels, where the host leaves them undefined.
 
-use shadelift_ir::interface::{Dimension, NoteKind, Scalar};
+use shadelift_ir::interface::{Dimension, Format, RegisterClass, Scalar};
 use shadelift_ir::options::Feature;
-use shadelift_ir::{AtomicOp, Builder, Flags, Op, Value};
+use shadelift_ir::{AtomicOp, Builder, Flags, Host, Op, Shader, Value};
 
-use super::{Access, Textures, components};
+use super::{Access, Textures, components, facts};
 use crate::memory::atomics;
+
+/// What the shader's texel loads ask of one texture.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Loads {
+    exist: bool,
+    /// One reads alpha, which the shader itself must supply out of range.
+    pub needs_alpha: bool,
+}
+
+/// By resource.
+pub(super) fn loads(shader: &Shader, host: &Host) -> Vec<Loads> {
+    let (entry, mut all) =
+        (shader.entry(), vec![Loads::default(); shader.interface.resources.len()]);
+    for load in entry.landmarks().filter(|it| it.op == Op::TexelLoad) {
+        all[usize::from(load.resource().0)].exist = true;
+    }
+    let is_robust = host.has(Feature::RobustBuffers) && host.has(Feature::RobustTextures);
+    if is_robust || !shader.census().has(Op::TexelLoad) {
+        return all;
+    }
+    let alphas = entry.instructions.iter().filter(|it| it.op == Op::Extract && it.immediate == 3);
+    let tuples = alphas.filter_map(|extract| entry.definition(extract.few_operands()[0]));
+    for load in tuples.filter(|it| it.op == Op::TexelLoad) {
+        all[usize::from(load.resource().0)].needs_alpha = true;
+    }
+    all
+}
 
 /// Whether the access's level exists, and a level that does.
 fn checked_level(builder: &mut Builder, access: &Access) -> (Value, Value) {
@@ -60,33 +87,46 @@ fn check_bounds(builder: &mut Builder, access: &mut Access) -> Value {
 
 impl Textures<'_> {
     pub(super) fn texel(&mut self, builder: &mut Builder, mut access: Access) -> Value {
-        let is_checked = match access.texture.dimension {
-            _ if access.instruction.flags.contains(Flags::IN_BOUNDS) => true,
-            Dimension::Attachment(_) => true,
-            Dimension::Buffer => self.take(Feature::RobustBuffers),
-            // What an atomic gives out of range, and a sample index out of range, stay undefined.
-            _ if access.instruction.op == Op::TexelAtomic || access.texture.multisampled => false,
-            _ => self.take(Feature::RobustTextures),
+        let Access { instruction, texture, .. } = access;
+        if instruction.flags.contains(Flags::IN_BOUNDS)
+            || matches!(texture.dimension, Dimension::Attachment(_))
+        {
+            let is_atomic = instruction.op == Op::TexelAtomic;
+            return if is_atomic {
+                self.texel_atomic(builder, access)
+            } else {
+                access.emit(builder)
+            };
+        }
+        let robustness = match texture.dimension {
+            Dimension::Buffer => Feature::RobustBuffers,
+            _ => Feature::RobustTextures,
         };
-        let is_inside =
-            if is_checked { builder.bool(true) } else { check_bounds(builder, &mut access) };
-        match access.instruction.op {
-            Op::TexelLoad if is_checked => access.emit(builder),
-            Op::TexelLoad => guarded_load(builder, access, is_inside),
-            Op::TexelStore => builder.when(is_inside, |builder| access.emit(builder)),
-            _ => {
-                // A robust host does drop the write, so an atomic whose result is unused needs no check.
-                if atomics::is_everywhere(AtomicOp::from_detail(access.instruction.detail()))
-                    && !access.texture.multisampled
-                    && !is_checked
-                    && self.take(Feature::RobustTextures)
-                {
-                    let old = access.emit(builder);
-                    return builder.keep_if(is_inside, old);
-                }
-                let zero = builder.u32(0);
-                builder.guarded(is_inside, zero, |builder| self.texel_atomic(builder, access))
-            }
+        let loads = self.loads[usize::from(instruction.resource().0)];
+        if instruction.op == Op::TexelLoad {
+            return match self.take(robustness) {
+                true => robust_load(builder, access),
+                false => guarded_load(builder, access, loads.needs_alpha),
+            };
+        }
+        // A robust host does not change the texture, but a load out of range may give what was written there.
+        let is_dropped = !loads.exist
+            && !texture.multisampled
+            && (instruction.op == Op::TexelStore
+                || atomics::is_everywhere(AtomicOp::from_detail(instruction.detail())))
+            && self.take(robustness);
+        if is_dropped && instruction.op == Op::TexelStore {
+            return access.emit(builder);
+        }
+        let (is_inside, zero) = (check_bounds(builder, &mut access), builder.u32(0));
+        if instruction.op == Op::TexelStore {
+            builder.when(is_inside, |builder| access.emit(builder))
+        } else if is_dropped {
+            // Its result is undefined all the same. If that is unused, so is the check.
+            let old = access.emit(builder);
+            builder.keep_if(is_inside, old)
+        } else {
+            builder.guarded(is_inside, zero, |builder| self.texel_atomic(builder, access))
         }
     }
 
@@ -112,8 +152,22 @@ impl Textures<'_> {
     }
 }
 
+/// The host does not check the sample, so a missing one becomes a missing column.
+fn robust_load(builder: &mut Builder, mut access: Access) -> Value {
+    if access.texture.multisampled {
+        let count = access.query(builder, Op::TextureSamples, Value::NONE);
+        let operands = &mut access.operands;
+        let is_missing = builder.binary(Op::ULessEqual, count, operands.sample);
+        operands.sample = builder.replace_if(is_missing, 0, operands.sample);
+        operands.coordinates[0] =
+            builder.replace_if(is_missing, i32::MAX as u64, operands.coordinates[0]);
+    }
+    access.emit(builder)
+}
+
 /// Reads the first texel in place of one that is missing, and then puts the result right.
-fn guarded_load(builder: &mut Builder, mut access: Access, is_inside: Value) -> Value {
+fn guarded_load(builder: &mut Builder, mut access: Access, needs_alpha: bool) -> Value {
+    let is_inside = check_bounds(builder, &mut access);
     let operands = &mut access.operands;
     for value in operands
         .coordinates
@@ -128,7 +182,8 @@ fn guarded_load(builder: &mut Builder, mut access: Access, is_inside: Value) -> 
         4 + usize::from(access.instruction.flags.contains(Flags::RESIDENCY)),
     );
     let mut channels: [Value; 5] = components(builder, texel, count);
-    let (zero, alpha) = (builder.u32(0), missing_alpha(builder, &access));
+    let zero = builder.u32(0);
+    let alpha = if needs_alpha { missing_alpha(builder, &access) } else { zero };
     let defaults = [zero, zero, zero, alpha, builder.u32(1)];
     for (channel, default) in channels[..count].iter_mut().zip(defaults) {
         *channel = builder.select(is_inside, *channel, default);
@@ -136,22 +191,15 @@ fn guarded_load(builder: &mut Builder, mut access: Access, is_inside: Value) -> 
     builder.bundle(&channels[..count])
 }
 
+/// Out of range, alpha is 0 if the format has it, and 1 if not.
 fn missing_alpha(builder: &mut Builder, access: &Access) -> Value {
-    let has_alpha = match access.texture.format {
-        Some(format) => format.layout().channels() == 4,
-        None if access.texture.depth => false,
-        None => {
-            let name = &builder.interface[access.instruction.resource()].name;
-            builder.note(
-                NoteKind::AssumedDefault,
-                format!("`{name}` is taken to have alpha, which reads 0 out of range"),
-            );
-            true
-        }
+    let (id, texture) = (access.instruction.resource(), access.texture);
+    let lacks_alpha = match (builder.interface[id].register.map(|it| it.class), texture.format) {
+        _ if texture.depth => builder.bool(true),
+        // Metal leaves it open.
+        (Some(RegisterClass::Texture), None) => builder.bool(false),
+        (_, format) => facts::has_trait(builder, id, format, Format::LACKS_ALPHA),
     };
-    match access.texture.scalar {
-        _ if has_alpha => builder.u32(0),
-        Scalar::Float => builder.f32(1.0),
-        _ => builder.u32(1),
-    }
+    let one = if texture.scalar == Scalar::Float { builder.f32(1.0) } else { builder.u32(1) };
+    builder.keep_if(lacks_alpha, one)
 }

@@ -1,12 +1,13 @@
 //! Built-in values and interpolation that the host lacks, the flip of the position, and flags for culling.
 
 use shadelift_ir::interface::{
-    BuiltIn, Direction, NoteKind, OverrideSource, Primitive, RuntimeValue, Slot, Stage, Varying,
+    BuiltIn, Direction, Interpolation, Note, NoteKind, OverrideSource, Primitive, RuntimeValue,
+    Sampling, Slot, Stage, Varying,
 };
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    Builder, Flags, Host, Instruction, Interface, Op, Result, Shader, Type, Value, VaryingId,
-    rewrite,
+    Builder, Error, Flags, Host, Instruction, Interface, Op, Result, Shader, Type, Value,
+    VaryingId, rewrite,
 };
 
 use crate::Context;
@@ -15,11 +16,12 @@ const INTERPOLATIONS: [Op; 3] = [Op::InputAtCentroid, Op::InputAtSample, Op::Inp
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let (host, flips) = (context.host, context.options.flip_y);
+    check_point_size(shader, context)?;
     let point_size = add_point_size(&mut shader.interface, context);
     let changes = |varying: &Varying| match varying.slot {
         Slot::BuiltIn(BuiltIn::Position) => flips || point_size.is_some(),
         Slot::BuiltIn(BuiltIn::PixelPosition) => varying.is_per_sample(),
-        Slot::BuiltIn(BuiltIn::CullPrimitive) => true,
+        Slot::BuiltIn(BuiltIn::CullPrimitive | BuiltIn::Depth) => true,
         slot => is_missing(slot, host),
     };
     let estimates =
@@ -54,6 +56,9 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
                 (Op::Output, Some(Slot::BuiltIn(BuiltIn::CullPrimitive))) => {
                     Some(cull(builder, instruction.varying(), operands))
                 }
+                (Op::Output, Some(Slot::BuiltIn(BuiltIn::Depth))) => {
+                    depth_without_nan(builder, instruction.varying(), operands)
+                }
                 (op, _) if estimates && INTERPOLATIONS.contains(&op) => {
                     Some(estimate(builder, instruction, operands))
                 }
@@ -61,6 +66,28 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
             })
         },
     )
+}
+
+/// WebGPU draws every point one pixel wide.
+fn check_point_size(shader: &mut Shader, context: &Context<'_>) -> Result<()> {
+    let size = shader.interface.find_built_in(Direction::Output, BuiltIn::PointSize);
+    let Some(size) = size.filter(|_| context.host.api == Api::WebGpu) else { return Ok(()) };
+    let entry = shader.entry();
+    let is_one =
+        |&value: &Value| value.is_none() || entry.constant(value) == Some(1_f32.to_bits().into());
+    let is_write = |it: &&Instruction| it.op == Op::Output && it.varying() == size;
+    if entry.landmarks().filter(is_write).all(|write| entry.operands(write)[1..].iter().all(is_one))
+    {
+        return Ok(());
+    }
+    if !context.options.allow_one_pixel_points {
+        return Err(Error::unsupported(
+            "WebGPU has no size of points: set `allow_one_pixel_points` if they may lose it, or none are drawn",
+        ));
+    }
+    let message = "points are one pixel wide, whatever size the shader gives them";
+    shader.interface.notes.push(Note::new(NoteKind::Approximation, message, None));
+    Ok(())
 }
 
 /// Declares the size of points beside the position, if the host needs one and the shader has none.
@@ -137,6 +164,21 @@ fn flip(builder: &mut Builder, instruction: &Instruction, operands: &[Value]) ->
     builder.emit(*instruction, &operands)
 }
 
+/// A depth of NaN is the least one, which hosts do not promise.
+fn depth_without_nan(
+    builder: &mut Builder,
+    output: VaryingId,
+    operands: &[Value],
+) -> Option<Value> {
+    let depth = operands.get(1)?.present()?;
+    builder.function().operands_of(depth, Op::FSaturate).is_none().then(|| {
+        let is_nan = builder.is_nan(depth);
+        let depth = builder.replace_if(is_nan, 0, depth);
+        builder.output(output, Value::NONE, &[depth]);
+        Value::NONE
+    })
+}
+
 /// Stores a constant in each arm, since lavapipe 26 aborts on a flag that differs between threads.
 fn cull(builder: &mut Builder, flags: VaryingId, operands: &[Value]) -> Value {
     if let [primitive, is_culled] = *operands
@@ -152,29 +194,41 @@ fn cull(builder: &mut Builder, flags: VaryingId, operands: &[Value]) -> Value {
     Value::NONE
 }
 
-/// The input where it is declared to be interpolated, moved along its derivatives if an offset is asked for.
+/// Interpolates an input at another place, from its derivatives. Divided by w, it is linear on the screen.
 fn estimate(builder: &mut Builder, instruction: &Instruction, operands: &[Value]) -> Value {
-    let (varying, has_offset) = (instruction.varying(), instruction.op == Op::InputAtOffset);
-    let message = if has_offset {
-        "interpolation at an offset is estimated from derivatives"
-    } else {
-        "interpolation at the centroid or at a sample gives the input as it is declared"
-    };
-    builder.note(NoteKind::Approximation, message);
+    let id = instruction.varying();
+    let Varying { components, sampling, interpolation, .. } = builder.interface[id];
     builder.float_flags = Flags::CONTRACT;
-    let count = builder.interface[varying].components;
-    let estimate_component = |component: u32| {
-        let declared = builder.input(varying, Value::NONE, component);
-        let steps = [Op::DerivativeXFine, Op::DerivativeYFine]
-            .into_iter()
-            .zip(operands)
-            .filter(|_| has_offset);
-        steps.fold(declared, |sum, (derivative, &distance)| {
-            let slope = builder.unary(derivative, declared);
-            let change = builder.binary(Op::FMul, slope, distance);
-            builder.binary(Op::FAdd, sum, change)
-        })
+    let declared: Vec<Value> =
+        (0..components.into()).map(|component| builder.input(id, Value::NONE, component)).collect();
+    let offset = match (instruction.op, sampling) {
+        (Op::InputAtCentroid, Sampling::Centroid) => return builder.bundle(&declared),
+        _ if interpolation == Interpolation::Flat => return builder.bundle(&declared),
+        (Op::InputAtCentroid, _) => builder.centroid_offset(),
+        (Op::InputAtSample, _) => {
+            let count = builder.runtime_value(RuntimeValue::RasterizerSamples);
+            builder.sample_position(count, operands[0])
+        }
+        _ => [operands[0], operands[1]],
     };
-    let components: Vec<Value> = (0..count.into()).map(estimate_component).collect();
-    builder.bundle(&components)
+    let for_each_sample = builder.interface.varyings.iter().any(Varying::is_per_sample);
+    if sampling != Sampling::Center || for_each_sample {
+        let message = "an input that is declared or shaded away from the pixel's centre is moved as if \
+                       it were there";
+        builder.note(NoteKind::Approximation, message);
+    }
+    let weight = match interpolation {
+        Interpolation::Perspective => builder.built_in(BuiltIn::PixelPosition, 3),
+        _ => builder.f32(1.0),
+    };
+    let moved_weight = builder.moved_on_screen(weight, offset);
+    let moved: Vec<Value> = declared
+        .into_iter()
+        .map(|value| {
+            let linear = builder.binary(Op::FMul, value, weight);
+            let moved = builder.moved_on_screen(linear, offset);
+            builder.binary(Op::FDiv, moved, moved_weight)
+        })
+        .collect();
+    builder.bundle(&moved)
 }

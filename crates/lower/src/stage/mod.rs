@@ -2,9 +2,12 @@
 
 pub(crate) mod built_ins;
 pub(crate) mod counters;
+pub(crate) mod derivatives;
 pub(crate) mod discard;
+pub(crate) mod early_depth;
 pub(crate) mod loop_budget;
 pub(crate) mod loop_exits;
+pub(crate) mod varyings;
 
 use shadelift_ir::interface::{Note, NoteKind, Override, OverrideSource, Slot, Stage};
 use shadelift_ir::options::{Api, Feature};

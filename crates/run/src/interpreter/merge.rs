@@ -69,7 +69,8 @@ impl Session<'_> {
         };
         let (layout, texel) = self.texel(draw, block, sample);
         let encoded = &mut [0; 4][..texel.len()];
-        codec::encode(layout, [depth.clamp(0.0, 1.0).to_bits(); 4], encoded);
+        let depth = if depth.is_nan() { 0.0 } else { depth.clamp(0.0, 1.0) };
+        codec::encode(layout, [depth.to_bits(); 4], encoded);
         let [new, old] =
             [&*encoded, &*texel].map(|bytes| f32::from_bits(codec::decode(layout, bytes)[0]));
         let has_passed = passes(test.compare, new, old);

@@ -119,11 +119,13 @@ pub(super) struct Surface<'a> {
 }
 
 impl Surface<'_> {
-    /// The output that `input` reads, at each corner. Names link; without one, places do.
+    /// The output that `input` reads, at each corner. Registers link by place, as does what has no name.
     fn source(&self, input: &Varying) -> Option<[&[u32]; 3]> {
         let feeds = |output: &Varying| match (input.slot, output.slot) {
             (Slot::Location { .. }, Slot::Location { .. })
-                if !input.name.is_empty() && !output.name.is_empty() =>
+                if input.register.and(output.register).is_none()
+                    && !input.name.is_empty()
+                    && !output.name.is_empty() =>
             {
                 input.name.eq_ignore_ascii_case(&output.name)
             }
@@ -196,6 +198,7 @@ impl Invocations for Pixels<'_> {
             }
             (Slot::BuiltIn(BuiltIn::SampleIndex), _) => components(self.sample),
             (Slot::BuiltIn(BuiltIn::Layer | BuiltIn::Viewport), None) => components([0]),
+            (Slot::Location { .. }, None) if input.register.is_some() => components([]),
             (_, None) => return Err(absent(input)),
             (_, Some(corners)) => {
                 let weights = match input.interpolation {

@@ -113,23 +113,18 @@ impl Binder<'_> {
             (RuntimeValue::AddressLow(name), _) => Some(self.address(name) as u32),
             (RuntimeValue::AddressHigh(name), _) => Some((self.address(name) >> 32) as u32),
             (RuntimeValue::Levels(name), _) => Some(self.item(name)?.image?.levels),
-            (
-                RuntimeValue::SamplerModes(name)
-                | RuntimeValue::SamplerMinLevel(name)
-                | RuntimeValue::SamplerMaxLevel(name)
-                | RuntimeValue::SamplerBias(name),
-                _,
-            ) => self.sampler_state(name).ok()?.word(value),
-            (RuntimeValue::FormatTraits(name), _) => {
-                Some(self.format(name).map_or(0, Format::traits))
-            }
             (_, Work::Draw(draw)) => draw.runtime_value(value),
             _ => None,
         };
-        given.map(|&(_, bits)| bits).or_else(traced).or_else(derived).ok_or_else(|| {
-            let value = serde_json::to_string(value).unwrap_or_default();
-            Error::Job(format!("the shader reads {value}, which `runtime_data` lacks"))
-        })
+        given
+            .map(|&(_, bits)| bits)
+            .or_else(|| self.named_word(value))
+            .or_else(traced)
+            .or_else(derived)
+            .ok_or_else(|| {
+                let value = serde_json::to_string(value).unwrap_or_default();
+                Error::Job(format!("the shader reads {value}, which `runtime_data` lacks"))
+            })
     }
 
     /// A buffer that the job places nowhere lies far from all others.
@@ -176,10 +171,27 @@ impl Binder<'_> {
             .ok_or_else(|| missing("sampler", name))
     }
 
-    fn format(&self, name: &str) -> Option<Format> {
-        let (array, element) = split_element(name).unwrap_or((name, 0));
-        let described = || self.shader.resolution.as_ref()?.image(array, element)?.format;
-        self.item(name).and_then(|item| item.format).or_else(described)
+    /// A word about a sampler or a texture that the job names, and that wins over any descriptor.
+    fn named_word(&self, value: &RuntimeValue) -> Option<u32> {
+        use RuntimeValue::{
+            FormatTraits, SamplerBias, SamplerMaxLevel, SamplerMinLevel, SamplerModes,
+        };
+        match value {
+            SamplerModes(name)
+            | SamplerMinLevel(name)
+            | SamplerMaxLevel(name)
+            | SamplerBias(name) => self.sampler_state(name).ok()?.word(value),
+            FormatTraits(name) => match self.item(name).and_then(|item| item.format) {
+                None => {
+                    let (array, element) = split_element(name).unwrap_or((name, 0));
+                    let view =
+                        self.shader.resolution.as_ref().and_then(|it| it.image(array, element));
+                    Some(view.and_then(|view| view.format).map_or(0, Format::traits))
+                }
+                format => Some(format.map_or(0, Format::traits)),
+            },
+            _ => None,
+        }
     }
 
     fn views(&mut self, binding: &Binding) -> Result<Vec<View>> {

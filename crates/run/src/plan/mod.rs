@@ -94,10 +94,6 @@ impl TextureUse {
     }
 }
 
-pub(crate) fn is_depth(format: Format) -> bool {
-    matches!(format, Format::Depth16Unorm | Format::Depth32Float)
-}
-
 /// Some bytes of a block.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {

@@ -1,5 +1,7 @@
 //! Translating a job's shaders, with what the job knows of their resources.
 
+use std::collections::BTreeMap;
+
 use shadelift::options::ResourceOptions;
 use shadelift::reflection::{
     Binding, BindingAccess, BindingKind, Direction, OverrideSource, Role, RuntimeData,
@@ -7,6 +9,7 @@ use shadelift::reflection::{
 use shadelift::{Host, Options, Reflection, SourceFormat, Stage, Translator};
 use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::ResourceKind;
+use shadelift_ir::options::Boundary;
 use shadelift_ir::{Builder, Shader};
 use shadelift_rdna2::{Analysis, Resolution};
 
@@ -78,6 +81,7 @@ fn translate_draw(
             shader.entry.as_ref(),
         );
         describe_resources(job, memory, stage, &mut options);
+        describe_numbers(draw, memory, &mut options);
         options.dual_source_blending |= draw.reads_second_source();
         options.draws_points |= match stage {
             Stage::Geometry => true,
@@ -99,6 +103,13 @@ fn translate_draw(
         ready::is_module(&request.bytes)
             || SourceFormat::detect(&request.bytes, &request.options) == Ok(SourceFormat::Rdna2)
     };
+    let is_direct3d = |request: &Request| {
+        SourceFormat::detect(&request.bytes, &request.options) == Ok(SourceFormat::Dxbc)
+    };
+    // The interpreter links no stages, and looks each input up as it is read.
+    if form != Form::Code && requests.iter().all(is_direct3d) {
+        requests.iter_mut().for_each(|it| it.options.dxbc.boundaries = [Boundary::Registers; 2]);
+    }
     if form != Form::Code || requests.iter().any(stands_alone) {
         return translate_apart(requests, memory, host, translator);
     }
@@ -117,6 +128,19 @@ fn translate_draw(
         },
     );
     linked.collect()
+}
+
+/// Says what kind of number each attribute and target holds.
+fn describe_numbers(draw: &Draw, memory: &Memory, options: &mut Options) {
+    for attribute in &draw.attributes {
+        let scalar = attribute.format.layout().scalar();
+        options.attribute_types.entry(attribute.location).or_insert(scalar);
+    }
+    for (location, name) in (0..).zip(&draw.colors) {
+        if let Some(format) = name.as_ref().and_then(|name| memory.items.get(name)?.format) {
+            options.target_types.entry(location).or_insert(format.layout().scalar());
+        }
+    }
 }
 
 /// Each stage gets a group of its own, past those that ready modules take, and push constants while they last.
@@ -165,10 +189,27 @@ fn resource_options<'a>(
     stage: Stage,
     name: &str,
 ) -> &'a mut ResourceOptions {
-    let name =
-        name.strip_prefix(stage.name()).and_then(|name| name.strip_prefix('.')).unwrap_or(name);
+    let name = without_stage(stage, name);
     let array = split_element(name).map_or(name, |(array, _)| array);
     options.resources.entry(array.to_owned()).or_default()
+}
+
+/// The same for one element of an array, on a host that binds it alone. It starts with what the job's own
+/// options, `given`, say of the array's contents.
+fn element_options<'a>(
+    options: &'a mut Options,
+    given: &BTreeMap<String, ResourceOptions>,
+    stage: Stage,
+    name: &str,
+) -> Option<&'a mut ResourceOptions> {
+    let (array, index) = split_element(without_stage(stage, name))?;
+    let mut inherited = given.get(array).copied().unwrap_or_default();
+    (inherited.group, inherited.binding, inherited.count) = (None, None, None);
+    Some(options.resources.entry(format!("{array}_{index}")).or_insert(inherited))
+}
+
+fn without_stage(stage: Stage, name: &str) -> &str {
+    name.strip_prefix(stage.name()).and_then(|name| name.strip_prefix('.')).unwrap_or(name)
 }
 
 /// Fills in what the options leave open. A name with the stage's prefix wins over one without.
@@ -177,23 +218,34 @@ fn describe_resources(job: &Job, memory: &Memory, stage: Stage, options: &mut Op
     let has_descriptors = options.rdna2.is_some();
     let mut items: Vec<_> = memory.items.iter().collect();
     items.sort_by_key(|(name, _)| is_shared(name));
+    let given = options.resources.clone();
     for (name, item) in items {
-        let resource = resource_options(options, stage, name);
-        // An image descriptor has its own format.
-        resource.format = resource.format.or(item.format.filter(|_| !has_descriptors));
-        if item.image.is_none() {
-            resource.size.get_or_insert(item.span.range.len() as u32);
-            continue;
-        }
-        resource.depth.get_or_insert(item.format.is_some_and(super::is_depth));
-        if !job.samplers.is_empty() {
-            resource.filterable.get_or_insert(job.samplers.values().any(Sampler::is_filtering));
-        }
+        let describe = |resource: &mut ResourceOptions| {
+            // An image descriptor has its own format and shape.
+            resource.format = resource.format.or(item.format.filter(|_| !has_descriptors));
+            let Some(image) = item.image else {
+                resource.size.get_or_insert(item.span.range.len() as u32);
+                return;
+            };
+            if image.format.is_depth() || !has_descriptors {
+                resource.depth.get_or_insert(image.format.is_depth());
+            }
+            resource.multisampled.get_or_insert(image.samples > 1);
+            if !job.samplers.is_empty() {
+                resource.filterable.get_or_insert(job.samplers.values().any(Sampler::is_filtering));
+            }
+        };
+        describe(resource_options(options, stage, name));
+        element_options(options, &given, stage, name).map(describe);
     }
     let mut samplers: Vec<_> = job.samplers.iter().collect();
     samplers.sort_by_key(|(name, _)| is_shared(name));
     for (name, sampler) in samplers {
-        resource_options(options, stage, name).filterable.get_or_insert(sampler.is_filtering());
+        let describe = |resource: &mut ResourceOptions| {
+            resource.filterable.get_or_insert(sampler.is_filtering());
+        };
+        describe(resource_options(options, stage, name));
+        element_options(options, &given, stage, name).map(describe);
     }
     for name in memory.items.keys().chain(job.samplers.keys()) {
         if let Some((_, index)) = split_element(name) {
@@ -227,6 +279,24 @@ impl Request<'_> {
         Ok(())
     }
 
+    /// The options, with what WebGPU must know of the textures and samplers that descriptors name.
+    fn with_descriptors(&self, shader: &Shader, resolution: &Resolution) -> Options {
+        let mut options = self.options.clone();
+        for resource in shader.interface.resources.iter().filter(|it| it.array.is_none()) {
+            let name = &resource.name;
+            if let Some(sampler) = resolution.sampler(name, 0) {
+                let described = options.resources.entry(name.clone()).or_default();
+                described.filterable.get_or_insert(sampler.state.filters());
+            } else if let Some(view) = resolution.image(name, 0) {
+                let mut textures = self.job.textures.values();
+                if textures.any(|it| it.address == Some(view.address) && it.format.is_depth()) {
+                    options.resources.entry(name.clone()).or_default().depth.get_or_insert(true);
+                }
+            }
+        }
+        options
+    }
+
     fn translate(
         &self,
         host: Host,
@@ -247,13 +317,13 @@ impl Request<'_> {
             (translator.lift(&self.bytes, &host, options)?, None)
         };
         self.check_stage(shader.interface.stage)?;
+        let described = resolution.as_ref().map(|it| self.with_descriptors(&shader, it));
+        let options = described.as_ref().unwrap_or(options);
         let source_workgroup_size =
             shader.interface.modes.workgroup_size.or(options.workgroup_size);
         let (reflection, program) = match self.form {
             Form::LiftedIr => {
-                if options.dual_source_blending {
-                    shader.interface.take_second_color_as_blend_source();
-                }
+                translator.settle(&mut shader, options)?;
                 (reflect_lifted(&shader, source_workgroup_size), Program::Ir(shader.into()))
             }
             Form::LoweredIr => {
@@ -306,6 +376,7 @@ pub(crate) fn reflect_lifted(shader: &Shader, workgroup_size: Option<[u32; 3]>) 
     (reflection.stage, reflection.workgroup_size) = (interface.stage, workgroup_size);
     reflection.overrides.clone_from(&interface.overrides);
     reflection.notes.clone_from(&interface.notes);
+    reflection.tessellation = interface.modes.tessellation;
     for id in interface.varying_ids() {
         match interface[id].direction {
             Direction::Input if usage.has_varying(id) => {

@@ -7,7 +7,7 @@ use shadelift_ir::interpret::{Image, codec};
 
 use super::draw::wrong;
 use super::memory::Memory;
-use super::{Partner, TextureUse, is_depth};
+use super::{Partner, TextureUse};
 use crate::Result;
 use crate::job::{Draw, zeros};
 
@@ -40,14 +40,14 @@ impl Targets {
     pub(super) fn new(draw: &Draw, memory: &mut Memory) -> Result<Self> {
         let mut targets = Self::default();
         for name in &draw.colors {
-            let fits = |format| !is_depth(format);
+            let fits = |format: Format| !format.is_depth();
             let block = name.as_ref().map(|name| targets.add(draw, memory, name, fits));
             targets.colors.push(block.transpose()?);
         }
         if let Some(depth) = &draw.depth {
-            let fits = |format| match draw.stencil {
+            let fits = |format: Format| match draw.stencil {
                 Some(_) => format == Format::Depth32Float,
-                None => is_depth(format),
+                None => format.is_depth(),
             };
             let block = targets.add(draw, memory, &depth.texture, fits)?;
             targets.depth = Some(block);

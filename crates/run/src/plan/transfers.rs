@@ -12,7 +12,7 @@ use shadelift_ir::{
 };
 
 use super::memory::{Item, Memory};
-use super::{Block, Partner, Pass, Span, TextureUse, is_depth};
+use super::{Block, Partner, Pass, Span, TextureUse};
 use crate::job::{Depth, Draw, DrawShader, Stencil, StencilOperation, to_bytes, to_words, zeros};
 use crate::{Job, Result};
 
@@ -159,7 +159,7 @@ fn filling_draw(image: &Image, [level, layer]: [u32; 2], stencil: Option<u8>) ->
         builder.when(is_other, |builder| builder.effect(Op::Demote, 0, &[]));
         let pass = StencilOperation::Replace;
         draw.stencil = Some(Stencil { reference, pass, ..Stencil::new(TEXTURE) });
-    } else if is_depth(image.format) {
+    } else if image.format.is_depth() {
         let depth = builder.built_in_varying(Direction::Output, BuiltIn::Depth);
         builder.output(depth, Value::NONE, &channels[..1]);
         draw.depth = Some(Depth::new(TEXTURE, None, Comparison::Always));
@@ -195,7 +195,7 @@ fn reading_shader(image: &Image) -> Result<String> {
     builder.interface.modes.workgroup_size = Some([1; 3]);
     let mut declared = Texture::default();
     (declared.multisampled, declared.arrayed) = (true, image.layers > 1);
-    (declared.depth, declared.scalar) = (is_depth(image.format), image.format.layout().scalar());
+    (declared.depth, declared.scalar) = (image.format.is_depth(), image.format.layout().scalar());
     let texture = builder.add_resource(Resource::new(TEXTURE, ResourceKind::Texture(declared)));
     let [x, y, layer] = [0, 1, 2].map(|axis| builder.built_in(BuiltIn::GlobalId, axis));
     let ([width, height, _], samples) = (image.size, image.samples);

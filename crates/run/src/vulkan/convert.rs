@@ -7,7 +7,7 @@ use shadelift::reflection::{
 };
 
 use crate::job::StencilOperation;
-use crate::plan::{Partner, TextureUse, is_depth};
+use crate::plan::{Partner, TextureUse};
 use crate::{Error, Result};
 
 pub fn stage(stage: Stage) -> vk::ShaderStageFlags {
@@ -98,7 +98,7 @@ pub(super) fn stencil_operation(operation: StencilOperation) -> vk::StencilOp {
 pub(super) fn aspect(texture: &TextureUse) -> vk::ImageAspectFlags {
     match texture.partner {
         Partner::Depth(_) => vk::ImageAspectFlags::STENCIL,
-        _ if is_depth(texture.image.format) => vk::ImageAspectFlags::DEPTH,
+        _ if texture.image.format.is_depth() => vk::ImageAspectFlags::DEPTH,
         _ => vk::ImageAspectFlags::COLOR,
     }
 }

@@ -120,7 +120,7 @@ fn create_visible(objects: &mut Objects, size: usize, has_address: bool) -> Resu
 fn create_image(objects: &mut Objects, texture: &TextureUse) -> Result<vk::Image> {
     use vk::ImageUsageFlags as Usage;
     let (device, image) = (objects.device, &texture.image);
-    let target = if crate::plan::is_depth(image.format) {
+    let target = if image.format.is_depth() {
         Usage::DEPTH_STENCIL_ATTACHMENT
     } else {
         Usage::COLOR_ATTACHMENT

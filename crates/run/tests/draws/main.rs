@@ -5,11 +5,15 @@
 mod scene;
 
 mod bindings;
+mod derivatives;
+mod filtering;
 mod fixed_function;
 mod geometry;
+mod linking;
 mod metal;
 mod pixel_inputs;
 mod pixel_outputs;
 mod sampling;
 mod tessellation;
+mod texels;
 mod vertices;

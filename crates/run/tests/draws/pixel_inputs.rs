@@ -12,7 +12,9 @@ draws! {
     sample_modes_interpolate_at_each_sample,
     centroid_modes_stay_inside_the_triangle,
     an_input_is_evaluated_at_an_offset,
-    an_input_is_evaluated_at_a_sample_or_the_centroid on interpreter vulkan,
+    an_input_is_evaluated_at_a_sample_or_the_centroid,
+    position_can_be_the_centroid,
+    depth_is_the_centres_even_for_each_sample,
     semantics_share_a_register,
     floats_and_integers_share_a_register,
     a_discarded_pixel_still_feeds_derivatives,
@@ -98,12 +100,33 @@ fn an_input_is_evaluated_at_an_offset(on: On) {
     // Four signed bits of each count sixteenths: -8 and 4.
     let scene = showing("linear noperspective", "eval_snapped o0.xyzw, v1.xyzw, l(8, 20, 0, 0)");
     scene.multisampled().run(on).show(|at| at.within([0.0, 0.75]).linear());
+    let scene = showing("linear", "eval_snapped o0.xyzw, v1.xyzw, l(8, 20, 0, 0)");
+    scene.multisampled().run(on).show(|at| at.within([0.0, 0.75]).perspective());
 }
 
 fn an_input_is_evaluated_at_a_sample_or_the_centroid(on: On) {
     let scene = showing("linear centroid", "eval_sample_index o0.xyzw, v1.xyzw, l(1)");
     scene.multisampled().run(on).show(|at| at.within(SAMPLES[1]).perspective());
     with_edge(showing("linear", "eval_centroid o0.xyzw, v1.xyzw")).run(on).show(at_centroid);
+}
+
+fn position_can_be_the_centroid(on: On) {
+    let pixel = "ps_5_0
+        dcl_input_ps_siv linear noperspective centroid v0.xyzw, position
+        dcl_output o0.xyzw
+        mad o0.xyzw, v0.xyzw, l(1.0, 1.0, 0.0, 1.0), l(0.0)";
+    with_edge(Scene::new(&[pixel])).run(on).show(at_centroid);
+}
+
+fn depth_is_the_centres_even_for_each_sample(on: On) {
+    let pixel = "ps_5_0
+        dcl_input_ps_siv linear noperspective v0.z, position
+        dcl_input_ps_sgv constant v2.x, sampleIndex
+        dcl_output o0.xyzw
+        mul o0.x, v0.z, l(8.0)
+        utof o0.z, v2.x";
+    let pictures = Scene::new(&[pixel]).multisampled().run(on);
+    pictures.show(|at| [8.0 * at.depth(), 0.0, at.sample as f32, 0.0]);
 }
 
 const PACKED_VERTEX: &str = "// Input signature:

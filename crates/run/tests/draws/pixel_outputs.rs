@@ -8,7 +8,7 @@ draws! {
     targets_go_by_register,
     written_depth_is_tested_and_kept,
     conservative_depth_is_written,
-    an_early_test_keeps_the_depth_of_discarded_pixels on interpreter vulkan,
+    an_early_test_keeps_the_depth_of_discarded_pixels on interpreter vulkan webgpu,
     written_coverage_masks_samples,
     a_written_stencil_reference_replaces_the_draws on interpreter vulkan,
     the_second_source_is_a_blend_factor on interpreter vulkan webgpu,

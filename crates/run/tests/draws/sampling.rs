@@ -43,7 +43,7 @@ pub fn depths() -> Value {
 }
 
 /// In `code`, `r0.xy` goes from 0 to 1 across the target, so a pixel is two texels of the first level.
-fn reading(dimension: &str, texture: Value, code: &str) -> Scene {
+pub fn reading(dimension: &str, texture: Value, code: &str) -> Scene {
     let compares = code.contains("_c ") || code.contains("_c_");
     let pixel = format!(
         "ps_5_0

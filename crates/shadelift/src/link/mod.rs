@@ -5,6 +5,8 @@ mod varyings;
 
 pub use bindings::PipelineBinding;
 use shadelift_ir::Shader;
+use shadelift_ir::options::Boundary;
+use varyings::Matching;
 
 use crate::{
     Error, Host, Names, Options, Reflection, Result, SourceFormat, Stage, Translation, Translator,
@@ -23,6 +25,7 @@ pub struct Pipeline {
 /// One stage on its way through the pipeline.
 struct Part<'a> {
     bytes: &'a [u8],
+    format: SourceFormat,
     options: Options,
     translator: Translator,
     shader: Shader,
@@ -31,8 +34,8 @@ struct Part<'a> {
 
 /// Translates the stages of a pipeline, each given as its bytes and its options, in any order.
 ///
-/// An input takes the place of the previous stage's output of the same name, and that output takes its
-/// interpolation. Each resource of each stage gets a binding of its own, unless the options of several
+/// An input takes the place of the previous stage's output, and that output takes its interpolation.
+/// Direct3D's stages meet by register and component, and others by name. Each resource of each stage gets a binding of its own, unless the options of several
 /// stages put theirs in the same place. An error names the stage that it is about.
 ///
 /// ```
@@ -56,10 +59,12 @@ pub fn link(stages: &[(&[u8], &Options)], host: &Host) -> Result<Pipeline> {
     for part in &mut parts {
         in_order.insert(in_order.partition_point(|other| other.stage() <= part.stage()), part);
     }
+    settle_boundaries(&mut in_order, host)?;
     for position in 1..in_order.len() {
         if let [producer, consumer] = &mut in_order[position - 1..=position] {
-            check_order(producer.stage(), consumer.stage())?;
-            varyings::connect(&mut producer.shader, &mut consumer.shader)?;
+            let matching = producer.matching(consumer);
+            let builder = consumer.translator.builder(&consumer.options);
+            varyings::connect(&mut producer.shader, &mut consumer.shader, matching, builder)?;
         }
     }
     let mut push_constants_end = 0;
@@ -81,6 +86,39 @@ fn check_names(parts: &[Part<'_>]) -> Result<()> {
     Ok(())
 }
 
+/// Lifts a Direct3D stage again if its elements do not fit its neighbour's, or that neighbour is absent.
+fn settle_boundaries(parts: &mut [&mut Part<'_>], host: &Host) -> Result<()> {
+    let mut wanted: Vec<_> = parts.iter().map(|part| part.options.dxbc.clone()).collect();
+    for (position, pair) in parts.windows(2).enumerate() {
+        let (producer, consumer) = (&pair[0].shader.interface, &pair[1].shader);
+        check_order(producer.stage, consumer.interface.stage)?;
+        if pair[0].matching(pair[1]) != Matching::Registers {
+            continue;
+        }
+        let writes_facing = varyings::writes_facing(producer, &consumer.interface);
+        if writes_facing || !varyings::elements_fit(producer, consumer) {
+            for (options, side) in wanted[position..].iter_mut().zip([1, 0]) {
+                options.boundaries[side] = Boundary::Registers;
+                options.facing_from_geometry |= writes_facing;
+            }
+        }
+    }
+    if parts.first().is_some_and(|first| !matches!(first.stage(), Stage::Vertex | Stage::Compute)) {
+        wanted[0].boundaries[0] = Boundary::Apart;
+    }
+    if parts.last().is_some_and(|last| last.stage() < Stage::Pixel) {
+        wanted[parts.len() - 1].boundaries[1] = Boundary::Apart;
+    }
+    for (part, wanted) in parts.iter_mut().zip(wanted) {
+        if part.format == SourceFormat::Dxbc && part.options.dxbc != wanted {
+            part.options.dxbc = wanted;
+            let lifted = part.translator.lift(part.bytes, host, &part.options);
+            part.shader = lifted.map_err(|error| part.blame(part.stage(), error))?;
+        }
+    }
+    Ok(())
+}
+
 fn check_order(producer: Stage, consumer: Stage) -> Result<()> {
     use Stage::{Domain, Geometry, Hull, Mesh, Pixel, Task, Vertex};
     match (producer, consumer) {
@@ -96,17 +134,20 @@ fn check_order(producer: Stage, consumer: Stage) -> Result<()> {
 
 impl<'a> Part<'a> {
     fn lift(position: usize, bytes: &'a [u8], options: &Options, host: &Host) -> Result<Self> {
-        let mut translator = Translator::new();
-        let shader = translator.lift(bytes, host, options).map_err(|error| {
-            located(error, bytes, options).about(format_args!("stage {position}"))
+        let (mut translator, mut options) = (Translator::new(), options.clone());
+        options.dxbc.boundaries = [Boundary::Elements; 2];
+        let shader = translator.lift(bytes, host, &options).map_err(|error| {
+            located(error, bytes, &options).about(format_args!("stage {position}"))
         })?;
-        Ok(Self {
-            bytes,
-            options: options.clone(),
-            translator,
-            shader,
-            reflection: Reflection::default(),
-        })
+        let format = SourceFormat::detect(bytes, &options)?;
+        Ok(Self { bytes, format, options, translator, shader, reflection: Reflection::default() })
+    }
+
+    fn matching(&self, next: &Self) -> Matching {
+        match [self.format, next.format] {
+            [SourceFormat::Dxbc, SourceFormat::Dxbc] => Matching::Registers,
+            _ => Matching::Names,
+        }
     }
 
     fn stage(&self) -> Stage {
@@ -133,8 +174,7 @@ impl<'a> Part<'a> {
         let written =
             self.translator.write(&self.shader, &mut self.reflection, host, &self.options);
         let code = written.map_err(|error| self.blame(self.stage(), error))?;
-        let format = SourceFormat::detect(self.bytes, &self.options)?;
-        self.translator.number_instructions(format, &mut self.reflection);
+        self.translator.number_instructions(self.format, &mut self.reflection);
         Ok(Translation { code, reflection: self.reflection })
     }
 

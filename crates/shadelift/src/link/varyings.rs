@@ -4,12 +4,18 @@
 
 use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, Rate, Slot, Stage, Varying};
-use shadelift_ir::{Shader, VaryingId};
+use shadelift_ir::{Builder, Instruction, Interface, Shader, Value, VaryingId, rewrite};
 
 use crate::{Error, Result};
 
-/// Where an input goes that nothing writes and nothing reads. It is never declared.
-const NOWHERE: Slot = Slot::Location { location: u32::MAX, component: 0 };
+/// How an input finds its output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Matching {
+    /// As in Metal: by name, in either case, or by place without one. An input needs an output.
+    Names,
+    /// As in Direct3D: by register and component, whatever the names. An input that has no output is 0.
+    Registers,
+}
 
 fn location(varying: &Varying) -> Option<u32> {
     match varying.slot {
@@ -18,60 +24,123 @@ fn location(varying: &Varying) -> Option<u32> {
     }
 }
 
-/// Names link, whatever their case. Without one, a varying links by its place. A patch constant and a
-/// control point may have the same name.
-fn feeds(output: &Varying, input: &Varying) -> bool {
-    let is_same = if output.name.is_empty() || input.name.is_empty() {
-        output.slot == input.slot
-    } else {
-        output.name.eq_ignore_ascii_case(&input.name)
-    };
-    let is_same_rate = (output.rate == Rate::Patch) == (input.rate == Rate::Patch);
-    is_same && is_same_rate && output.direction == Direction::Output && location(output).is_some()
+fn component(varying: &Varying) -> Option<u8> {
+    match varying.slot {
+        Slot::Location { component, .. } => Some(component),
+        _ => None,
+    }
 }
 
-pub(super) fn connect(producer: &mut Shader, consumer: &mut Shader) -> Result<()> {
-    let usage = Usage::of(consumer);
-    let (from, to) = (producer.interface.stage, consumer.interface.stage);
+/// The output that a located input reads.
+fn source(producer: &Interface, input: &Varying, matching: Matching) -> Option<usize> {
     // Of a geometry shader's streams, only the one with the position goes on.
-    let position = producer.interface.find_built_in(Direction::Output, BuiltIn::Position);
-    let stream = position.map_or(0, |position| producer.interface[position].stream);
-    let (outputs, inputs) = (&mut producer.interface.varyings, &mut consumer.interface.varyings);
-    let mut connected: Vec<(usize, usize)> = Vec::new();
-    for (position, input) in inputs.iter_mut().enumerate() {
+    let position = producer.find_built_in(Direction::Output, BuiltIn::Position);
+    let stream = position.map_or(0, |position| producer[position].stream);
+    producer.varyings.iter().position(|output| {
+        let is_same = match matching {
+            Matching::Registers => {
+                (output.register, component(output)) == (input.register, component(input))
+            }
+            _ if output.name.is_empty() || input.name.is_empty() => output.slot == input.slot,
+            _ => output.name.eq_ignore_ascii_case(&input.name),
+        };
+        // A patch constant and a control point may have the same name or register.
+        is_same
+            && (output.rate == Rate::Patch) == (input.rate == Rate::Patch)
+            && (output.direction, output.stream) == (Direction::Output, stream)
+            && location(output).is_some()
+    })
+}
+
+/// Whether each input that a Direct3D stage reads is the start of an output of its own kind.
+pub(super) fn elements_fit(producer: &Interface, consumer: &Shader) -> bool {
+    use BuiltIn::{ClipDistance, CullDistance, Position};
+    let (usage, interface) = (Usage::of(consumer), &consumer.interface);
+    let used = interface.varying_ids().filter(|&id| usage.has_varying(id)).map(|id| &interface[id]);
+    used.filter(|it| it.direction == Direction::Input).all(|input| match input.slot {
+        Slot::BuiltIn(built_in @ (Position | ClipDistance | CullDistance)) => {
+            producer.find_built_in(Direction::Output, built_in).is_some_and(|id| {
+                (producer[id].register, producer[id].components)
+                    == (input.register, input.components)
+            })
+        }
+        Slot::Location { .. } => {
+            source(producer, input, Matching::Registers).is_some_and(|source| {
+                let output = &producer.varyings[source];
+                output.scalar == input.scalar && output.components >= input.components
+            })
+        }
+        _ => true,
+    })
+}
+
+/// Whether a geometry shader writes the register in which a pixel shader expects its facing.
+pub(super) fn writes_facing(producer: &Interface, consumer: &Interface) -> bool {
+    let Some(facing) = consumer.find_built_in(Direction::Input, BuiltIn::FrontFacing) else {
+        return false;
+    };
+    let facing = &consumer[facing];
+    producer.stage == Stage::Geometry
+        && producer.varyings.iter().any(|output| {
+            (output.direction, output.register) == (Direction::Output, facing.register)
+                && output.name.eq_ignore_ascii_case(&facing.name)
+        })
+}
+
+pub(super) fn connect(
+    producer: &mut Shader,
+    consumer: &mut Shader,
+    matching: Matching,
+    builder: &mut Builder,
+) -> Result<()> {
+    let usage = Usage::of(consumer);
+    let (from, to) = (producer.interface.stage.name(), consumer.interface.stage);
+    let (mut connected, mut unwritten) = (Vec::new(), Vec::new());
+    for (position, input) in consumer.interface.varyings.iter_mut().enumerate() {
         if input.direction != Direction::Input || location(input).is_none() {
             continue;
         }
-        let source =
-            outputs.iter().position(|output| output.stream == stream && feeds(output, input));
-        let is_used = usage.has_varying(VaryingId(position as u16));
-        match source.filter(|_| is_used) {
-            Some(source) if outputs[source].components >= input.components => {
-                (input.slot, input.components) = (outputs[source].slot, outputs[source].components);
-                outputs[source].scalar = input.scalar;
-                connected.push((source, position));
-            }
-            Some(_) => {
+        let id = VaryingId(position as u16);
+        let found = source(&producer.interface, input, matching).filter(|_| usage.has_varying(id));
+        if let Some(source) = found {
+            let output = &mut producer.interface.varyings[source];
+            if output.components < input.components {
                 return Err(misfit(
                     input,
                     to,
-                    format_args!("the {} shader gives fewer components", from.name()),
+                    format_args!("the {from} shader gives fewer components"),
                 ));
             }
-            None if is_used => {
-                return Err(misfit(
-                    input,
-                    to,
-                    format_args!("the {} shader does not write it", from.name()),
-                ));
-            }
-            None => input.slot = NOWHERE,
+            (input.slot, input.components) = (output.slot, output.components);
+            output.scalar = input.scalar;
+            connected.push((source, position));
+            continue;
         }
+        if usage.has_varying(id) {
+            if matching == Matching::Names {
+                return Err(misfit(input, to, format_args!("the {from} shader does not write it")));
+            }
+            unwritten.push(id);
+        }
+        // Nothing will read it, so it is never declared.
+        input.slot = Slot::Location { location: u32::MAX - u32::from(id.0), component: 0 };
     }
     if to == Stage::Pixel {
+        let (outputs, inputs) = (&mut producer.interface.varyings, &consumer.interface.varyings);
         share_interpolation(outputs, inputs, &connected)?;
     }
-    Ok(())
+    if unwritten.is_empty() {
+        return Ok(());
+    }
+    let mut zero = |builder: &mut Builder, instruction: &Instruction, _: &[Value]| {
+        let is_unwritten =
+            instruction.op.has_varying() && unwritten.contains(&instruction.varying());
+        Ok(is_unwritten.then(|| {
+            let zeros = [builder.u32(0); 4];
+            builder.bundle(&zeros)
+        }))
+    };
+    rewrite::apply(consumer, builder, &mut zero)
 }
 
 /// A location is interpolated as a whole, and has one type in WGSL. So the outputs there that the pixel

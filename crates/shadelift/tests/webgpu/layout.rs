@@ -43,6 +43,7 @@ fn entries_are_ready_for_the_api() {
     assert_eq!(entries(&webgpu), expected);
     assert_eq!(webgpu["bindings"][3]["type"], "texture_storage_3d<r8unorm, write>");
     assert_eq!(webgpu["required_features"], json!(["texture-formats-tier1"]));
+    assert_eq!(webgpu["required_language_features"], json!(["texture_formats_tier1"]));
     assert_eq!(webgpu["required_limits"], json!({"maxBindGroups": 6}));
 }
 
@@ -70,4 +71,22 @@ fn limits_above_the_defaults_are_required_or_refused() {
     let error = translate(&[COMPUTE, &buffers, &stores], &Host::preset("webgpu").unwrap(), "{}")
         .unwrap_err();
     assert_has(error.message(), "`maxStorageBuffersPerShaderStage` of 9");
+}
+
+#[test]
+fn sixteen_bit_fractions_have_no_filter_and_need_a_feature() {
+    let options = r#"{"resources":{"t0":{"format":"rgba16unorm"},"u0":{"format":"r32float"}}}"#;
+    let webgpu = reflected(&[COMPUTE, RESOURCES], options);
+    assert_eq!(entries(&webgpu)[1]["texture"]["sampleType"], "unfilterable-float");
+    assert_eq!(webgpu["required_features"], json!(["texture-formats-tier1"]));
+    assert_eq!(webgpu["required_language_features"], json!([]));
+}
+
+#[test]
+fn depth_is_filtered_through_a_second_sampler() {
+    let options = r#"{"resources":{"t0":{"depth":true},"s0":{"filterable":true}}}"#;
+    let webgpu = reflected(&[COMPUTE, RESOURCES], options);
+    let mut bindings = webgpu["bindings"].as_array().unwrap().iter();
+    let nearest = bindings.find(|binding| binding["name"] == "s0_nearest").unwrap();
+    assert_eq!(nearest["entry"]["sampler"]["type"], "non-filtering");
 }

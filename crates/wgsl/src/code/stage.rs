@@ -23,11 +23,6 @@ impl Body<'_, '_> {
             let message = "an invocation counts as a helper only once it has discarded its pixel";
             self.module.note(message);
         }
-        if self.interface.modes.early_depth_test {
-            self.module.note(
-                "depth may be tested after the shader has run, as WGSL cannot ask for it before",
-            );
-        }
     }
 
     pub(super) fn output(&mut self, index: usize, instruction: &Instruction) -> Result<()> {

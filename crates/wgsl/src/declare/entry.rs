@@ -80,7 +80,11 @@ pub(crate) fn write_entry_header(module: &mut Module<'_>, text: &mut Text) -> Re
             text.end("@vertex");
         }
         Stage::Pixel => {
-            text.end("@fragment");
+            text.end(if interface.modes.early_depth_test {
+                "@fragment @early_depth_test(force)"
+            } else {
+                "@fragment"
+            });
         }
         _ => write_workgroup_size(module, text)?,
     }
@@ -152,7 +156,6 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
     let interface = &module.shader.interface;
     let (varying, port) = (&interface[id], module.types.port(id));
     if !is_declared(varying) {
-        module.note("points are one pixel wide, whatever size the shader gives them");
         return Ok(());
     }
     if let Some(feature) = feature_of(varying.slot) {
@@ -180,7 +183,7 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
             return Err(inexpressible(format_args!("location {location}")));
         }
         Slot::Location { location, .. } => {
-            write_location(interface, varying, port.kind, location, text)
+            write_location(module, varying, port.kind, location, text)
         }
         _ => {
             text.push("@location(0) @blend_src(1) ");
@@ -196,12 +199,13 @@ fn write_varying(module: &mut Module<'_>, id: VaryingId, text: &mut Text) -> Res
 }
 
 fn write_location(
-    interface: &Interface,
+    module: &Module<'_>,
     varying: &Varying,
     kind: Kind,
     location: u32,
     text: &mut Text,
 ) {
+    let interface = &module.shader.interface;
     text.push("@location(").number(location).push(") ");
     if !is_between_stages(interface.stage, varying) {
         let is_blended = varying.direction == Direction::Output
@@ -214,13 +218,17 @@ fn write_location(
         Sampling::Sample => ", sample",
         _ => "",
     };
+    let flat = match module.host.has(Feature::CompatibilityMode) {
+        true => "@interpolate(flat, either) ",
+        false => "@interpolate(flat) ",
+    };
     match varying.interpolation {
-        _ if kind != Kind::F32 => text.push("@interpolate(flat) "),
+        _ if kind != Kind::F32 => text.push(flat),
         Interpolation::Perspective if sampling.is_empty() => text,
         Interpolation::Perspective => {
             text.push("@interpolate(perspective").push(sampling).push(") ")
         }
         Interpolation::Linear => text.push("@interpolate(linear").push(sampling).push(") "),
-        _ => text.push("@interpolate(flat) "),
+        _ => text.push(flat),
     };
 }

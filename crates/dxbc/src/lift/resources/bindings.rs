@@ -133,7 +133,8 @@ impl Lifting<'_> {
         let mut slots: Vec<u32> = match self.builder.as_constant(computed) {
             Some(slot) => vec![slot as u32],
             None => {
-                let message = "a class instance reaches only the slots that reflection lists";
+                let message = "a class instance reaches only the slots that reflection lists, unless \
+                               `dxbc.class_instances` names it";
                 self.builder.note(NoteKind::AssumedDefault, message);
                 let declared = (0..slot_count(file)).filter(|&slot| fits(self, slot).is_some());
                 let bound =

@@ -102,7 +102,8 @@ impl Lifting<'_> {
         let own = self.output_link(Side::Output, place).varying;
         let Varying { slot, components, capture, .. } = self.builder.interface[own];
         let is_plain = matches!(slot, Slot::Location { .. } | Slot::BuiltIn(BuiltIn::Position));
-        if is_plain && components == entry.components && capture.is_none() {
+        let is_whole = components == entry.components && count == width(element);
+        if is_plain && is_whole && capture.is_none() {
             return Some(own);
         }
         let (register, first) =

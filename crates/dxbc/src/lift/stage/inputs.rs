@@ -129,6 +129,8 @@ impl Lifting<'_> {
                 return self.position_as_declared(id, value, component);
             }
             (Slot::BuiltIn(BuiltIn::PixelPosition), 3) => {
+                let value = self.position_as_declared(id, value, component);
+                let builder = &mut *self.builder;
                 let flags = std::mem::take(&mut builder.float_flags);
                 let w = reciprocal(builder, value);
                 builder.float_flags = flags;

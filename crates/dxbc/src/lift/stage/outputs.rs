@@ -1,9 +1,10 @@
 //! Output registers are variables, and are copied to their varyings when a vertex or pixel is done.
 
 use shadelift_ir::interface::{BuiltIn, Slot, Varying};
-use shadelift_ir::{Error, Op, Result, Value, Variable};
+use shadelift_ir::{Error, Flags, Op, Result, Value, Variable};
 
 use super::REGISTERS;
+use super::signatures::Link;
 use crate::container::signature::Side;
 use crate::decode::Operand;
 use crate::isa::components;
@@ -89,26 +90,40 @@ impl Lifting<'_> {
         self.write_signature(Side::Output, stream, vertex);
         self.write_captures(stream);
         for &(_, varying, variable) in &self.varyings.system_outputs {
-            let value = self.builder.get(variable);
+            let mut value = self.builder.get(variable);
+            if self.builder.interface[varying].slot == Slot::BuiltIn(BuiltIn::Depth) {
+                // Depth is clamped to the viewport's range, which lies in this one, and NaN to its start.
+                self.builder.float_flags = Flags::FLUSH | Flags::KEEP_NAN;
+                value = self.builder.unary(Op::FSaturate, value);
+            }
             self.builder.output(varying, Value::NONE, &[value]);
         }
     }
 
     pub(super) fn write_signature(&mut self, side: Side, stream: u32, vertex: Value) {
         for place in 0..self.signature(side).elements.len() {
-            let element = &self.signature(side).elements[place];
-            if element.stream != stream {
-                continue;
-            }
-            let (mask, link) = (element.mask, self.output_link(side, place));
-            let lanes = self.output_register(element.register, mask);
-            let Varying { slot, components: count, .. } = self.builder.interface[link.varying];
-            let mut values = [Value::NONE; Varying::MOST_COMPONENTS];
-            for (value, lane) in values[link.first..].iter_mut().zip(components(mask)) {
-                *value = self.limit_tessellation(slot, lanes[lane]);
-            }
-            self.builder.output(link.varying, vertex, &values[..count.into()]);
+            self.write_element(side, place, self.output_link(side, place), stream, vertex);
         }
+        for number in 0..self.signature(side).copies.len() {
+            let (place, link) = self.signature(side).copies[number];
+            self.write_element(side, place, link, stream, vertex);
+        }
+    }
+
+    #[inline]
+    fn write_element(&mut self, side: Side, place: usize, link: Link, stream: u32, vertex: Value) {
+        let element = &self.signature(side).elements[place];
+        if element.stream != stream {
+            return;
+        }
+        let mask = element.mask;
+        let lanes = self.output_register(element.register, mask);
+        let Varying { slot, components: count, .. } = self.builder.interface[link.varying];
+        let mut values = [Value::NONE; Varying::MOST_COMPONENTS];
+        for (value, lane) in values[link.first..].iter_mut().zip(components(mask)) {
+            *value = self.limit_tessellation(slot, lanes[lane]);
+        }
+        self.builder.output(link.varying, vertex, &values[..count.into()]);
     }
 
     fn limit_tessellation(&mut self, slot: Slot, factor: Value) -> Value {

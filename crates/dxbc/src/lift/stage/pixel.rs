@@ -3,7 +3,7 @@
 use shadelift_ir::interface::{
     BuiltIn, DepthBound, Direction, Interpolation, NoteKind, Sampling, Scalar, Slot, Stage, Varying,
 };
-use shadelift_ir::{Error, Op, Result, Type, Value, VaryingId};
+use shadelift_ir::{Builder, Error, Op, Result, Type, Value, VaryingId};
 
 use super::inputs::Fetch;
 use crate::container::signature::Side;
@@ -85,24 +85,40 @@ impl Lifting<'_> {
     }
 
     /// The targets give the sample's position whenever the shader runs for each, and else the centre's.
+    /// All four components are linear on the screen, so their derivatives lead to any other place.
     pub(super) fn position_as_declared(&mut self, id: VaryingId, value: Value, axis: u32) -> Value {
-        const DEPTH_AXIS: u32 = 2;
-        let message = match (self.builder.interface[id].sampling, self.runs_for_each_sample()) {
-            (Sampling::Centroid, false) => {
-                "`SV_Position` is at the pixel's centre, not its centroid"
+        let for_each_sample = self.runs_for_each_sample();
+        let builder = &mut *self.builder;
+        let centre = |builder: &mut Builder, value| {
+            let (corner, half) = (builder.unary(Op::FFloor, value), builder.f32(0.5));
+            builder.binary(Op::FAdd, corner, half)
+        };
+        let offset = match (builder.interface[id].sampling, for_each_sample) {
+            (Sampling::Centroid, false) => builder.centroid_offset(),
+            (Sampling::Centroid, true) => {
+                builder.note(
+                    NoteKind::Approximation,
+                    "`SV_Position` is at the sample, not the centroid",
+                );
+                return value;
             }
-            (Sampling::Centroid, true) => "`SV_Position` is at the sample, not the centroid",
-            (Sampling::Center, true) if axis == DEPTH_AXIS => {
-                "the z and w of `SV_Position` are at the sample, not the pixel's centre"
+            (Sampling::Center, true) if axis < 2 => return centre(builder, value),
+            // Devices differ in where they take it.
+            (Sampling::Center, true) if axis == 3 => {
+                builder.note(NoteKind::Approximation, "the w of `SV_Position` may be the sample's");
+                return value;
             }
-            (Sampling::Center, true) => {
-                let (corner, half) = (self.builder.unary(Op::FFloor, value), self.builder.f32(0.5));
-                return self.builder.binary(Op::FAdd, corner, half);
-            }
+            (Sampling::Center, true) => [0, 1].map(|axis| {
+                let given = builder.input(id, Value::NONE, axis);
+                let centre = centre(builder, given);
+                builder.binary(Op::FSub, centre, given)
+            }),
             _ => return value,
         };
-        self.builder.note(NoteKind::Approximation, message);
-        value
+        match offset.get(axis as usize) {
+            Some(&distance) => builder.binary(Op::FAdd, value, distance),
+            None => builder.moved_on_screen(value, offset),
+        }
     }
 
     pub(in crate::lift) fn lift_discard(&mut self, instruction: &Instruction<'_>) -> Result<()> {

@@ -1,12 +1,13 @@
 //! Gives each signature element its varying.
 //!
-//! Direct3D links stages by register and component, so those become location and component, and
-//! shaders that are translated apart still link. Where one location would serve twice, it is moved by
-//! an amount that both stages can tell from their own signatures.
+//! Direct3D links stages by register and component, so those become location and component. Shaders
+//! that are translated apart must still fit, though the later one's signature may end early. So nothing
+//! about an element depends on those that follow it.
 
 use shadelift_ir::interface::{
     BuiltIn, Direction, Interpolation, NoteKind, Rate, Scalar, Slot, Stage, Varying,
 };
+use shadelift_ir::options::Boundary;
 use shadelift_ir::{Error, Result, VaryingId};
 
 use super::geometry::STREAMS;
@@ -17,12 +18,17 @@ use crate::decode::implied_elements;
 use crate::isa::components;
 use crate::lift::Lifting;
 
+/// Every Vulkan device that tessellates has 120 components for each patch.
+const PATCH_LOCATIONS: u32 = 30;
+
 #[derive(Default)]
 pub(super) struct Signature<'a> {
     /// They do not overlap, and each has a register.
     pub elements: Vec<Element<'a>>,
     /// The link of each element that has been given one.
     links: Vec<Option<Link>>,
+    /// System values that also go to their register's location: the place of each, and its second link.
+    pub copies: Vec<(usize, Link)>,
     /// The components that are taken, by stream and register.
     taken: [[u8; REGISTERS]; STREAMS],
 }
@@ -106,10 +112,32 @@ impl<'a> Lifting<'a> {
         };
         for &side in sides {
             for place in 0..self.signature(side).elements.len() {
-                self.link(side, place)?;
+                let link = self.link(side, place)?;
+                if side == Side::Output && self.is_read_by_location(link.varying) {
+                    let element = self.signature(side).elements[place].clone();
+                    let copy = self.link_located(side, Direction::Output, &element);
+                    self.describe(copy.varying, side, &element);
+                    self.varyings.signatures[side as usize].copies.push((place, copy));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Whether this is a built-in output that the next stage may look for at its register's location.
+    fn is_read_by_location(&self, output: VaryingId) -> bool {
+        match (self.builder.interface[output].slot, self.boundary(Direction::Output)) {
+            (Slot::BuiltIn(_), Boundary::Registers) => true,
+            // No target lets a hull or geometry shader read these.
+            (Slot::BuiltIn(BuiltIn::Layer | BuiltIn::Viewport), Boundary::Apart) => {
+                self.stage != Stage::Geometry
+            }
+            _ => false,
+        }
+    }
+
+    fn boundary(&self, direction: Direction) -> Boundary {
+        self.options.dxbc.boundaries[usize::from(direction == Direction::Output)]
     }
 
     pub(super) fn signature(&self, side: Side) -> &Signature<'a> {
@@ -137,17 +165,23 @@ impl<'a> Lifting<'a> {
             Some((built_in, first)) => {
                 self.link_built_in(side, place, direction, built_in, first)?
             }
-            None => Link { varying: self.add_located_varying(side, direction, &element), first: 0 },
+            None => self.link_located(side, direction, &element),
         };
+        self.describe(link.varying, side, &element);
+        self.varyings.signatures[side as usize].links[place] = Some(link);
+        Ok(link)
+    }
+
+    /// Names a varying after the first element that it holds.
+    #[inline]
+    fn describe(&mut self, id: VaryingId, side: Side, element: &Element<'_>) {
         let array = self.vertex_count(side);
-        let varying = &mut self.builder.interface[link.varying];
+        let varying = &mut self.builder.interface[id];
         if varying.register.is_none() {
             varying.name = format!("{}{}", element.name, element.index);
             (varying.register, varying.stream, varying.array) =
                 (Some(element.register), element.stream as u8, array);
         }
-        self.varyings.signatures[side as usize].links[place] = Some(link);
-        Ok(link)
     }
 
     /// How many vertices have each element of a signature, if it is not just one.
@@ -192,6 +226,7 @@ impl<'a> Lifting<'a> {
                 return None;
             }
             (Pixel, Input, POSITION) => BuiltIn::PixelPosition,
+            (Pixel, Input, FRONT_FACE) if self.options.dxbc.facing_from_geometry => return None,
             (Pixel, Input, FRONT_FACE) => BuiltIn::FrontFacing,
             (Pixel, Input, SAMPLE_INDEX) => BuiltIn::SampleIndex,
             (Pixel, Input, PRIMITIVE_ID) | (Geometry, Output, PRIMITIVE_ID) => BuiltIn::PrimitiveId,
@@ -199,6 +234,7 @@ impl<'a> Lifting<'a> {
             (Pixel, Input, VIEWPORT) | (Vertex | Domain | Geometry, Output, VIEWPORT) => {
                 BuiltIn::Viewport
             }
+            (_, Input, _) if self.boundary(Input) == Boundary::Registers => return None,
             (_, _, POSITION) => BuiltIn::Position,
             (_, _, CLIP_DISTANCE) => BuiltIn::ClipDistance,
             (_, _, CULL_DISTANCE) => BuiltIn::CullDistance,
@@ -240,69 +276,100 @@ impl<'a> Lifting<'a> {
         Ok(Link { varying: id, first })
     }
 
-    fn add_located_varying(
-        &mut self,
-        side: Side,
-        direction: Direction,
-        element: &Element<'_>,
-    ) -> VaryingId {
+    fn link_located(&mut self, side: Side, direction: Direction, element: &Element<'_>) -> Link {
         let links_stages = !matches!(
             (self.stage, direction),
             (Stage::Vertex, Direction::Input) | (Stage::Pixel, Direction::Output)
         );
-        // The components of one location must have one type, so a mixed register passes as bits.
-        let is_mixed = self.signature(side).elements.iter().any(|other| {
-            (other.stream, other.register) == (element.stream, element.register)
-                && other.component_type != element.component_type
-                && self.built_in_of(side, direction, other).is_none()
-        });
-        let scalar = match element.component_type {
-            _ if is_mixed && links_stages => Scalar::Uint,
-            FLOAT => Scalar::Float,
-            SINT => Scalar::Sint,
-            _ => Scalar::Uint,
-        };
-        let location = self.first_location(side, element.stream) + element.register;
-        let slot = Slot::Location { location, component: element.mask.trailing_zeros() as u8 };
-        let mut varying = Varying::new(direction, slot, scalar, width(element) as u8);
+        let is_whole = links_stages
+            && match self.boundary(direction) {
+                Boundary::Apart => self.needs_equal_widths,
+                boundary => boundary == Boundary::Registers,
+            };
+        let (location, lane) = (self.location(side, element), element.mask.trailing_zeros() as u8);
+        let (component, count) = if is_whole { (0, 4) } else { (lane, width(element) as u8) };
+        let (slot, first) = (Slot::Location { location, component }, (lane - component).into());
+        self.note_unlinked(direction, element);
+        let interface = &self.builder.interface;
+        let is_here =
+            |&id: &VaryingId| (interface[id].direction, interface[id].slot) == (direction, slot);
+        if is_whole && let Some(varying) = interface.varying_ids().find(is_here) {
+            return Link { varying, first };
+        }
+        let shared = links_stages.then(|| self.shared_scalar(side, direction, element)).flatten();
+        let mut varying = Varying::new(direction, slot, shared.unwrap_or(scalar(element)), count);
         if side == Side::Patch {
             varying.rate = Rate::Patch;
         }
-        if self.stage == Stage::Pixel && direction == Direction::Input {
-            // Until a declaration says otherwise.
+        // A pixel shader's declarations may yet say otherwise.
+        if shared.is_some() || (self.stage == Stage::Pixel && direction == Direction::Input) {
             varying.interpolation = Interpolation::Flat;
         }
-        self.note_unlinked(direction, element);
-        self.builder.add_varying(varying)
+        Link { varying: self.builder.add_varying(varying), first }
     }
 
-    /// Notes a system value that Direct3D passes between these stages and the targets do not.
-    fn note_unlinked(&mut self, direction: Direction, element: &Element<'_>) {
-        use system_value::{FRONT_FACE, LAYER, VIEWPORT};
-        let message = match (self.stage, direction, element.system_value) {
-            (Stage::Hull | Stage::Geometry, Direction::Input, LAYER | VIEWPORT) => {
-                "a layer or viewport index does not reach a hull or geometry shader from the stage before"
-            }
-            (Stage::Geometry, Direction::Output, FRONT_FACE) => {
-                "a geometry shader cannot set the facing"
-            }
-            _ => return,
+    /// The one type of a location whose register mixes kinds of number. Stages that are apart take that
+    /// of its first element, which is the only one that both are sure to have.
+    fn shared_scalar(
+        &self,
+        side: Side,
+        direction: Direction,
+        element: &Element<'_>,
+    ) -> Option<Scalar> {
+        let neighbours = self.signature(side).elements.iter().filter(|other| {
+            (other.stream, other.register) == (element.stream, element.register)
+                && self.built_in_of(side, direction, other).is_none()
+        });
+        neighbours.clone().find(|other| other.component_type != element.component_type)?;
+        if self.boundary(direction) != Boundary::Apart {
+            return Some(Scalar::Uint);
+        }
+        let order = |other: &&Element<'_>| {
+            (other.system_value != system_value::NONE, other.mask.trailing_zeros())
         };
-        self.builder.note(NoteKind::Approximation, message);
+        neighbours.min_by_key(order).map(scalar)
     }
 
-    /// Patch constants follow the control points, and other streams follow the rasterized one.
-    fn first_location(&self, side: Side, stream: u32) -> u32 {
-        let rasterized = self.options.dxbc.rasterized_stream;
-        match (side, self.stage) {
-            (Side::Patch, Stage::Hull) => self.signature(Side::Output).register_count(0),
-            (Side::Patch, _) => self.signature(Side::Input).register_count(0),
+    fn note_unlinked(&mut self, direction: Direction, element: &Element<'_>) {
+        let is_facing = element.system_value == system_value::FRONT_FACE;
+        if is_facing && direction == Direction::Output && !self.options.dxbc.facing_from_geometry {
+            let message = "a pixel shader reads the facing that is written here only under \
+                           `dxbc.facing_from_geometry`";
+            self.builder.note(NoteKind::AssumedDefault, message);
+        }
+    }
+
+    /// Other streams follow the rasterized one.
+    fn location(&mut self, side: Side, element: &Element<'_>) -> u32 {
+        let (stream, rasterized) = (element.stream, self.options.dxbc.rasterized_stream);
+        let first = match (side, self.stage) {
+            (Side::Patch, _) => return self.patch_location(element.register),
             (Side::Output, Stage::Geometry) if stream != rasterized => (0..STREAMS as u32)
                 .filter(|&other| other < stream || other == rasterized)
                 .map(|other| self.signature(side).register_count(other as usize))
                 .sum(),
             _ => 0,
+        };
+        first + element.register
+    }
+
+    /// Patch constants follow the control points. A stage that is apart does not know how many registers
+    /// its neighbour gives those, so it counts down from the last location.
+    fn patch_location(&mut self, register: u32) -> u32 {
+        let (side, direction) = match self.stage {
+            Stage::Hull => (Side::Output, Direction::Output),
+            _ => (Side::Input, Direction::Input),
+        };
+        let points = self.signature(side).register_count(0);
+        if self.boundary(direction) == Boundary::Apart {
+            if points + self.signature(Side::Patch).register_count(0) <= PATCH_LOCATIONS {
+                return PATCH_LOCATIONS - 1 - register;
+            }
+            let message =
+                "the patch constants fit only a stage with the same signatures, or `link`";
+            self.builder.note(NoteKind::AssumedDefault, message);
         }
+        points + register
     }
 
     /// The first location that no output register has.
@@ -314,4 +381,12 @@ impl<'a> Lifting<'a> {
 /// The components of an element.
 pub(super) fn width(element: &Element<'_>) -> usize {
     components(element.mask).count()
+}
+
+fn scalar(element: &Element<'_>) -> Scalar {
+    match element.component_type {
+        FLOAT => Scalar::Float,
+        SINT => Scalar::Sint,
+        _ => Scalar::Uint,
+    }
 }
