@@ -8,6 +8,7 @@ mod declared;
 mod entry;
 mod library;
 mod lift;
+mod linking;
 mod llvm;
 mod text;
 
@@ -56,6 +57,7 @@ pub fn instruction_at(bytes: &[u8], options: &Options, offset: u32) -> Option<St
 #[derive(Default)]
 pub struct Lifter {
     index: library::Index,
+    linking: linking::Linking,
     /// Of the entry point last lifted, if its options name anything.
     pub declared: Declared,
 }
@@ -74,7 +76,8 @@ impl Lifter {
         if options.has_names() {
             self.declared = Declared::of(&module, module.entry_point_named(&function.name)?);
         }
-        lift::lift(builder, &module, &function.name, options, host)
+        let locations = self.linking.locations(bytes, (&module, &function.name), options);
+        lift::lift(builder, &module, &function.name, locations.as_ref(), options, host)
             .map_err(|error| error.at(function.range.start))
     }
 }

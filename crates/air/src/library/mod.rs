@@ -59,7 +59,7 @@ fn within_limit(module: &[u8]) -> Result<&[u8]> {
 }
 
 /// Reads a file that is one module.
-fn loose_module(file: &[u8]) -> Result<Module> {
+pub(crate) fn loose_module(file: &[u8]) -> Result<Module> {
     let file = within_limit(file)?;
     if bitcode::recognizes(file) { bitcode::read(file, 0) } else { text::read(file) }
 }
@@ -82,6 +82,19 @@ pub(crate) fn list(file: &[u8]) -> Result<Vec<LibraryFunction<'_>>> {
     } else {
         loose_functions(&loose_module(file)?, file.len())
     }
+}
+
+/// The modules that may hold a vertex, mesh or fragment function. Together they are no longer than the file.
+pub(crate) fn graphics_modules(file: &[u8]) -> Vec<&[u8]> {
+    use FunctionKind::{Fragment, Mesh, Vertex};
+    if !metallib::recognizes(file) {
+        return vec![file];
+    }
+    let functions = metallib::list(file).into_iter().flatten();
+    let graphics = functions.filter(|function| matches!(function.kind, Vertex | Mesh | Fragment));
+    let mut room = file.len();
+    let fits = |module: &&[u8]| room.checked_sub(module.len()).map(|left| room = left).is_some();
+    graphics.filter_map(|function| function.bytes(file).ok()).filter(fits).collect()
 }
 
 /// Gives `visit` the module of the function `name`, or every module of the file if there is no name.

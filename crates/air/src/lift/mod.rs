@@ -22,6 +22,7 @@ use shadelift_ir::interface::Resource;
 use shadelift_ir::{Builder, Error, Host, Options, Result, Shader};
 
 use crate::entry::EntryPoint;
+use crate::linking::Locations;
 use crate::llvm::{List, Module, ValueId};
 use memory::{Cell, Roots};
 use plan::Plan;
@@ -35,6 +36,8 @@ struct Lifter<'a> {
     module: &'a Module,
     entry: EntryPoint<'a>,
     options: &'a Options,
+    /// Where the file's functions put the names that link stages, if it can tell.
+    locations: Option<&'a Locations>,
     /// Whether the module was compiled with fast math.
     is_fast_math: bool,
 
@@ -72,6 +75,7 @@ pub(crate) fn lift(
     builder: &mut Builder,
     module: &Module,
     name: &str,
+    locations: Option<&Locations>,
     options: &Options,
     host: &Host,
 ) -> Result<Shader> {
@@ -83,6 +87,7 @@ pub(crate) fn lift(
         module,
         entry,
         options,
+        locations,
         is_fast_math: compile_options.any(|option| option.has("air.compile.fast_math_enable")),
         roots: Roots::new(),
         is_indexed: memory::indexed_values(module),

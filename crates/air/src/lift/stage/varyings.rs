@@ -1,7 +1,8 @@
 //! Vertex attributes, the values between stages, and a function's results.
 //!
 //! Stages link by name. A name gets its location from the options, from its own spelling if that is
-//! `user(locnN)`, and otherwise from the order of declaration, which is right where both stages use one struct.
+//! `user(locnN)`, or from the other functions of the file ([`linking`]). What is left goes in order of
+//! declaration, which is right where both stages use one struct.
 
 use shadelift_ir::interface::{
     BuiltIn, DepthBound, Direction, Interpolation, NoteKind, Rate, Sampling, Scalar as Number,
@@ -15,6 +16,7 @@ use crate::lift::Lifter;
 use crate::lift::memory::{Root, RootKey, RootKind};
 use crate::lift::numbers::Sign;
 use crate::lift::values::{Kind, Lanes, Run, mismatch};
+use crate::linking;
 use crate::llvm::{List, Type, TypeId};
 
 const MAX_COMPONENTS: usize = 4;
@@ -57,16 +59,11 @@ impl Lifter<'_> {
         components: usize,
         linker: &mut Linker,
     ) -> Result<Varying> {
-        let name = item
-            .rest
-            .strings()
-            .next()
-            .filter(|name| !name.starts_with("air."))
-            .unwrap_or(item.name());
-        let numbered =
-            name.strip_prefix("user(locn").and_then(|rest| rest.strip_suffix(')')?.parse().ok());
-        let location = self.options.locations.get(name).copied().or(numbered).unwrap_or_else(|| {
-            let message = "stages link by name, and the options leave some names out: those have locations in the order of declaration";
+        let name = linking::link_name(item.whole, item.rest);
+        let given = self.options.locations.get(name).copied().or(linking::spelled_location(name));
+        let location = given.or_else(|| self.locations?.get(name).copied()).unwrap_or_else(|| {
+            let message = "the file does not tell where the other stage has each value, so they go in order of \
+                           declaration, unless `locations` or `link` says";
             self.builder.note(NoteKind::AssumedDefault, message);
             linker.next
         });
