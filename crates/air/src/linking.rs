@@ -92,7 +92,9 @@ impl Signature {
     fn agreed(&self, producers: &[Locations]) -> Option<Locations> {
         let mut agreed = Locations::default();
         for outputs in producers.iter().filter(|outputs| self.is_fed_by(outputs)) {
-            for (name, &location) in self.links.iter().filter_map(|it| outputs.get_key_value(&it.name)) {
+            for (name, &location) in
+                self.links.iter().filter_map(|it| outputs.get_key_value(&it.name))
+            {
                 (*agreed.entry(name.clone()).or_insert(location) == location).then_some(())?;
             }
         }
@@ -135,7 +137,12 @@ impl Partners {
             None => {
                 let mut agreed = own.agreed(&self.producers)?;
                 // An input that no partner writes must not read another's value.
-                let last = self.producers.iter().filter(|it| own.is_fed_by(it)).flat_map(Locations::values).max();
+                let last = self
+                    .producers
+                    .iter()
+                    .filter(|it| own.is_fed_by(it))
+                    .flat_map(Locations::values)
+                    .max();
                 let mut free = last.map_or(0, |last| last.saturating_add(1));
                 for link in &own.links {
                     agreed.entry(link.name.clone()).or_insert_with(|| {
@@ -156,14 +163,19 @@ fn one_location_each(signatures: &[Signature]) -> Locations {
     for signature in signatures {
         for link in &signature.links {
             users.entry(&link.name).or_default().push(signature);
-            table.extend(spelled_location(&link.name).map(|location| (link.name.clone(), location)));
+            table
+                .extend(spelled_location(&link.name).map(|location| (link.name.clone(), location)));
         }
     }
     for link in signatures.iter().flat_map(|signature| &signature.links) {
         if !table.contains_key(&link.name) {
             let beside = users[link.name.as_str()].iter().flat_map(|signature| &signature.links);
-            let taken: FxHashSet<u32> = beside.filter_map(|it| table.get(&it.name).copied()).collect();
-            table.insert(link.name.clone(), (0..=u32::MAX).find(|it| !taken.contains(it)).unwrap_or(0));
+            let taken: FxHashSet<u32> =
+                beside.filter_map(|it| table.get(&it.name).copied()).collect();
+            table.insert(
+                link.name.clone(),
+                (0..=u32::MAX).find(|it| !taken.contains(it)).unwrap_or(0),
+            );
         }
     }
     table
@@ -184,8 +196,9 @@ impl Linking {
         options: &Options,
     ) -> Option<Locations> {
         let own = Signature::of(module.entry_point_named(name).ok()?)?;
-        let is_settled =
-            |it: &Link| options.locations.contains_key(&it.name) || spelled_location(&it.name).is_some();
+        let is_settled = |it: &Link| {
+            options.locations.contains_key(&it.name) || spelled_location(&it.name).is_some()
+        };
         if own.links.iter().all(is_settled) {
             return None;
         }
@@ -197,7 +210,8 @@ impl Linking {
             let mut signatures = Vec::new();
             // A damaged function is no partner.
             for module in modules.into_iter().filter_map(|it| library::loose_module(it).ok()) {
-                signatures.extend(module.entry_points().into_iter().flatten().filter_map(Signature::of));
+                signatures
+                    .extend(module.entry_points().into_iter().flatten().filter_map(Signature::of));
             }
             self.last = Some((key, Partners::new(signatures)));
         }

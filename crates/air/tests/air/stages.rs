@@ -80,35 +80,53 @@ fn file_of(functions: &[&str]) -> String {
         });
         let items = items.collect::<Vec<_>>().join(", ");
         text += &match is_fragment {
-            true => format!("define void @{function}({floats}) {{\nret void\n}}\n!{number} = !{{ptr @{function}, !{{}}, !{{{items}}}}}\n"),
-            false => format!("define {{ {floats} }} @{function}() {{\nret {{ {floats} }} zeroinitializer\n}}\n!{number} = !{{ptr @{function}, !{{{items}}}, !{{}}}}\n"),
+            true => format!(
+                "define void @{function}({floats}) {{\nret void\n}}\n!{number} = !{{ptr @{function}, !{{}}, !{{{items}}}}}\n"
+            ),
+            false => format!(
+                "define {{ {floats} }} @{function}() {{\nret {{ {floats} }} zeroinitializer\n}}\n!{number} = !{{ptr @{function}, !{{{items}}}, !{{}}}}\n"
+            ),
         };
         lists[usize::from(is_fragment)].push(format!("!{number}"));
     }
     let [vertex, fragment] = lists.map(|list| list.join(", "));
-    format!("target triple = \"air64\"\n{text}!air.vertex = !{{{vertex}}}\n!air.fragment = !{{{fragment}}}\n")
+    format!(
+        "target triple = \"air64\"\n{text}!air.vertex = !{{{vertex}}}\n!air.fragment = !{{{fragment}}}\n"
+    )
 }
 
 #[test]
 fn every_pair_of_one_file_links_when_translated_apart() {
-    for functions in [&["v_abc", "f_ca", "f_b"][..], &["v_a", "v_ba", "v_cab", "f_a", "f_ab", "f_bc"]] {
+    for functions in
+        [&["v_abc", "f_ca", "f_b"][..], &["v_a", "v_ba", "v_cab", "f_a", "f_ab", "f_bc"]]
+    {
         let lift = |name: &str| {
             let mut options = Options::default();
             options.entry = Some(name.into());
             lift_with(file_of(functions), &options).unwrap()
         };
-        let (vertices, fragments): (Vec<&str>, Vec<&str>) = functions.iter().partition(|it| it.starts_with('v'));
-        for (vertex, fragment) in vertices.iter().flat_map(|it| fragments.iter().map(move |other| (it, other))) {
+        let (vertices, fragments): (Vec<&str>, Vec<&str>) =
+            functions.iter().partition(|it| it.starts_with('v'));
+        for (vertex, fragment) in
+            vertices.iter().flat_map(|it| fragments.iter().map(move |other| (it, other)))
+        {
             if fragment[2..].chars().all(|name| vertex[2..].contains(name)) {
                 let (outputs, inputs) = (lift(vertex), lift(fragment));
                 for input in &inputs.interface.varyings {
-                    assert_eq!(named(&outputs, &input.name).slot, input.slot, "{vertex}, {fragment}");
+                    assert_eq!(
+                        named(&outputs, &input.name).slot,
+                        input.slot,
+                        "{vertex}, {fragment}"
+                    );
                 }
                 assert_eq!([outputs.interface.notes, inputs.interface.notes], [[], []]);
             }
         }
     }
-    assert_eq!(lift_with(file_of(&["f_ab"]), &Options::default()).unwrap().interface.notes.len(), 1);
+    assert_eq!(
+        lift_with(file_of(&["f_ab"]), &Options::default()).unwrap().interface.notes.len(),
+        1
+    );
 }
 
 #[test]

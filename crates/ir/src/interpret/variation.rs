@@ -13,6 +13,9 @@ pub enum Variation {
     /// Workgroups and waves run in reverse order, more pixels run in lockstep, and
     /// what the IR leaves open holds another pattern.
     Order,
+    /// Each word that the IR leaves open holds this. A pattern is out of range as an index, and too large as
+    /// a count, where a host's zero is neither.
+    Fresh(u32),
     /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
     Rounding(u32),
     /// Arithmetic that would give a NaN gives the number that this seed picks. WGSL lets any host assume
@@ -43,7 +46,11 @@ impl Variation {
     pub const NO_NAN_SEEDS: u32 = 4;
 
     pub(super) fn pattern(self) -> u64 {
-        if self == Self::Order { !PATTERN } else { PATTERN }
+        match self {
+            Self::Order => !PATTERN,
+            Self::Fresh(word) => u64::from(word) << 32 | u64::from(word),
+            _ => PATTERN,
+        }
     }
 
     pub(super) fn order(self, count: u64) -> impl Iterator<Item = u64> {

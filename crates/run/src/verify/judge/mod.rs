@@ -63,7 +63,8 @@ fn initial_words(job: &Job) -> impl Iterator<Item = (&String, Vec<u32>)> {
 #[derive(Default)]
 pub(super) struct Reference {
     plain: Outcome,
-    reordered: Outcome,
+    /// Runs in another order, or with other contents where the IR leaves them open.
+    reordered: Vec<Outcome>,
     disturbed: Vec<Outcome>,
     without_nan: Vec<Outcome>,
     cancelled: Option<Outcome>,
@@ -102,7 +103,7 @@ pub(super) enum Judgement<T = Mismatch> {
 
 impl Reference {
     pub fn new(job: &Job, plain: Outcome) -> Result<Self> {
-        let reordered = interpret(job, Variation::Order)?;
+        let reordered = vec![interpret(job, Variation::Order)?];
         let mut reference = Self { plain, reordered, ..Self::default() };
         reference.disturb(job, ROUNDING_RUNS)?;
         Ok(reference)
@@ -118,6 +119,9 @@ impl Reference {
     /// Makes the runs that are needed only before a word is called wrong.
     fn look_closer(&mut self, job: &Job) -> Result<()> {
         if self.cancelled.is_none() {
+            for word in [0, 1] {
+                self.reordered.push(interpret(job, Variation::Fresh(word))?);
+            }
             let without_nan = |seed| interpret(job, Variation::NoNan(seed));
             self.without_nan =
                 (0..Variation::NO_NAN_SEEDS).map(without_nan).collect::<Result<_>>()?;
@@ -127,7 +131,7 @@ impl Reference {
     }
 
     fn is_racy(&self, name: &str) -> bool {
-        self.plain.contents[name] != self.reordered.contents[name]
+        self.reordered.iter().any(|run| run.contents[name] != self.plain.contents[name])
     }
 
     /// Whether a race may reach any word, by an order that neither run had.
@@ -158,11 +162,11 @@ impl Reference {
     }
 
     pub fn judge(&mut self, job: &Job, outcome: &Outcome) -> Result<Judgement> {
+        if !self.is_race_read() && matches!(self.compare(job, outcome), Judgement::Differs(_)) {
+            self.look_closer(job)?;
+        }
         if self.is_race_read() {
             return Ok(Judgement::Undecided(Doubt::Order));
-        }
-        if matches!(self.compare(job, outcome), Judgement::Differs(_)) {
-            self.look_closer(job)?;
         }
         let approximations = |outcome: &Outcome| {
             let notes = outcome.reflections.iter().flat_map(|it| &it.notes);

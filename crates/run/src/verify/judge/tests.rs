@@ -58,8 +58,11 @@ fn a_race_in_a_buffer_that_is_only_written_excuses_no_other() {
         let contents = [0, 1].map(|index| (format!("u{index}"), vec![words[index]])).into();
         Outcome { contents, reflections: Vec::new() }
     };
-    let reference =
-        Reference { plain: outcome([1, 5]), reordered: outcome([2, 5]), ..Reference::default() };
+    let reference = Reference {
+        plain: outcome([1, 5]),
+        reordered: vec![outcome([2, 5])],
+        ..Reference::default()
+    };
     let compare = |words| reference.compare(&Job::default(), &outcome(words));
     assert_eq!(compare([1, 5]), Judgement::Undecided(Doubt::Order));
     assert!(matches!(compare([1, 6]), Judgement::Differs(_)));
@@ -74,6 +77,7 @@ resource {{"name":"in","kind":{{"storage_buffer":{{}}}}}}
 resource {{"name":"out","kind":{{"storage_buffer":{{}}}},"writable":true}}
 resource {{"name":"image","kind":{{"texture":{{}}}}}}
 resource {{"name":"sampler","kind":{{"sampler":{{"is_comparison":false}}}}}}
+resource {{"name":"fresh","kind":{{"memory":{{"space":"workgroup","size":4}}}},"writable":true}}
 function
 %inputs = load.b32 $0:0x402 _ 0:b32
 %a = extract.b32 $0 %inputs
@@ -156,4 +160,15 @@ fn a_direction_may_be_lost_only_where_rounded_terms_all_but_cancel() {
     assert_eq!(device_gives(&direction("%square", near(0.49)), 0, f32::NAN, true), ROUNDING);
     assert_eq!(device_gives(&direction("%square", 0.491), 0, f32::NAN, true), DIFFERS);
     assert_eq!(device_gives(&direction("%a", near(0.7)), 0, f32::NAN, true), DIFFERS);
+}
+
+#[test]
+fn an_index_from_fresh_memory_may_be_in_range() {
+    let load = "%words = load.b32 $4:0x401 _ 0:b32\n%index = extract.b32 $0 %words\n\
+                %offset = shl.b32 %index 2:b32\n%chosen = load.b32 $0:0x401 _ %offset\n\
+                %result = extract.b32 $0 %chosen";
+    let undecided = Judgement::Undecided(Doubt::Order);
+    assert_eq!(device_gives(&kernel(load, [3.0, 4.0]), 0, 3.0, true), undecided);
+    let written = format!("store $4:0x401 _ 0:b32 9:b32\n{load}");
+    assert_eq!(device_gives(&kernel(&written, [3.0, 4.0]), 0, 3.0, true), DIFFERS);
 }
