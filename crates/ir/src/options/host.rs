@@ -195,6 +195,8 @@ features! {
     FragileMeshSubgroups "fragile_mesh_subgroups",
     /// `VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY`: halves and doubles get the same controls.
     TiedFloatControls "tied_float_controls",
+    /// `robustUniformBufferAccessSizeAlignment` is over 16, so rows just past a binding may read what lies there.
+    CoarseUniformBounds "coarse_uniform_bounds",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
     /// A WebGPU device without `core-features-and-limits`.
@@ -324,6 +326,15 @@ impl HostLimits {
     }
 }
 
+impl HostLimits {
+    /// The bytes to declare for a uniform buffer that is read up to what is bound, and has at least `size`.
+    #[doc(hidden)]
+    pub fn indexed_uniform_bytes(&self, size: u32) -> u32 {
+        const DIRECT3D_BYTES: u32 = 64 << 10;
+        self.uniform_buffer_bytes.min(DIRECT3D_BYTES).max(size)
+    }
+}
+
 impl Default for HostLimits {
     fn default() -> Self {
         Self {
@@ -428,6 +439,7 @@ impl Host {
         let rare = [
             Feature::FragileLoopExits,
             Feature::FirmRounding,
+            Feature::CoarseUniformBounds,
             Feature::SubgroupsDirective,
             Feature::WgslEarlyDepthTest,
             Feature::CompatibilityMode,

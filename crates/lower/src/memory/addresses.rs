@@ -48,11 +48,12 @@ impl Memory<'_> {
             alignment,
             promised,
             is_mapped: None,
+            defeats_robustness: self.homes.defeats_robustness(instruction),
         };
         let Home::Translated { pool } = home else {
             // Its words then have one base, so a driver can see that they are neighbours.
             let is_unchecked = self.host.has(Feature::RobustBuffers)
-                && matches!(home, Home::Storage { .. } | Home::Rows { rows: None });
+                && matches!(home, Home::Storage { .. } | Home::Rows { is_indexed: true, .. });
             let spans = is_unchecked && bytes > alignment;
             return if spans { site.advanced(builder, 0) } else { site };
         };
@@ -144,6 +145,9 @@ fn translate_address(builder: &mut Builder, parameters: &[Value]) {
         (builder.binary(Op::ULess, distance, size), builder.binary(Op::ULessEqual, end, size));
     let (is_inside, has_ranges) =
         (builder.and(starts_inside, ends_inside), builder.is_not_zero(count));
-    let results = [builder.add(place, distance), builder.and(is_inside, has_ranges)];
+    let is_mapped = builder.and(is_inside, has_ranges);
+    // lavapipe makes a uniform load even where no lane does, so a miss must not give a wild place.
+    let distance = builder.keep_if(is_mapped, distance);
+    let results = [builder.add(place, distance), is_mapped];
     builder.return_values(&results);
 }

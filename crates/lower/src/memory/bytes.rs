@@ -104,10 +104,10 @@ impl Memory<'_> {
         operands: &[Value],
     ) -> Option<Value> {
         const ROW: Access = Access { count: 4, alignment: 16 };
-        let Home::Rows { rows } = self.homes.of(load.resource()) else { return None };
+        let Home::Rows { rows, .. } = self.homes.of(load.resource()) else { return None };
         let row = builder.as_constant(operands[1])? as u32 / u32::from(ROW.alignment);
         let is_whole = load.ty == Type::B32 && load.access() == ROW;
-        (is_whole && rows.is_none_or(|rows| row < rows)).then(|| {
+        (is_whole && row < rows).then(|| {
             let read =
                 Instruction::new(Op::ReadElement, Type::B32).on(load.resource(), ROW.detail());
             let operands = [operands[0], builder.u32(row)];

@@ -2,7 +2,9 @@
 
 use shadelift_ir::interface::{Resource, ResourceKind, Role, Space, Stage};
 use shadelift_ir::options::Feature;
-use shadelift_ir::{Error, Interface, Op, ResourceId, Result, Shader, Type, Variable};
+use shadelift_ir::{
+    AtomicOp, Error, Instruction, Interface, Op, ResourceId, Result, Shader, Type, Value, Variable,
+};
 
 use crate::Context;
 
@@ -22,9 +24,10 @@ pub(super) enum Home {
     Values {
         words: u32,
     },
-    /// Rows of four words. There are this many, or else the host checks.
+    /// This many rows of four words are declared. If fewer may be bound, the host checks for that.
     Rows {
-        rows: Option<u32>,
+        rows: u32,
+        is_indexed: bool,
     },
     Storage {
         stride: Option<u32>,
@@ -47,6 +50,7 @@ pub(super) enum Home {
 
 pub(super) struct Homes {
     homes: Vec<Home>,
+    accesses: Vec<Accesses>,
     pub has_spilled: bool,
     /// The words of each workgroup's slice.
     pub scratch_words: u32,
@@ -59,14 +63,27 @@ struct Accesses {
     is_computed: bool,
     has_long_atomics: bool,
     may_be_unaligned: bool,
+    is_written: bool,
+    /// The start of the outermost loop in which it was last loaded.
+    loading_loop: Option<Value>,
+    /// A load may follow a write.
+    is_read_back: bool,
+    has_atomic_results: bool,
 }
 
 fn survey(shader: &Shader) -> Vec<Accesses> {
     let mut all = vec![Accesses::default(); shader.interface.resources.len()];
     for function in &shader.functions {
-        for instruction in
-            function.landmarks().filter(|it| matches!(it.op, Op::Load | Op::Store | Op::Atomic))
-        {
+        let (mut outermost, mut depth) = (None, 0);
+        for (value, instruction) in function.landmark_values() {
+            match instruction.op {
+                Op::Loop => (outermost, depth) = (outermost.or(Some(value)), depth + 1),
+                Op::EndLoop => (outermost, depth) = (outermost.filter(|_| depth > 1), depth - 1),
+                _ => {}
+            }
+            if !matches!(instruction.op, Op::Load | Op::Store | Op::Atomic) {
+                continue;
+            }
             let accesses = &mut all[usize::from(instruction.resource().0)];
             accesses.is_used = true;
             accesses.is_computed |= instruction.op == Op::Atomic
@@ -75,6 +92,20 @@ fn survey(shader: &Shader) -> Vec<Accesses> {
                 instruction.op == Op::Atomic && instruction.ty == Type::B64;
             accesses.may_be_unaligned |=
                 instruction.op != Op::Atomic && instruction.access().alignment == 1;
+            if instruction.op == Op::Load {
+                (accesses.loading_loop, accesses.is_read_back) = (outermost, accesses.is_written);
+            } else {
+                accesses.is_read_back |= outermost.is_some() && accesses.loading_loop == outermost;
+                accesses.is_written = true;
+            }
+        }
+        if function.census.has(Op::Atomic) {
+            let operands = function.instructions.iter().flat_map(|it| function.operands(it));
+            for used in
+                operands.filter_map(|&it| function.definition(it)).filter(|it| it.op == Op::Atomic)
+            {
+                all[usize::from(used.resource().0)].has_atomic_results = true;
+            }
         }
     }
     all
@@ -120,10 +151,16 @@ impl Homes {
             accesses.is_computed && (is_array || accesses.may_be_unaligned)
         };
         let has_proofs = homes.iter().zip(&accesses).any(needs_proof);
-        let mut chosen =
-            Self { homes, has_spilled: false, scratch_words: 0, variables: Default::default() };
+        let mut chosen = Self {
+            homes,
+            accesses: Vec::new(),
+            has_spilled: false,
+            scratch_words: 0,
+            variables: Default::default(),
+        };
         chosen.spill(interface, &accesses, room)?;
         chosen.homes.resize(interface.resources.len(), Home::Storage { stride: None });
+        chosen.accesses = accesses;
         if has_proofs {
             super::proofs::refine(shader);
         }
@@ -133,6 +170,22 @@ impl Homes {
     #[inline]
     pub fn of(&self, resource: ResourceId) -> Home {
         self.homes[usize::from(resource.0)]
+    }
+
+    /// Whether robustness leaves open what `access` gives out of range. A load may give what the invocation
+    /// has stored there, and an atomic anything.
+    pub fn defeats_robustness(&self, access: &Instruction) -> bool {
+        let Some(accesses) = self.accesses.get(usize::from(access.resource().0)) else {
+            return false;
+        };
+        match access.op {
+            Op::Load => accesses.is_read_back,
+            Op::Atomic => {
+                accesses.has_atomic_results
+                    || !super::atomics::is_everywhere(AtomicOp::from_detail(access.detail()))
+            }
+            _ => false,
+        }
     }
 
     /// Whether any array is kept in values.
@@ -204,7 +257,9 @@ fn home_of(
             let is_indexed = is_indexed && accesses.is_computed;
             uniform_home(interface, id, size, is_indexed, context)
         }
-        ResourceKind::PushConstants { size } => Home::Rows { rows: Some(size.div_ceil(16)) },
+        ResourceKind::PushConstants { size } => {
+            Home::Rows { rows: size.div_ceil(16), is_indexed: false }
+        }
         ResourceKind::StorageBuffer { stride } => Home::Storage { stride },
         ResourceKind::Memory { size, .. }
             if size > context.options.limits.declared_bytes.min(1 << 30) =>
@@ -265,12 +320,15 @@ fn uniform_home(
     if resource.role == Role::RuntimeData && push_end <= limits.push_constant_bytes {
         resource.kind = ResourceKind::PushConstants { size };
     } else if size > limits.uniform_buffer_bytes
-        || (is_indexed && !context.take(Feature::RobustBuffers))
+        || (is_indexed
+            && (context.host.has(Feature::CoarseUniformBounds)
+                || !context.take(Feature::RobustBuffers)))
     {
         resource.kind = ResourceKind::StorageBuffer { stride: Some(16).filter(|_| is_indexed) };
         return Home::Storage { stride: Some(16).filter(|_| is_indexed) };
     } else {
         resource.kind = ResourceKind::UniformBuffer { size, is_indexed };
     }
-    Home::Rows { rows: (!is_indexed).then_some(size.div_ceil(16)) }
+    let rows = if is_indexed { limits.indexed_uniform_bytes(size) } else { size }.div_ceil(16);
+    Home::Rows { rows, is_indexed }
 }

@@ -27,6 +27,7 @@ pub(super) struct Site {
     pub promised: u32,
     /// Whether the address is mapped, where that is not certain.
     pub is_mapped: Option<Value>,
+    pub defeats_robustness: bool,
 }
 
 /// One element of an array, ready for an element operation.
@@ -134,8 +135,8 @@ impl Memory<'_> {
             Home::Array { words, .. } | Home::Values { words } | Home::Spilled { words, .. } => {
                 Some(builder.u32(words / width))
             }
-            Home::Rows { rows } => rows.map(|rows| builder.u32(rows)),
-            _ if self.take(Feature::RobustBuffers) => None,
+            Home::Rows { rows, .. } => Some(builder.u32(rows)),
+            _ if !site.defeats_robustness && self.take(Feature::RobustBuffers) => None,
             _ => {
                 let bytes = builder.buffer_size(
                     site.resource,
@@ -171,13 +172,9 @@ impl Memory<'_> {
         }
         if let Some(is_mapped) = site.is_mapped {
             // No address is safe to read in place of a bad one.
-            let zero = builder.u32(0);
-            let results: Vec<Variable> = words.iter().map(|_| builder.variable(zero)).collect();
-            builder.when(is_mapped, |builder| {
+            return read_if(builder, is_mapped, words, |builder, words| {
                 self.read_words(builder, &Site { is_mapped: None, ..*site }, words);
-                results.iter().zip(&*words).for_each(|(&result, &word)| builder.set(result, word));
             });
-            return words.iter_mut().zip(results).for_each(|(word, it)| *word = builder.get(it));
         }
         let mut step = 0;
         while step < words.len() {
@@ -201,6 +198,13 @@ impl Memory<'_> {
         }
         let read = site.instruction(Op::ReadElement, Type::B32, &element, site.access(width));
         let is_certain = builder.truth_of(element.is_inside) == Some(true);
+        // A buffer need not hold even one wide element.
+        if !is_certain && width > 1 && matches!(site.home, Home::Storage { .. }) {
+            let inside = Element { is_inside: builder.bool(true), ..element };
+            return read_if(builder, element.is_inside, words, |builder, words| {
+                self.read_element(builder, site, inside, width, words);
+            });
+        }
         let position = if is_certain { element.position } else { element.safe_position(builder) };
         let tuple = builder.emit(read, &[site.index, position]);
         for (component, word) in (0..).zip(words).filter(|(_, word)| word.is_none()) {
@@ -355,6 +359,22 @@ impl Memory<'_> {
             }
         });
     }
+}
+
+/// Fills `words` by `read` if the condition holds, and else with zeros.
+fn read_if(
+    builder: &mut Builder,
+    condition: Value,
+    words: &mut [Value],
+    read: impl FnOnce(&mut Builder, &mut [Value]),
+) {
+    let zero = builder.u32(0);
+    let results: Vec<Variable> = words.iter().map(|_| builder.variable(zero)).collect();
+    builder.when(condition, |builder| {
+        read(builder, words);
+        results.iter().zip(&*words).for_each(|(&result, &word)| builder.set(result, word));
+    });
+    words.iter_mut().zip(results).for_each(|(word, it)| *word = builder.get(it));
 }
 
 /// The column of the site's first word, if only the row is computed.

@@ -120,9 +120,14 @@ impl Memory {
 
     /// The contents of a binding with the role [`Role::AddressTable`].
     pub(super) fn add_address_table(&mut self) -> Span {
-        let block = self.blocks.len();
-        let mut table = to_bytes(&[self.regions.len() as u32, 0, 0, 0]);
-        for Region { address, span } in &self.regions {
+        // A miss gives the nearest range's place, which lavapipe reads though no lane does.
+        let empty = self
+            .regions
+            .is_empty()
+            .then(|| Region { address: 0, span: Span { range: 0..0, ..self.add(vec![0; 64]) } });
+        let (block, regions) = (self.blocks.len(), self.regions.iter().chain(&empty));
+        let mut table = to_bytes(&[regions.clone().count() as u32, 0, 0, 0]);
+        for Region { address, span } in regions {
             table
                 .extend([*address, span.range.len() as u64].into_iter().flat_map(u64::to_le_bytes));
             if self.pool.is_none() {

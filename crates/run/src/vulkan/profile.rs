@@ -46,6 +46,7 @@ struct Properties {
     version_1_3: vk::PhysicalDeviceVulkan13Properties<'static>,
     mesh: vk::PhysicalDeviceMeshShaderPropertiesEXT<'static>,
     feedback: vk::PhysicalDeviceTransformFeedbackPropertiesEXT<'static>,
+    robustness: vk::PhysicalDeviceRobustness2PropertiesEXT<'static>,
     conservative: vk::PhysicalDeviceConservativeRasterizationPropertiesEXT<'static>,
 }
 
@@ -67,6 +68,9 @@ impl Properties {
         }
         if extensions.contains(&ext::conservative_rasterization::NAME) {
             chain = chain.push_next(&mut properties.conservative);
+        }
+        if extensions.contains(&ext::robustness2::NAME) {
+            chain = chain.push_next(&mut properties.robustness);
         }
         if extensions.contains(&ext::mesh_shader::NAME) {
             chain = chain.push_next(&mut properties.mesh);
@@ -105,6 +109,8 @@ impl Profile {
         let is_wide =
             core.limits.min_texel_gather_offset <= -32 && core.limits.max_texel_gather_offset >= 31;
         host.features.set(Feature::WideGatherOffsets, is_wide && host.has(Feature::GatherOffsets));
+        let granularity = properties.robustness.robust_uniform_buffer_access_size_alignment;
+        host.features.set(Feature::CoarseUniformBounds, granularity > 16);
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         let is_lavapipe = name.starts_with("llvmpipe");
         host.features.set(Feature::FragileLoopExits, has_fragile_loop_exits(&name));

@@ -80,7 +80,16 @@ impl Body<'_, '_> {
         if self.is_address_space(resource) {
             self.module().capabilities.need(Capability::PhysicalStorageBufferAddresses);
             let pointer = self.module().pointer(StorageClass::PhysicalStorageBuffer, ty);
-            return self.module().result(Core::ConvertUToPtr, pointer, &[element]);
+            if instruction.op == Op::AtomicElement || !self.emitter.is_coherent(resource) {
+                return self.module().result(Core::ConvertUToPtr, pointer, &[element]);
+            }
+            let block = self.emitter.coherent_block(ty);
+            let to_block = self.module().pointer(StorageClass::PhysicalStorageBuffer, block);
+            let path = [
+                self.module().result(Core::ConvertUToPtr, to_block, &[element]),
+                self.module().u32(0),
+            ];
+            return self.module().result(Core::AccessChain, pointer, &path);
         }
         let variable = self.emitter.resource_variable(resource, view);
         let path: &[Id] =

@@ -22,6 +22,11 @@ impl Body<'_, '_> {
             op if op.is_cross_lane() => return self.subgroup(instruction, operands),
             Op::Barrier => self.barrier(BarrierScope(instruction.immediate)),
             Op::Demote => self.demote(),
+            Op::IsHelper if !self.emitter.host.has(Feature::Demote) => {
+                let variable = self.emitter.helper_variable();
+                let is_helper = self.module().scalar(Core::Load, Kind::Bool, &[variable]);
+                self.define(is_helper);
+            }
             Op::IsHelper => {
                 self.module().capabilities.need(Capability::DemoteToHelperInvocation);
                 let is_helper = self.module().scalar(Core::IsHelperInvocationEXT, Kind::Bool, &[]);

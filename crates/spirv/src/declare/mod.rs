@@ -20,6 +20,9 @@ pub(crate) struct Globals {
     float_rows: Vec<bool>,
     varyings: Vec<Option<VaryingVariable>>,
     overrides: Vec<Option<Id>>,
+    is_helper: Option<Id>,
+    /// Whether anything orders buffers and textures, once that is asked.
+    orders_resources: Option<bool>,
     /// What the entry point lists.
     listed: Vec<Id>,
 }
@@ -33,6 +36,7 @@ impl Globals {
         self.overrides.clear();
         self.overrides.resize(interface.overrides.len(), None);
         self.listed.clear();
+        (self.is_helper, self.orders_resources) = (None, None);
     }
 }
 
@@ -55,6 +59,20 @@ impl Emitter<'_> {
         self.module.sizes.note_instruction(5 + self.globals.listed.len());
         self.name(id, name);
         id
+    }
+
+    /// The built-in value that says whether the invocation started as a helper.
+    pub(crate) fn helper_variable(&mut self) -> Id {
+        self.globals.is_helper.unwrap_or_else(|| {
+            let ty = self.module.numeric(Kind::Bool, 1);
+            let id = self.variable(StorageClass::Input, ty, None, "is_helper");
+            self.module.decorate(
+                id,
+                Decoration::BuiltIn,
+                &[spirv::BuiltIn::HelperInvocation as u32],
+            );
+            *self.globals.is_helper.insert(id)
+        })
     }
 
     pub(crate) fn name(&mut self, id: Id, name: &str) {

@@ -120,7 +120,7 @@ impl Emitter<'_> {
         let (class, ty) = match resource.kind {
             ResourceKind::UniformBuffer { size, is_indexed } => {
                 let size =
-                    if is_indexed { self.host.limits.uniform_buffer_bytes.max(size) } else { size };
+                    if is_indexed { self.host.limits.indexed_uniform_bytes(size) } else { size };
                 (StorageClass::Uniform, self.block(element, elements(size), stride, 0))
             }
             ResourceKind::PushConstants { size } => {
@@ -224,23 +224,45 @@ impl Emitter<'_> {
         if !uses.is_written {
             self.module.decorate(variable, Decoration::NonWritable, &[]);
         }
-        // In the GLSL memory model, a barrier orders only what is coherent.
-        if resource.coherent
-            || uses.is_volatile
-            || (uses.is_written && uses.is_read && self.orders_resources())
-        {
+        if self.is_coherent(id) {
             self.module.decorate(variable, Decoration::Coherent, &[]);
         }
     }
 
-    fn orders_resources(&self) -> bool {
+    /// In the GLSL memory model, a barrier orders only what is coherent.
+    pub(crate) fn is_coherent(&mut self, id: ResourceId) -> bool {
+        let uses = self.usage.resource(id);
+        self.shader.interface[id].coherent
+            || uses.is_volatile
+            || (uses.is_written && self.orders_resources())
+    }
+
+    /// A block of one `element`. An address has no variable, so only a member can make it coherent.
+    pub(crate) fn coherent_block(&mut self, element: Id) -> Id {
+        const TAG: u32 = u32::MAX;
+        let (block, is_new) = self.module.tagged_type(Op::TypeStruct, &[element], TAG);
+        if is_new {
+            self.module.decorate(block, Decoration::Block, &[]);
+            self.module
+                .decorations
+                .push(Op::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
+            self.module
+                .decorations
+                .push(Op::MemberDecorate, &[block, 0, Decoration::Coherent as u32]);
+        }
+        block
+    }
+
+    fn orders_resources(&mut self) -> bool {
         let entry = self.shader.entry();
         let barriers =
             entry.landmarks().filter(|instruction| instruction.op == shadelift_ir::Op::Barrier);
-        entry.census.has(shadelift_ir::Op::BeginInterlock)
-            || barriers
-                .map(|barrier| BarrierScope(barrier.immediate))
-                .any(|scope| scope.contains(BarrierScope::RESOURCES))
+        *self.globals.orders_resources.get_or_insert_with(|| {
+            entry.census.has(shadelift_ir::Op::BeginInterlock)
+                || barriers
+                    .map(|barrier| BarrierScope(barrier.immediate))
+                    .any(|scope| scope.contains(BarrierScope::RESOURCES))
+        })
     }
 
     fn image_type(&mut self, id: ResourceId, texture: &Texture) -> Id {

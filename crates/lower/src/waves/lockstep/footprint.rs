@@ -328,7 +328,7 @@ impl<'a> Footprints<'a> {
             }
             _ => return None,
         };
-        let fits = |span: u32| span % lanes == 0 || lanes % span == 0;
+        let fits = |span: u32| span.is_multiple_of(lanes) || lanes.is_multiple_of(span);
         let is_last = self.size.is_some_and(|size| size[axis + 1..].iter().all(|&it| it == 1));
         let is_regular =
             self.is_one_wave() || (fits(divisor) && (is_last || fits(divisor * length)));
