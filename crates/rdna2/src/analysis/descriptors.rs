@@ -5,7 +5,7 @@
 //! load from a table, at an offset that only the running shader knows.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shadelift_ir::{Op, Result, Value};
+use shadelift_ir::{Op, Result, Type, Value};
 
 use super::Fact;
 use super::flow::Explorer;
@@ -17,8 +17,8 @@ const MOST_CHOICES: usize = 32;
 /// Bounds on the search for one descriptor, and on the expressions in each of its steps.
 const MOST_STEPS: usize = 512;
 const MOST_PARTS: usize = 256;
-/// No descriptor is smaller.
-const SMALLEST_STRIDE: u64 = 16;
+/// Scalar loads ignore the bits of an address below this.
+const SMALLEST_STRIDE: u64 = 4;
 const LARGEST_STRIDE: u64 = 1 << 20;
 
 /// The words of a descriptor. A sampler has the first four, and zeros.
@@ -43,6 +43,8 @@ pub(crate) struct DescriptorTable {
     pub(crate) stride: u32,
     /// How many entries the offset can reach.
     pub(crate) reach: u64,
+    /// The index has a sign, so entries may lie in front of `start`.
+    pub(crate) is_signed: bool,
 }
 
 impl Explorer<'_> {
@@ -135,16 +137,7 @@ impl Search {
             [(words, load, address)] if choices.is_empty() => {
                 let end =
                     explorer.wave.findings.buffer_ends.get(&load).copied().unwrap_or_default();
-                let (start, stride, reach) = explorer.wave.graph.table_at(address)?;
-                Some(Indirect::Table(DescriptorTable {
-                    words,
-                    load,
-                    address,
-                    start,
-                    end,
-                    stride,
-                    reach,
-                }))
+                explorer.wave.graph.table_at(words, [load, address, end]).map(Indirect::Table)
             }
             _ => None,
         }
@@ -218,10 +211,14 @@ impl Graph<'_> {
         roots.map(|root| *replacements.get(&root).unwrap_or(&root))
     }
 
-    /// Takes an address apart into a traced start and unknown terms: the start, the stride and the reach.
-    fn table_at(&mut self, address: Value) -> Option<(Value, u32, u64)> {
-        let (mut pending, mut zeros, mut pointers) =
-            (vec![address], FxHashMap::default(), Vec::new());
+    /// Takes the address of a load apart, into a traced start and unknown terms that are multiples of a stride.
+    fn table_at(
+        &mut self,
+        words: Words,
+        [load, address, end]: [Value; 3],
+    ) -> Option<DescriptorTable> {
+        let (mut pending, mut zeros) = (vec![address], FxHashMap::default());
+        let (mut pointers, mut offsets) = (Vec::new(), Vec::new());
         let (mut stride, mut farthest) = (0, 0_u64);
         for _ in 0..MOST_PARTS {
             let Some(term) = pending.pop() else { break };
@@ -240,15 +237,15 @@ impl Graph<'_> {
                 }
                 (Op::Pack | Op::ZeroExtend | Op::Truncate, _) | (Op::And, Some(0xffff_fffc)) => {
                     pointers.extend((made.op == Op::Pack && constant != Some(0)).then_some(first));
+                    let is_offset =
+                        made.op == Op::ZeroExtend || (made.op, constant) == (Op::Pack, Some(0));
+                    offsets.extend((is_offset && made.ty == Type::B64).then_some(first));
                     pending.push(first);
                     continue;
                 }
                 (Op::Mul, Some(factor)) => (first, factor),
                 (Op::Shl, Some(shift)) => (first, 1 << (shift % u64::from(made.ty.bits()))),
-                _ => (
-                    term,
-                    SMALLEST_STRIDE.max(1 << builder.possible_ones(term).trailing_zeros().min(20)),
-                ),
+                _ => (term, 1 << builder.possible_ones(term).trailing_zeros().min(20)),
             };
             zeros.insert(index, builder.constant(builder.type_of(index), 0));
             farthest = farthest.saturating_add(builder.upper_bound(term));
@@ -260,14 +257,46 @@ impl Graph<'_> {
             let [low] = self.substitute([low], &parts, zeros.clone());
             low.instruction()?;
         }
-        let [start] = self.substitute([address], &parts, zeros);
-        let is_sound = stride.is_multiple_of(4) && (4..=LARGEST_STRIDE).contains(&stride);
-        (is_sound && start.instruction().is_some() && self.is_traced(start))
-            .then(|| (start, stride as u32, farthest / stride + 1))
+        if !stride.is_multiple_of(SMALLEST_STRIDE) {
+            stride = SMALLEST_STRIDE;
+        }
+        if !(SMALLEST_STRIDE..=LARGEST_STRIDE).contains(&stride) {
+            return None;
+        }
+        let mut firsts = zeros.clone();
+        for offset in offsets {
+            let [rest] = self.substitute([offset], &parts, zeros.clone());
+            // An offset of 32 bits that may wrap, as `32 * index - 32` does, starts at its remainder.
+            if farthest.saturating_add(self.builder.upper_bound(rest)) > u32::MAX.into() {
+                let remainder = self.builder.binary_with(Op::SRem, rest, stride);
+                let positive = self.builder.binary_with(Op::Add, remainder, stride);
+                firsts.insert(offset, self.builder.binary_with(Op::URem, positive, stride));
+                farthest = farthest.max(u32::MAX.into());
+            }
+        }
+        let [start] = self.substitute([address], &parts, firsts);
+        let function = self.builder.function();
+        let spreads_sign = |&part: &Value| {
+            function
+                .operands_of(part, Op::SShr)
+                .is_some_and(|it| function.constant(it[1]) == Some(31))
+        };
+        let is_signed = end.is_none() && parts.iter().any(spreads_sign);
+        let (stride, reach) = (stride as u32, farthest / stride + 1);
+        (start.instruction().is_some() && self.is_traced(start)).then_some(DescriptorTable {
+            words,
+            load,
+            address,
+            start,
+            end,
+            stride,
+            reach,
+            is_signed,
+        })
     }
 }
 
-fn greatest_common_divisor(mut first: u64, mut second: u64) -> u64 {
+pub(crate) fn greatest_common_divisor(mut first: u64, mut second: u64) -> u64 {
     while second != 0 {
         (first, second) = (second, first % second);
     }

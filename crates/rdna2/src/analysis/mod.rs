@@ -26,7 +26,7 @@ use crate::state::{Mode, State};
 use crate::{Options, Program};
 use code::Origin;
 pub(crate) use code::{Code, Line};
-pub(crate) use descriptors::{Indirect, Words};
+pub(crate) use descriptors::{DescriptorTable, Indirect, Words, greatest_common_divisor};
 pub(crate) use fetches::{Fetch, FetchSize};
 use flow::Explorer;
 use graph::Graph;
@@ -175,7 +175,9 @@ impl Analysis {
         }
         findings.constants.iter().for_each(|&word| code.add_to_hash(word));
         let mut sources =
-            Sources::collect(&code, &blocks, &findings, options, |tuple| graph.is_traced(tuple));
+            Sources::collect(&code, &blocks, &findings, (options, common.strict), |tuple| {
+                graph.is_traced(tuple)
+            });
         sources.compile(graph.builder.function(), options);
         Ok(Self {
             name: program.name().unwrap_or_default().to_owned(),

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadelift_ir::{Function, Value};
 
-use super::plan::Plan;
+use super::tables::Table;
 use crate::Options;
 use crate::analysis::{Fact, Findings, Indirect, Words};
 use crate::decode::{Fields, Image, Instruction};
@@ -14,11 +14,7 @@ use crate::opcodes::{Meaning, Texel, Update};
 
 /// Indices in [`SHAPES`](crate::decode::SHAPES).
 pub(crate) const CUBE: u8 = 3;
-const ARRAY_OF_2D: u8 = 5;
-
-/// The entries that are read of a table whose length nothing bounds, and of any table.
-const USUAL_ENTRIES: u32 = 256;
-const MOST_ENTRIES: u32 = 1 << 16;
+pub(crate) const ARRAY_OF_2D: u8 = 5;
 
 /// Where descriptors come from. The numbers are slots of the program's plan.
 #[derive(Debug)]
@@ -26,21 +22,6 @@ pub(crate) enum Source {
     /// One, or several between which the program's branches choose.
     Listed(Vec<[u32; 8]>),
     Table(Table),
-}
-
-#[derive(Debug)]
-pub(crate) struct Table {
-    /// The load whose address picks the entry.
-    pub(crate) load: Value,
-    pub(crate) start: u32,
-    pub(super) end: Option<u32>,
-    pub(crate) stride: u32,
-    pub(crate) most_entries: u32,
-    /// The program may reach further than that.
-    pub(crate) is_cut_short: bool,
-    /// Gives an entry's words, in these slots of its own, from its address.
-    pub(super) plan: Plan,
-    pub(super) words: [u32; 8],
 }
 
 /// What tells one image binding from another.
@@ -61,6 +42,7 @@ pub(crate) struct ImageUse {
     pub(crate) is_storage: bool,
     pub(crate) is_depth: bool,
     pub(crate) is_read: bool,
+    pub(crate) is_sampled: bool,
     /// An atomic or a `_pck` access needs the bits of its texels.
     pub(crate) needs_bits: bool,
     pub(crate) has_wide_atomics: bool,
@@ -72,6 +54,9 @@ pub(crate) struct ImageUse {
 pub(crate) struct SamplerUse {
     pub(crate) source: usize,
     pub(crate) compares: bool,
+    /// What the options of the analysis say.
+    pub(super) is_compared_in_shader: bool,
+    pub(super) is_strict: bool,
 }
 
 #[derive(Debug, Default)]
@@ -109,7 +94,7 @@ impl Images {
     pub(super) fn collect<'a>(
         facts: impl Iterator<Item = (&'a Instruction, Fact)>,
         findings: &Findings,
-        options: &Options,
+        (options, is_strict): (&Options, bool),
         mut is_traced: impl FnMut(Value) -> bool,
     ) -> Self {
         let (mut images, mut source_numbers) = (Self::default(), FxHashMap::default());
@@ -171,7 +156,12 @@ impl Images {
             });
             images.images[image].record(texel, extras, fields);
             let sampler = sampler.map(|source| {
-                let sampler = SamplerUse { source, compares };
+                let sampler = SamplerUse {
+                    source,
+                    compares,
+                    is_compared_in_shader: options.compare_in_shader,
+                    is_strict,
+                };
                 number_of(&mut sampler_numbers, sampler, &mut images.samplers, || sampler)
             });
             images.numbers.insert(site, (image, sampler));
@@ -207,21 +197,8 @@ impl Images {
                     Source::Listed(take(8 * choices.len()).as_chunks().0.to_vec())
                 }
                 Indirect::Table(table) => {
-                    let (bounds, (plan, words)) =
-                        (take(2), Plan::new(graph, &table.words, table.address));
                     self.table_loads.insert(table.load);
-                    let usual = if table.end.is_some() { MOST_ENTRIES } else { USUAL_ENTRIES };
-                    let limit = options.table_entries.unwrap_or(usual).clamp(1, MOST_ENTRIES);
-                    Source::Table(Table {
-                        load: table.load,
-                        start: bounds[0],
-                        end: table.end.present().map(|_| bounds[1]),
-                        stride: table.stride,
-                        most_entries: table.reach.min(limit.into()) as u32,
-                        is_cut_short: table.reach > limit.into(),
-                        plan,
-                        words: std::array::from_fn(|index| words[index]),
-                    })
+                    Source::Table(Table::new(graph, &table, take(2), options.table_entries))
                 }
             });
         }
@@ -231,6 +208,7 @@ impl Images {
 impl ImageUse {
     fn record(&mut self, texel: Texel, extras: u16, fields: &Image) {
         self.is_read |= !matches!(texel, Texel::Store | Texel::Size);
+        self.is_sampled |= fields.sampler.is_some();
         self.needs_bits |= extras & UNCONVERTED != 0 || matches!(texel, Texel::Atomic(_));
         self.has_wide_atomics |= matches!(texel, Texel::Atomic(update) if is_wide(fields, update));
         self.counts_levels |= match texel {

@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use shadelift_ir::options::Version;
 use shadelift_ir::{Error, Result};
 
+use super::aliases::Alias;
 use super::attributes::word_count;
-use super::image_key::{ImageTraits, Layout, SamplerTraits};
+use super::image_key::{ImageTraits, Layout, Variant};
 use super::plan::{Slots, input};
+use super::sampler_key::SamplerTraits;
 use super::{BufferRange, BufferSource};
 use crate::state::State;
 use crate::{Analysis, BindBuffers};
@@ -54,6 +56,12 @@ pub struct Key {
     pub(super) state: State,
     pub(crate) buffers: Vec<Binding>,
     pub(crate) images: Vec<Layout<ImageTraits>>,
+    /// By the number of their image, in order: the variants whose shape is not their instruction's.
+    #[serde(default)]
+    pub(super) reshaped: Vec<(u32, Variant)>,
+    /// In the order of their images.
+    #[serde(default)]
+    pub(super) aliases: Vec<Alias>,
     pub(crate) samplers: Vec<Layout<SamplerTraits>>,
     /// For each fetch, the words of its vertex attribute, or zero if the shader loads it.
     pub(crate) attributes: Vec<u8>,
@@ -68,7 +76,14 @@ impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.code_hash, &self.buffers, &self.images, &self.samplers, &self.refused_reads)
             .hash(hasher);
-        (&self.attributes, &self.baked_user_data, &self.baked_offsets).hash(hasher);
+        (
+            &self.reshaped,
+            &self.aliases,
+            &self.attributes,
+            &self.baked_user_data,
+            &self.baked_offsets,
+        )
+            .hash(hasher);
     }
 }
 

@@ -1,11 +1,15 @@
 //! Where a program's resources come from, and the second step: finding them for one dispatch.
 
+pub(crate) mod aliases;
 mod attributes;
+mod descriptors;
 pub(crate) mod image;
 pub(crate) mod image_key;
 mod key;
 pub(crate) mod plan;
 mod resolve;
+pub(crate) mod sampler_key;
+pub(crate) mod tables;
 pub(crate) mod views;
 
 use rustc_hash::FxHashMap;
@@ -115,7 +119,7 @@ impl Sources {
         code: &Code,
         blocks: &[Block],
         findings: &Findings,
-        options: &Options,
+        (options, is_strict): (&Options, bool),
         mut is_traced: impl FnMut(Value) -> bool,
     ) -> Self {
         let mut facts: Vec<_> = blocks.iter().flat_map(|block| &block.facts).collect();
@@ -124,7 +128,7 @@ impl Sources {
         sources.images = image::Images::collect(
             facts.iter().map(|(line, fact)| (&code.lines[*line].instruction, *fact)),
             findings,
-            options,
+            (options, is_strict),
             &mut is_traced,
         );
         for &(line, fact) in facts {

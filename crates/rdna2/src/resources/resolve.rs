@@ -6,8 +6,9 @@ use shadelift_ir::interface::RuntimeValue;
 use shadelift_ir::{Error, Result};
 
 use super::attributes::{Attribute, word_count};
-use super::image_key::{Descriptors, Dispatch};
+use super::descriptors::Descriptors;
 use super::plan::Slots;
+use super::tables::Dispatch;
 use super::{Binding, BufferSource, GuestMemory, ImageView, Key, SamplerView, descriptor};
 use crate::state::MAX_USER_SGPRS;
 use crate::{Analysis, BindBuffers};
@@ -225,7 +226,7 @@ impl Analysis {
                 reads.filter(|(_, slot)| slots.get(**slot).is_none()).map(|(number, _)| number),
             );
         }
-        descriptors.resolve(self, &Dispatch { user_sgprs, code_address, memory }, slots, key);
+        descriptors.resolve(self, &Dispatch { user_sgprs, code_address, memory }, slots, key)?;
         self.bake(user_sgprs, slots, key);
         *writes_anywhere = self.sources.writes_anywhere;
         key.buffers.clear();

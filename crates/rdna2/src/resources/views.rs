@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use shadelift_ir::interface::{AddressMode, BorderColor, Comparison, Filter, Format, SamplerState};
+use shadelift_ir::interface::{
+    AddressMode, BorderColor, Comparison, Filter, Format, Layout, SamplerState,
+};
 
 use crate::decode::Word;
 
@@ -35,7 +37,24 @@ pub(super) fn get(words: &[u32], (word, first, count): (usize, u32, u32)) -> u32
 }
 
 /// A descriptor's type is this plus its index in [`SHAPES`](crate::decode::SHAPES). A lower one is null.
-pub(super) const FIRST_IMAGE_TYPE: u32 = 8;
+pub(crate) const FIRST_IMAGE_TYPE: u32 = 8;
+
+/// The host's format with the same bits.
+pub(crate) fn host_format(layout: Layout) -> Option<Format> {
+    Format::ALL.iter().copied().find(|format| format.layout() == layout)
+}
+
+/// The index in [`SHAPES`](crate::decode::SHAPES) of an image's type. `None` if the words are null, or no
+/// image's at all: games leave ones or stale data in a descriptor that they do not use.
+#[inline]
+pub(super) fn shape_of(words: &[u32; 8]) -> Option<u8> {
+    const MIDDLE_BITS: u32 = 0o2222;
+    let shape = get(words, image_field::TYPE).checked_sub(FIRST_IMAGE_TYPE)?;
+    let is_format = matches!(get(words, image_field::FORMAT), 1..=77 | 128..=182 | 256..=300);
+    // Selects 2 and 3 are reserved.
+    let has_selects = words[3] & !(words[3] >> 1) & MIDDLE_BITS == 0;
+    (is_format && has_selects).then_some(shape as u8)
+}
 
 /// The view that one element of an image binding needs. It has no swizzle, and reflection gives its shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,6 +84,7 @@ pub struct ImageView {
 impl ImageView {
     pub(super) fn new(descriptor: [u32; 8]) -> Self {
         const VOLUME: u32 = 10;
+        const LAYERED: [u32; 4] = [11, 12, 13, 15];
         const FIRST_MULTISAMPLED: u32 = 14;
         let [low, second, third, fourth, fifth, ..] = descriptor.map(Word);
         let (kind, guest_format) =
@@ -77,14 +97,19 @@ impl ImageView {
             descriptor,
             address: u64::from(low.0) << 8 | u64::from(second.field(0, 8)) << 40,
             guest_format,
-            format: Format::ALL.iter().copied().find(|format| Some(format.layout()) == layout),
+            format: layout.and_then(host_format),
             size: [
                 (second.field(30, 2) | third.field(0, 12) << 2) + 1,
                 third.field(14, 14) + 1,
                 if kind == VOLUME { last_layer + 1 } else { 1 },
             ],
             levels: if is_multisampled { 0..1 } else { range(fourth.field(12, 4), last_level) },
-            layers: if kind == VOLUME { 0..1 } else { range(fifth.field(16, 13), last_layer) },
+            layers: match kind {
+                VOLUME => 0..1,
+                _ => {
+                    range(fifth.field(16, 13), if LAYERED.contains(&kind) { last_layer } else { 0 })
+                }
+            },
             samples: if is_multisampled { 1 << last_level } else { 1 },
             is_written: false,
         }

@@ -154,14 +154,11 @@ fn cubes_arrays_volumes_and_depth() {
     let folder = tempfile::tempdir().unwrap();
     let layers = json!({ "format": "r32float", "size": [2, 2], "layers": 6, "f32": counting(24) });
     let run = |text: &str, addresses: &[&str], texture: &Value, expected: u32| {
-        let mut job = job(
-            &folder,
-            text,
-            addresses,
-            image(R32_FLOAT, IDENTITY),
-            texture.clone(),
-            json!({ "f32": [expected, 0, 0, 0] }),
-        );
+        let mut descriptor = image(R32_FLOAT, IDENTITY);
+        let kind = ["2D", "3D", "CUBE", "", "2D_ARRAY"].map(|name| format!("dim:{name}"));
+        descriptor[3] += (kind.iter().position(|it| text.ends_with(it)).unwrap() as u32) << 28;
+        let expected = json!({ "f32": [expected, 0, 0, 0] });
+        let mut job = job(&folder, text, addresses, descriptor, texture.clone(), expected);
         if text.contains("_c_") {
             job["samplers"]["sampler0"]["compare"] = json!("less");
         }
@@ -526,9 +523,8 @@ fn layers_of_an_image_with_64_bit_atomics() {
 fn what_hosts_cannot_do_has_a_note() {
     let position = "exp pos0 v5, v5, v5, v5 done";
     type Registers<'a> = &'a [(u32, u32)];
-    let cases: [(&str, Registers, Option<&str>); 6] = [
+    let cases: [(&str, Registers, Option<&str>); 5] = [
         ("image_load v[4:5], v[0:1], s[4:11] dmask:1 dim:2D tfe", &[], None),
-        ("image_sample_lz_o v4, v[0:3], s[4:11], s[12:15] dmask:1 dim:CUBE", &[], Some("cube")),
         ("image_load v4, v[0:1], s[4:11] dmask:1 dim:2D", &[], None),
         (position, &[(0x205, 1 << 3)], Some("edge flags")),
         (position, &[(0x207, 1 << 17 | 1 << 21)], Some("edge flags")),

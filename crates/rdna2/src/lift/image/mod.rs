@@ -1,13 +1,15 @@
-//! Image instructions. The binding has the instruction's shape, and the shader applies the
-//! descriptor's channel selects, so the host's view needs none.
+//! Image instructions. The binding has the descriptor's shape, and the shader applies its channel
+//! selects, so the host's view needs none.
 
 mod binding;
 mod cubes;
+mod fetch;
 mod filter;
 mod float;
 mod operands;
 mod ray;
 mod sampling;
+mod shapes;
 mod texels;
 
 pub(super) use cubes::Cubes;
@@ -61,28 +63,19 @@ impl Wave<'_, '_> {
         let count = u32::from(fields.data_count) - u32::from(fields.status);
         let mut words =
             [0, 1, 2, 3].map(|index| if index < count { self.builder.u32(0) } else { Value::NONE });
-        if let Some((_, first)) = bindings.first() {
-            let (zeros, active) = (words, self.active());
-            let request = Request {
-                texel,
-                extras,
-                fields,
-                atomic: self.texel_atomic(texel, instruction.opcode.result, fields),
-                lookup: self.lookup(fields, texel, extras, first),
-                data: if writes { self.vector_words(fields.data, count) } else { NO_DATA },
-                active: self.builder.and(active, first.exists),
-            };
-            for (is_it, bound) in &bindings {
-                words = choose(
-                    self.builder,
-                    *is_it,
-                    |builder| request.perform(builder, bound),
-                    |_| words,
-                );
-            }
-            for (word, zero) in words.iter_mut().zip(zeros).filter(|(word, _)| word.is_some()) {
-                *word = self.builder.select(first.exists, *word, zero.present().unwrap_or(*word));
-            }
+        let (zeros, active, mut exists) = (words, self.active(), self.builder.bool(true));
+        let atomic = self.texel_atomic(texel, instruction.opcode.result, fields);
+        let data = if writes { self.vector_words(fields.data, count) } else { NO_DATA };
+        for (is_it, bound) in &bindings {
+            let lookup = self.lookup(fields, texel, extras, bound);
+            let active = self.builder.and(active, bound.exists);
+            let request = Request { texel, extras, fields, atomic, lookup, data, active };
+            words =
+                choose(self.builder, *is_it, |builder| request.perform(builder, bound), |_| words);
+            exists = bound.exists;
+        }
+        for (word, zero) in words.iter_mut().zip(zeros).filter(|(word, _)| word.is_some()) {
+            *word = self.builder.select(exists, *word, zero.present().unwrap_or(*word));
         }
         let count = match texel {
             Texel::Store => return Ok(()),
@@ -119,7 +112,9 @@ impl Request<'_> {
                     |_| NO_DATA,
                 );
             }
-            Texel::Size => (bound.size(builder, self.lookup.operands.level), Scalar::Uint),
+            Texel::Size => {
+                (bound.query(builder, self.fields.shape, self.lookup.operands.level), Scalar::Uint)
+            }
             Texel::Level => (sampling::levels(builder, bound, &self.lookup), Scalar::Float),
             Texel::Sample => (sampling::sample(builder, bound, self.lookup), bound.scalar),
             Texel::Gather | Texel::GatherRow => (self.gather(builder, bound), bound.scalar),

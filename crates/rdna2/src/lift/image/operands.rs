@@ -1,14 +1,16 @@
 //! From an image instruction's address registers to the IR's operands.
 
-use shadelift_ir::interface::{Dimension, NoteKind, Stage};
-use shadelift_ir::{Builder, Op, TextureOperands, Type as Width, Value};
+use shadelift_ir::interface::{Dimension, Stage};
+use shadelift_ir::{Builder, Error, Op, TextureOperands, Type as Width, Value};
 
 use super::binding::Bound;
 use super::cubes::direction_and_layer;
+use super::shapes::texture_of;
 use crate::decode::{Image, MAX_IMAGE_ADDRESSES, SHAPES};
 use crate::lift::Wave;
 use crate::opcodes::Texel;
 use crate::opcodes::image_operands::*;
+use crate::resources::image::CUBE;
 use crate::semantics::{field, half};
 
 /// Where an instruction reads or writes.
@@ -19,6 +21,8 @@ pub(super) struct Lookup {
     pub(super) face: Option<[Value; 3]>,
     /// The instruction itself says that its coordinates count texels.
     is_unnormalized: bool,
+    /// Once they are normalized: whether they did count texels, and what they were.
+    pub(super) in_texels: Option<(Value, [Value; 3])>,
 }
 
 impl Wave<'_, '_> {
@@ -41,10 +45,10 @@ impl Wave<'_, '_> {
         let has = |extra: u16| extras & extra != 0;
         let mut reader = self
             .addresses(fields, fields.sampler.is_some() && !has(LEVEL | LEVEL_ZERO | GRADIENTS));
-        let (shape, texture) = (&SHAPES[usize::from(fields.shape)], bound.texture);
+        let (shape, texture) = (&SHAPES[usize::from(fields.shape)], texture_of(fields.shape));
         let mut operands = TextureOperands::default();
         let [offsets, ..] = reader.take(has(OFFSET).into(), false);
-        let axes = if has(OFFSET) { texture.dimension.sizes() } else { 0 };
+        let axes = if has(OFFSET) { 3 } else { 0 };
         for (axis, offset) in (0..).zip(&mut operands.offsets).take(axes) {
             *offset = field(reader.builder, offsets, 8 * axis, 6, true);
         }
@@ -62,11 +66,18 @@ impl Wave<'_, '_> {
         let mut next = |is_there: bool| is_there.then(|| rest.next()).flatten().unwrap_or_default();
         operands.coordinates =
             [0, 1, 2].map(|axis| next(count > 0 && axis < texture.dimension.coordinates()));
-        operands.layer = next(count > 0 && texture.arrayed && texture.dimension != Dimension::Cube);
+        operands.layer = next(count > 0 && texture.arrayed);
         operands.sample = next(count > 0 && texture.multisampled);
         (operands.level, operands.minimum_level) = (next(has(LEVEL)), next(has(LEVEL_CLAMP)));
         if has(LEVEL_ZERO) {
             operands.level = self.builder.u32(0);
+        }
+        if count > 0 {
+            bound.address(self.builder, &mut operands);
+        }
+        let texture = bound.texture;
+        if bound.shape == CUBE && bound.sampler.is_some() && bound.is_fetched {
+            flatten(self.builder, texture.arrayed, &mut operands);
         }
         let face = (texture.dimension == Dimension::Cube).then(|| {
             // Gradients are on the face, and fit only the direction that is made from it.
@@ -82,15 +93,23 @@ impl Wave<'_, '_> {
             face
         });
         if fields.sampler.is_some() && operands.has_implicit_level() {
-            self.find_level(&mut operands);
+            self.find_level(&mut operands, bound.is_fetched);
         }
-        Lookup { operands, face, is_unnormalized: fields.unnormalized }
+        Lookup { operands, face, is_unnormalized: fields.unnormalized, in_texels: None }
     }
 
     /// Hosts take derivatives only for pixels. In a compute program each four lanes are a quad, and the
     /// other stages have none.
-    fn find_level(&mut self, operands: &mut TextureOperands) {
+    fn find_level(&mut self, operands: &mut TextureOperands, is_fetched: bool) {
         match self.program.analysis.state.stage {
+            Stage::Pixel if is_fetched => {
+                [operands.gradient_x, operands.gradient_y] =
+                    [Op::DerivativeXCoarse, Op::DerivativeYCoarse].map(|op| {
+                        operands
+                            .coordinates
+                            .map(|it| it.present().map_or(it, |it| self.builder.unary(op, it)))
+                    });
+            }
             Stage::Pixel => {}
             Stage::Compute => {
                 let lane = self.lane();
@@ -122,6 +141,7 @@ impl Lookup {
         if self.face.is_some() || builder.as_constant(counts_texels) == Some(0) {
             return self;
         }
+        self.in_texels = Some((counts_texels, self.operands.coordinates));
         let (sizes, operands) = (bound.size(builder, zero), &mut self.operands);
         for vector in
             [&mut operands.coordinates, &mut operands.gradient_x, &mut operands.gradient_y]
@@ -183,25 +203,40 @@ impl Addresses<'_> {
     }
 }
 
-/// A cube's coordinates are from 1 to 2 on a face, with eight face numbers to a layer. Hosts want a direction.
+/// A cube's coordinates are from 1 to 2 on a face, with eight face numbers to a layer. This gives them from
+/// 0 to 1, with the face, and then the layer.
+fn on_cube(builder: &mut Builder, [across, down, face]: [Value; 3]) -> ([Value; 3], Value) {
+    let face = builder.unary(Op::FRoundEven, face);
+    let (face, one) = (builder.convert(Op::FToUnsigned, Width::B32, face), builder.f32(1.0));
+    let [across, down] = [across, down].map(|coordinate| builder.binary(Op::FSub, coordinate, one));
+    ([across, down, builder.bits(face, 0, 3)], builder.binary_with(Op::UShr, face, 3))
+}
+
+/// For a cube that is bound as its layers.
+fn flatten(builder: &mut Builder, is_arrayed: bool, operands: &mut TextureOperands) {
+    let ([across, down, face], cube) = on_cube(builder, operands.coordinates);
+    let first = builder.binary_with(Op::Mul, cube, 6);
+    let layer = builder.add(first, face);
+    operands.coordinates = [across, down, Value::NONE];
+    if is_arrayed {
+        operands.layer = builder.convert(Op::UnsignedToF, Width::B32, layer);
+    }
+}
+
+/// Hosts want a direction.
 fn unproject(
     builder: &mut Builder,
     is_arrayed: bool,
     operands: &mut TextureOperands,
 ) -> [Value; 3] {
-    let [across, down, face] = operands.coordinates;
-    let face = builder.unary(Op::FRoundEven, face);
-    let face = builder.convert(Op::FToUnsigned, Width::B32, face);
+    let (([across, down, face], layer), zero) =
+        (on_cube(builder, operands.coordinates), builder.f32(0.0));
     if is_arrayed {
-        let layer = builder.binary_with(Op::UShr, face, 3);
         operands.layer = builder.convert(Op::UnsignedToF, Width::B32, layer);
     }
-    let face = builder.bits(face, 0, 3);
-    let [one, zero] = [1.0, 0.0].map(|number| builder.f32(number));
-    let [across, down] = [across, down].map(|coordinate| builder.binary(Op::FSub, coordinate, one));
     operands.coordinates = direction(builder, [across, down, face]);
-    if std::mem::take(&mut operands.offsets)[0].is_some() {
-        builder.note(NoteKind::Approximation, "texel offsets on a cube are left out");
+    if std::mem::take(&mut operands.offsets).iter().any(|&it| it.is_some() && it != zero) {
+        builder.fail(Error::unsupported("no host takes texel offsets on a cube"));
     }
     for gradient in [&mut operands.gradient_x, &mut operands.gradient_y]
         .into_iter()

@@ -1,6 +1,6 @@
 //! Samples, gathers and levels of detail: by the host where it can, and else by [`filter`].
 
-use shadelift_ir::interface::{Dimension, NoteKind, Scalar};
+use shadelift_ir::interface::{Dimension, NoteKind};
 use shadelift_ir::{Builder, Op, TextureOperands, Value};
 
 use super::binding::Bound;
@@ -17,16 +17,21 @@ const ROW: [[i8; 2]; 4] = [[-1, 0], [0, 0], [1, 0], [2, 0]];
 pub(super) fn sample(builder: &mut Builder, bound: &Bound, lookup: Lookup) -> Data {
     let (lookup, compares) =
         (lookup.normalized(builder, bound), lookup.operands.reference.is_some());
-    let channels =
-        match bound.sampler.and_then(|it| it.filter).filter(|_| bound.scalar == Scalar::Float) {
-            Some(settings) => filter::sample(builder, bound, &lookup, settings),
-            None => {
-                let operands = lookup.with_bias_in_gradients(builder);
-                let texel = bound.emit(builder, Op::Sample, operands);
-                [0, 1, 2, 3]
-                    .map(|channel| builder.extract(texel, if compares { 0 } else { channel }))
-            }
-        };
+    let is_filtered = match bound.sampler {
+        Some(sampler) if !bound.is_fetched => sampler.is_filtered,
+        _ => builder.bool(true),
+    };
+    let by_host = |builder: &mut Builder| {
+        let operands = lookup.with_bias_in_gradients(builder);
+        let texel = bound.emit(builder, Op::Sample, operands);
+        [0, 1, 2, 3].map(|channel| builder.extract(texel, if compares { 0 } else { channel }))
+    };
+    let by_shader = |builder: &mut Builder| filter::sample(builder, bound, &lookup);
+    let channels = match builder.truth_of(is_filtered) {
+        Some(true) => by_shader(builder),
+        Some(false) => by_host(builder),
+        None => choose(builder, is_filtered, by_shader, by_host),
+    };
     if compares { [channels[0]; 4] } else { bound.select(builder, channels) }
 }
 
@@ -36,6 +41,10 @@ pub(super) fn levels(builder: &mut Builder, bound: &Bound, lookup: &Lookup) -> D
     let TextureOperands { coordinates, gradient_x, gradient_y, level, .. } = lookup.operands;
     if level.is_some() {
         return [level, level, zero, zero];
+    }
+    if bound.is_fetched {
+        let [clamped, unclamped] = filter::levels_from_gradients(builder, bound, lookup);
+        return [clamped, unclamped, zero, zero];
     }
     let operands = TextureOperands { coordinates, gradient_x, gradient_y, ..Default::default() };
     let levels = bound.emit(builder, Op::QueryLod, operands);
@@ -72,12 +81,13 @@ impl Request<'_> {
         let is_flat = matches!(bound.texture.dimension, Dimension::Two | Dimension::Cube);
         let is_first_level = bound.levels == 1 || lookup.operands.level == builder.u32(0);
         if self.texel == Texel::GatherRow {
-            let message = "a row of texels is taken to start one before the footprint, which AMD does not document";
+            let message =
+                "a row of texels is taken to lie where that of the packed gather was measured to";
             builder.note(NoteKind::AssumedDefault, message);
-            return filter::gather(builder, bound, lookup, channel, ROW);
+            return filter::gather(builder, bound, lookup, channel, ROW, false);
         }
-        if !is_flat || !is_first_level {
-            return filter::gather(builder, bound, lookup, channel, SQUARE);
+        if !is_flat || !is_first_level || bound.is_fetched {
+            return filter::gather(builder, bound, lookup, channel, SQUARE, true);
         }
         let TextureOperands { coordinates, layer, offsets, .. } = lookup.operands;
         let reference = filter::host_reference(bound, lookup);

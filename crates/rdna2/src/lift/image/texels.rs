@@ -1,8 +1,8 @@
 //! Loads, stores, atomics and sizes.
 
-use shadelift_ir::interface::{NoteKind, Scalar};
+use shadelift_ir::interface::Scalar;
 use shadelift_ir::{
-    AtomicOp, Builder, Op, Place, TextureOperands, Type as Width, Value, mirror, texel,
+    AtomicOp, Builder, Error, Op, Place, TextureOperands, Type as Width, Value, mirror, texel,
 };
 
 use super::Request;
@@ -89,24 +89,34 @@ impl Bound {
         })
     }
 
-    fn load(&self, builder: &mut Builder, operands: TextureOperands) -> Data {
-        let mut channels = self.fetch(builder, operands);
-        if let Holding::Bits(layout) | Holding::Mirror(layout) = self.holding {
-            channels = texel::decode(builder, layout, channels);
+    /// The channels of a texel, before the selects.
+    pub(super) fn stored(&self, builder: &mut Builder, operands: TextureOperands) -> Data {
+        let channels = self.fetch(builder, operands);
+        match self.holding {
+            Holding::Bits(layout) | Holding::Mirror(layout) => {
+                texel::decode(builder, layout, channels)
+            }
+            Holding::Channels => channels,
         }
+    }
+
+    fn load(&self, builder: &mut Builder, operands: TextureOperands) -> Data {
+        let channels = self.stored(builder, operands);
         self.select(builder, channels)
     }
 
     /// The first channel of four samples. Unlike on RDNA 3, the mask chooses among the samples.
     fn load_samples(&self, builder: &mut Builder, operands: TextureOperands) -> Data {
-        let message =
-            "the samples are taken to start at a multiple of four, which AMD does not document";
-        builder.note(NoteKind::AssumedDefault, message);
+        if operands.sample.present().is_some_and(|first| builder.possible_ones(first) & 3 != 0) {
+            builder.fail(Error::unsupported(
+                "the first sample may not be a multiple of four, and AMD does not document what is loaded then",
+            ));
+        }
         [0, 1, 2, 3].map(|index| {
-            let sample = operands.sample.present().map_or(Value::NONE, |sample| {
-                let first = builder.binary_with(Op::And, sample, !3);
-                builder.binary_with(Op::Or, first, index)
-            });
+            let sample = operands
+                .sample
+                .present()
+                .map_or(Value::NONE, |it| builder.binary_with(Op::Or, it, index));
             self.load(builder, TextureOperands { sample, ..operands })[0]
         })
     }
