@@ -228,6 +228,9 @@ fn describe_resources(job: &Job, memory: &Memory, stage: Stage, options: &mut Op
                 return;
             };
             if image.format.is_depth() || !has_descriptors {
+                if item.image.is_some_and(|image| image.levels == 1) {
+                    resource.level.get_or_insert(0);
+                }
                 resource.depth.get_or_insert(image.format.is_depth());
             }
             resource.multisampled.get_or_insert(image.samples > 1);
