@@ -48,7 +48,10 @@ function language(): { has(name: string): boolean } | undefined {
 }
 
 /** A device's feature is of no use to the output without its extension of the language. */
-const EXTENSIONS: Record<string, string> = { subgroups: 'subgroup_id', 'texture-formats-tier1': 'texture_formats_tier1' };
+const EXTENSIONS: Record<string, string> = {
+  subgroups: 'subgroup_id',
+  'texture-formats-tier1': 'texture_formats_tier1',
+};
 
 const ONLY_IN_CORE: Feature[] = ['sample_shading', 'cube_arrays'];
 

@@ -96,7 +96,22 @@ fn stages_that_are_apart_run_together() {
 #[ignore = "needs a Vulkan driver with tessellation and the validation layer"]
 fn patch_constants_reach_a_domain_shader_with_a_shorter_signature() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/apart/apart.json");
-    on_vulkan(&Job::read(path.as_ref()).unwrap());
+    let mut job = Job::read(path.as_ref()).unwrap();
+    on_vulkan(&job);
+    // With no ready module among them, the stages are linked.
+    job.draw.as_mut().unwrap().vertex =
+        Some(DrawShader::new(include_bytes!("apart/apart.vs.dxbc").to_vec()));
+    on_vulkan(&job);
+    // A domain shader may take the position for a plain value, and a patch constant in pieces.
+    let domain = include_str!("apart/apart.ds.asm")
+        .replacen("SV_Position 0 xyzw 0 POS", "PLACE 0 xyzw 0 NONE", 1)
+        .replace(
+            "TINT 0 xyzw 4 NONE float xyzw",
+            "A 0 x 4 NONE uint x\n// B 0 yzw 4 NONE float yzw",
+        );
+    job.draw.as_mut().unwrap().domain =
+        Some(DrawShader::new(shadelift_dxbc::assemble(&domain).unwrap()));
+    on_vulkan(&job);
 }
 
 #[test]
@@ -206,5 +221,33 @@ fn gather_offsets_keep_to_the_range_of_the_host() {
         host.features.set(Feature::WideGatherOffsets, is_wide);
         let features = translate(listing, &host, "{}").unwrap().reflection.features;
         assert_eq!(features.contains(Feature::GatherOffsets), is_wide);
+    }
+}
+
+#[test]
+fn a_sample_gets_gradients_only_where_its_quad_may_have_parted() {
+    let sample = "sample r1.xyzw, v1.xyxx, t0.xyzw, s0\nadd o0.xyzw, r0.xyzw, r1.xyzw";
+    for (flow, has_gradients) in [
+        ("if_nz v1.x\nSAMPLE\nendif", true),
+        ("retc_nz v1.x\nSAMPLE", true),
+        ("if_nz cb0[0].x\nSAMPLE\nendif", false),
+        ("if_nz v2.x\nSAMPLE\nendif", false),
+        ("SAMPLE\nretc_nz v1.x\nmov o0.x, v1.y", false),
+        ("if_nz v1.x\nmov r0.x, v1.y\nendif\nif_nz cb0[0].x\nSAMPLE\nendif", false),
+    ] {
+        let listing = format!(
+            "ps_5_0
+            dcl_constantbuffer cb0[1], immediateIndexed
+            dcl_resource_texture2d (float,float,float,float) t0
+            dcl_sampler s0, mode_default
+            dcl_input_ps linear v1.xy
+            dcl_input_ps constant v2.x
+            dcl_output o0.xyzw
+            dcl_temps 2
+            {}",
+            flow.replace("SAMPLE", sample)
+        );
+        let code = translate(&listing, &Host::chrome(), "{}").unwrap().code;
+        assert_eq!(code.as_wgsl().unwrap().contains("textureSampleGrad"), has_gradients, "{flow}");
     }
 }

@@ -1,8 +1,8 @@
 //! Out-of-range texels and missing levels, where the host leaves them undefined.
 
-use shadelift_ir::interface::{Dimension, Format, RegisterClass, Scalar};
+use shadelift_ir::interface::{Dimension, Format, Number, RegisterClass, Scalar};
 use shadelift_ir::options::Feature;
-use shadelift_ir::{AtomicOp, Builder, Flags, Host, Op, Shader, Value};
+use shadelift_ir::{AtomicOp, Builder, Flags, Host, Op, Shader, Type, Value};
 
 use super::{Access, Textures, components, facts};
 use crate::memory::atomics;
@@ -88,6 +88,9 @@ fn check_bounds(builder: &mut Builder, access: &mut Access) -> Value {
 impl Textures<'_> {
     pub(super) fn texel(&mut self, builder: &mut Builder, mut access: Access) -> Value {
         let Access { instruction, texture, .. } = access;
+        if instruction.op == Op::TexelStore {
+            round_halves(builder, &mut access);
+        }
         if instruction.flags.contains(Flags::IN_BOUNDS)
             || matches!(texture.dimension, Dimension::Attachment(_))
         {
@@ -149,6 +152,21 @@ impl Textures<'_> {
                 step.emit(builder)
             },
         )
+    }
+}
+
+/// Hosts may round either way to a texel of 16-bit floats, so they are given nothing to round.
+fn round_halves(builder: &mut Builder, access: &mut Access) {
+    let Some(layout) = access.texture.format.map(Format::layout) else { return };
+    if (layout.bits[0], layout.number) != (16, Number::Float) {
+        return;
+    }
+    for channel in access.operands.data[..layout.channels()].iter_mut().filter(|it| it.is_some()) {
+        let widened = builder.function().operands_of(*channel, Op::FConvert);
+        if widened.is_none_or(|[source, ..]| builder.type_of(source) != Type::B16) {
+            let half = builder.convert(Op::FToHalfTowardZero, Type::B16, *channel);
+            *channel = builder.convert(Op::FConvert, Type::B32, half);
+        }
     }
 }
 

@@ -112,20 +112,41 @@ fn in_a_quad(interface: &Interface, instruction: &Instruction) -> Spread {
     }
 }
 
+/// Whether each `loop`, by its index, may run twice. Many are only blocks to break out of.
+fn repeating_loops(function: &Function) -> Vec<bool> {
+    let mut repeats = vec![false; function.instructions.len()];
+    for pair in function.instructions.windows(2) {
+        let is_left = matches!(pair[0].op, Op::Break | Op::Return);
+        if pair[1].op == Op::Continue || (pair[1].op == Op::EndLoop && !is_left) {
+            repeats[pair[1].partner()] = true;
+        }
+    }
+    repeats
+}
+
 /// For each instruction that a part of the quad may reach: the last `if` or `loop` in scope that all do.
 fn anchors(interface: &Interface, function: &Function) -> Vec<Option<usize>> {
-    let (uniformity, mut anchor) =
-        (Uniformity::by_rule(function, |_, it| in_a_quad(interface, it)), None::<usize>);
+    let uniformity = Uniformity::by_rule(function, |_, it| in_a_quad(interface, it));
+    let (repeats, mut anchor) = (repeating_loops(function), None::<usize>);
+    // Where the pixels that have jumped away from the others join them again.
+    let mut reunion = 0;
     let anchor_of = |(index, instruction): (usize, &Instruction)| {
-        anchor = match (instruction.op, anchor) {
-            _ if uniformity.is_together(index) => None,
-            // Some pixels have returned from inside the arm or the loop that ends here.
-            (Op::EndIf | Op::EndLoop, Some(inner)) => Some(inner.min(instruction.partner())),
-            (Op::Else, Some(inner)) => {
-                Some(inner.min(function.instructions[instruction.partner()].partner()))
+        let partner = instruction.partner();
+        match (instruction.op, anchor) {
+            (op @ (Op::If | Op::Loop), None) => {
+                let parts = uniformity.diverges(index) && (op == Op::If || repeats[index]);
+                anchor = parts.then_some(index);
             }
-            _ => anchor.or(Some(index)),
-        };
+            (Op::Break | Op::Continue, Some(_)) => reunion = reunion.max(function.end_of(partner)),
+            (Op::Return, Some(_)) => reunion = usize::MAX,
+            (Op::Else, Some(inner)) => {
+                anchor = Some(inner.min(function.instructions[partner].partner()));
+            }
+            (Op::EndIf | Op::EndLoop, Some(inner)) if inner >= partner => {
+                anchor = (reunion > index).then_some(partner);
+            }
+            _ => {}
+        }
         anchor
     };
     function.instructions.iter().enumerate().map(anchor_of).collect()

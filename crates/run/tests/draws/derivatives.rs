@@ -12,10 +12,12 @@ draws! {
 }
 
 /// Ways to run `BODY` only where `r0.x` is set.
-const FLOWS: [&str; 6] = [
+const FLOWS: [&str; 8] = [
     "if_nz r0.x\nBODY\nendif",
     "if_z r0.x\nmov o0.w, l(0)\nelse\nif_nz r0.y\nBODY\nendif\nendif",
     "retc_z r0.x\nBODY",
+    "resinfo_uint r1.y, l(0), t0.xxxx\nif_nz r1.y\nretc_z r0.x\nendif\nBODY",
+    "loop\nloop\nretc_z r0.x\nbreak\nendloop\nbreak\nendloop\nBODY",
     "loop\nbreakc_z r0.x\nBODY\nmov r0.x, l(0)\nendloop",
     "switch r0.x\ncase l(1)\nBODY\nbreak\ndefault\nbreak\nendswitch",
     "callc_nz r0.x, l0\nret\nlabel l0\nBODY\nret",

@@ -64,6 +64,12 @@ fn halves_round_toward_zero_and_do_not_overflow(on: On) {
     let buffers = json!({"cb0": {"u32": values}, "u1": {"format": "rgba16float", "zeros": 8}});
     let pictures = scene.with(json!({"buffers": buffers})).run(on);
     assert_eq!(pictures.outcome.words("u1"), [0xfbff_7bff, 0x7c00_3c00]);
+
+    let declarations = declarations.replace("typed_buffer", "typed_texture2d");
+    let scene = Scene::new(&[&pixel(&declarations, "store_uav_typed u1.xyzw, l(0), cb0[0].xyzw")]);
+    let texture = json!({"format": "rgba16float", "size": [1, 1]});
+    let fields = json!({"buffers": {"cb0": {"u32": values}}, "textures": {"u1": texture}});
+    assert_eq!(scene.with(fields).run(on).outcome.words("u1"), [0xfbff_7bff, 0x7c00_3c00]);
 }
 
 /// Copies the second element of `t0` to the second of `u1`, and its count to `u2`.
