@@ -60,6 +60,12 @@ impl FunctionKind {
     }
 }
 
+/// Names are copied into reflection, and many things may share one.
+pub(crate) fn short(name: &str) -> &str {
+    const LONGEST_NAME: usize = 1024;
+    if name.len() > LONGEST_NAME { &name[..name.floor_char_boundary(LONGEST_NAME)] } else { name }
+}
+
 /// A metadata tuple, or the part of one after a key.
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
@@ -78,7 +84,7 @@ impl<'a> Node<'a> {
 
     pub fn string(self, position: usize) -> Option<&'a str> {
         let Metadata::String(string) = self.member(position)? else { return None };
-        Some(self.module.string(string))
+        Some(short(self.module.string(string)))
     }
 
     pub fn value(self, position: usize) -> Option<ValueId> {

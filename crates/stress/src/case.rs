@@ -36,6 +36,7 @@ impl Settings {
 
     /// Most choices leave the options as they are.
     pub fn adjust(self, options: &mut Options) {
+        options.allow_unknown_names = true;
         match self.field(3, 5) {
             1 => options.strict = true,
             2 => options.debug = true,

@@ -8,6 +8,7 @@ pub mod case;
 pub mod corpus;
 pub mod determinism;
 pub mod generate;
+pub mod hostile;
 pub mod mutate;
 pub mod shapes;
 

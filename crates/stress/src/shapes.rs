@@ -50,6 +50,9 @@ impl Shape {
     pub fn build(self, format: &str, size: usize) -> (Vec<u8>, Options) {
         let (steps, mut options) = (self.steps(size), Options::default());
         options.workgroup_size = Some([64, 1, 1]);
+        // The longest are far past the defaults.
+        options.limits.instructions *= 4;
+        options.limits.ir_instructions *= 24;
         let bytes = match format {
             "dxbc" => dxbc(&steps),
             "air" => air(&steps),

@@ -58,7 +58,9 @@ impl Text {
 
     #[inline]
     pub fn indent(&mut self, depth: usize) -> &mut Self {
-        (0..depth).for_each(|_| self.text.push_str("  "));
+        // Deeper than this, spaces would be most of the text.
+        const DEEPEST: usize = 24;
+        (0..depth.min(DEEPEST)).for_each(|_| self.text.push_str("  "));
         self
     }
 

@@ -30,6 +30,8 @@ use values::{Carrier, Leaf, Scalar, Slot};
 
 /// Each attempt follows pointers once more around the loops. Real code settles within three.
 const MAX_ATTEMPTS: usize = 24;
+/// A scalar is cheaper than an instruction, and all attempts share the budget.
+const WORK_PER_INSTRUCTION: usize = 3;
 
 struct Lifter<'a> {
     builder: &'a mut Builder,
@@ -97,7 +99,7 @@ pub(crate) fn lift(
         type_leaves: vec![None; module.types.len()],
         needs_addresses: None,
         settled_slots: Vec::new(),
-        budget: options.limits.ir_instructions as usize,
+        budget: (options.limits.ir_instructions as usize).saturating_mul(WORK_PER_INSTRUCTION),
         call: 0,
         instructions: 0,
         slots: Vec::new(),
@@ -160,10 +162,10 @@ impl Lifter<'_> {
     /// Counts work against the limit, so that no input can make lifting run on.
     #[inline]
     fn spend(&mut self, work: usize) -> Result<()> {
-        self.budget = self.budget.saturating_sub(work);
+        self.budget = self.budget.saturating_sub(work + std::mem::take(&mut self.roots.work));
         if self.budget == 0 {
             return Err(Error::limit(format!(
-                "the shader grows past {} scalars",
+                "the shader has more scalars than the {} of `limits.ir_instructions` allow",
                 self.options.limits.ir_instructions
             )));
         }

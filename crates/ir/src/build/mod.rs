@@ -57,6 +57,7 @@ pub struct Builder {
     control: control::State,
     variables: variables::State,
     routines: routine::Directory,
+    lookups: resources::Lookups,
     sweep: sweep::Buffers,
     spare: Vec<Function>,
     /// The first error met in a method that has no way to return one.
@@ -73,7 +74,7 @@ impl Builder {
     /// Whether its buffers are far larger than a usual shader needs.
     pub fn has_grown_large(&self) -> bool {
         const INSTRUCTIONS: usize = 1 << 16;
-        self.links.capacity() > INSTRUCTIONS
+        self.links.capacity().max(self.variables.capacity()) > INSTRUCTIONS
     }
 
     /// Starts the entry point of a new shader. Whatever was being built is dropped.
@@ -81,6 +82,7 @@ impl Builder {
         self.interface = interface;
         self.error = None;
         self.routines.restart(&[]);
+        self.lookups.clear();
         self.begin_function();
     }
 
@@ -286,7 +288,9 @@ impl Builder {
     #[cold]
     fn fail_for_size(&mut self) {
         let limit = self.instruction_limit;
-        self.fail(Error::limit(format!("the shader grows past {limit} IR instructions")));
+        self.fail(Error::limit(format!(
+            "the shader grows past the {limit} of `limits.ir_instructions`"
+        )));
     }
 
     /// Whether `value` may be used here.

@@ -1,5 +1,7 @@
 //! Shorthands for whatever reaches outside the function: memory, textures, inputs, outputs and the wave.
 
+use rustc_hash::FxHashSet;
+
 use super::Builder;
 use crate::interface::{BuiltIn, Direction, Note, NoteKind, Resource, RuntimeValue, Varying};
 use crate::{
@@ -34,6 +36,33 @@ impl Place {
     }
 }
 
+/// Spares searches of the interface, which a shader can make as long as its code.
+#[derive(Default)]
+pub(super) struct Lookups {
+    found: Vec<ResourceId>,
+    /// Of the first `noted` notes. It catches up when there are many.
+    messages: FxHashSet<String>,
+    noted: usize,
+}
+
+impl Lookups {
+    pub(super) fn clear(&mut self) {
+        self.found.clear();
+        self.messages.clear();
+        self.noted = 0;
+    }
+
+    fn has_note(&mut self, notes: &[Note], message: &str) -> bool {
+        const FEW: usize = 16;
+        if notes.len() <= FEW {
+            return notes.iter().any(|note| note.message == message);
+        }
+        let first_new = std::mem::replace(&mut self.noted, notes.len());
+        self.messages.extend(notes.iter().skip(first_new).map(|note| note.message.clone()));
+        self.messages.contains(message)
+    }
+}
+
 impl Builder {
     pub fn add_resource(&mut self, resource: Resource) -> ResourceId {
         if self.interface.resources.len() >= usize::from(u16::MAX) {
@@ -56,9 +85,21 @@ impl Builder {
     /// Tells the user of an approximation, once for each message.
     pub fn note(&mut self, kind: NoteKind, message: impl AsRef<str>) {
         let message = message.as_ref();
-        if self.is_reachable() && !self.interface.notes.iter().any(|note| note.message == message) {
+        if self.is_reachable() && !self.lookups.has_note(&self.interface.notes, message) {
             self.interface.notes.push(Note::new(kind, message, Some(self.origin)));
         }
+    }
+
+    /// A resource that `is_it`, of which there is one at most. What was found before is found again at once,
+    /// however many others there are.
+    pub fn find_resource(&mut self, is_it: impl Fn(&Resource) -> bool) -> Option<ResourceId> {
+        let (resources, found) = (&self.interface.resources, &mut self.lookups.found);
+        let known = found.iter().find(|id| resources.get(usize::from(id.0)).is_some_and(&is_it));
+        known.copied().or_else(|| {
+            let id = ResourceId(resources.iter().position(&is_it)? as u16);
+            found.push(id);
+            Some(id)
+        })
     }
 
     /// A tuple of `count` (1 to 4) values that follow one another in memory.
@@ -178,7 +219,7 @@ impl Builder {
             words.len() - 1
         });
         let block = Resource::runtime_data(words.len() as u32 * 4);
-        let resource = match self.interface.find_role(&block.role) {
+        let resource = match self.find_resource(|resource| resource.role == block.role) {
             Some(resource) => resource,
             None => self.add_resource(block.clone()),
         };

@@ -56,6 +56,7 @@ impl Builder {
         self.interface = interface;
         self.error = None;
         self.routines.restart(functions);
+        self.lookups.clear();
     }
 
     /// Appends the routines that have been called but not built, and those that they call.

@@ -87,6 +87,8 @@ pub(super) struct State {
     headers: Vec<Header>,
     header_phis: Vec<HeaderPhi>,
     walk: u32,
+    /// The values that edges and joins have handled in this function.
+    merged: usize,
     pub(super) table: Table,
     operands: Vec<Value>,
 }
@@ -122,7 +124,12 @@ impl State {
         self.changes.clear();
         self.headers.clear();
         self.header_phis.clear();
-        self.walk = 0;
+        (self.walk, self.merged) = (0, 0);
+    }
+
+    /// Of its largest buffer, in values.
+    pub(super) fn capacity(&self) -> usize {
+        self.slots.capacity().max(self.changes.capacity()).max(self.table.values.capacity())
     }
 
     pub(super) fn log_length(&self) -> usize {
@@ -265,6 +272,9 @@ impl Builder {
             known.map_or((binding.loop_depth, binding.value), |it| (it.depth + 1, it.phi));
         for depth in first_missing..self.variables.headers.len() as u32 {
             value = self.add_header_phi(variable, depth, value);
+            if self.error.is_some() {
+                break;
+            }
         }
         value
     }
@@ -296,6 +306,9 @@ impl Builder {
     }
 
     fn record_logged(&mut self, level: usize, log_length: usize) {
+        if !self.may_merge_more(self.variables.log.len() - log_length) {
+            return;
+        }
         self.variables.walk += 1;
         for position in log_length..self.variables.log.len() {
             let variable = self.variables.log[position].0;
@@ -306,18 +319,26 @@ impl Builder {
                 self.variables.changes.push((variable, value));
             }
         }
-        self.limit_merging(self.variables.changes.len());
     }
 
+    /// Counts work that makes no instruction. A join costs its edges times its variables, and each operand that
+    /// it gives a phi is a statement of WGSL.
     #[inline]
-    fn limit_merging(&mut self, values: usize) -> bool {
-        const VALUES_PER_INSTRUCTION: usize = 4;
-        let is_over =
-            self.instruction_limit != 0 && values / VALUES_PER_INSTRUCTION > self.instruction_limit;
-        if is_over {
-            self.fail(crate::Error::limit("too many values are live across too many branches"));
+    fn may_merge_more(&mut self, values: usize) -> bool {
+        const VALUES_PER_INSTRUCTION: usize = 8;
+        self.variables.merged += values;
+        let size = (self.variables.merged / VALUES_PER_INSTRUCTION).max(self.function.pool.len());
+        if size > self.instruction_limit && self.instruction_limit != 0 {
+            self.fail_for_merging();
         }
-        is_over
+        self.error.is_none()
+    }
+
+    #[cold]
+    fn fail_for_merging(&mut self) {
+        let message =
+            "too many values are live across too many branches for `limits.ir_instructions`";
+        self.fail(crate::Error::limit(message));
     }
 
     /// Lays `edges` side by side in the table. The log must be undone, so that a variable which an edge
@@ -333,7 +354,7 @@ impl Builder {
                 let slot = &self.variables.slots[variable.0 as usize];
                 let mut row = slot.row as usize;
                 if slot.walk != self.variables.walk {
-                    if self.limit_merging(self.variables.table.values.len()) {
+                    if !self.may_merge_more(edges.len()) {
                         return self.variables.table.clear();
                     }
                     row = self.add_row(variable, edges);
@@ -361,6 +382,9 @@ impl Builder {
         let mut operands = std::mem::take(&mut self.variables.operands);
         for (variable, values) in table.rows() {
             let phi = self.read(variable);
+            if self.error.is_some() {
+                break;
+            }
             operands.clear();
             operands.push(self.function.operands_at(phi.0 as usize)[0]);
             operands.extend(values.iter().map(|&value| self.resolve(value)));
@@ -394,7 +418,7 @@ impl Builder {
             changes.extend_from_within(carried.clone());
             changes.extend_from_within(exit.positions());
             *exit = Changes { start: start as u32, end: changes.len() as u32 };
-            if self.limit_merging(changes.len()) {
+            if !self.may_merge_more(changes.len() - start) {
                 break;
             }
         }

@@ -198,8 +198,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            instructions: 2_000_000,
-            ir_instructions: 24_000_000,
+            instructions: 500_000,
+            ir_instructions: 1_000_000,
             nesting: 1_000,
             declared_bytes: 1 << 24,
         }

@@ -251,7 +251,7 @@ pub(super) fn two_over_pi(builder: &mut Builder, angle: Value, segment: Value) -
     /// From this stored exponent the result is raised, so that it does not underflow.
     const RAISED: u64 = 1968;
     const RAISED_BY: u64 = 128;
-    let known = builder.interface.resource_ids().find(|&id| builder.interface[id].name == NAME);
+    let known = builder.find_resource(|resource| resource.name == NAME);
     let table = known.unwrap_or_else(|| {
         builder
             .add_resource(Resource::new(NAME, ResourceKind::Table { words: TWO_OVER_PI.to_vec() }))

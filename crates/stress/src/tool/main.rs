@@ -1,6 +1,8 @@
 //! The `shadelift-stress` program. `docs/limits.md` is its manual.
 
 mod growth;
+mod headroom;
+mod hostile;
 mod measure;
 mod mutations;
 mod replay;
@@ -22,6 +24,10 @@ enum Command {
     Mutate(mutations::Arguments),
     /// Measure how time and memory grow with a shader
     Growth(growth::Arguments),
+    /// Search small files for the most time and memory that they can take
+    Hostile(hostile::Arguments),
+    /// Find how much of each limit the shaders in some folders need
+    Headroom(headroom::Arguments),
     /// Compare the output of fresh and reused translators, on one thread and on eight
     Repeat {
         /// Folders of shaders
@@ -41,6 +47,8 @@ fn main() -> std::process::ExitCode {
     let outcome = match Command::parse() {
         Command::Mutate(arguments) => mutations::run(&arguments),
         Command::Growth(arguments) => growth::run(&arguments),
+        Command::Hostile(arguments) => hostile::run(&arguments),
+        Command::Headroom(arguments) => headroom::run(&arguments),
         Command::Repeat { folders } => repeat(&folders),
         Command::Seed(arguments) => seeds::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),

@@ -2,8 +2,8 @@
 
 use shadelift::options::Limits;
 use shadelift::{ErrorKind, Host, Result, Translation};
-use shadelift_stress::on_small_stack;
 use shadelift_stress::shapes::{FORMATS, Shape};
+use shadelift_stress::{hostile, on_small_stack};
 
 fn translate(
     (format, shape, size): (&str, Shape, usize),
@@ -45,4 +45,39 @@ fn each_limit_can_be_moved() {
             assert_eq!(refusals, [Some(ErrorKind::Limit), None], "{format} {shape:?}");
         }
     }
+}
+
+#[test]
+fn what_spirv_cannot_hold_is_refused() {
+    for (shape, size, cause) in [
+        (Shape::Exits, 33_000, "words in one instruction"),
+        (Shape::Nesting, 1030, "levels of control flow"),
+    ] {
+        let error =
+            translate(("dxbc", shape, size), &Host::vulkan(), |it| it.nesting = 2000).unwrap_err();
+        assert!(error.kind() == ErrorKind::Limit && error.message().contains(cause), "{error}");
+    }
+}
+
+/// `stress hostile` takes each to the default limits.
+#[test]
+fn hostile_shapes_are_sound_and_meet_low_limits() {
+    let mut translated = 0;
+    let shapes = hostile::Shape::all();
+    for shape in &shapes {
+        let outcome = |size: usize, host: &Host| {
+            let (bytes, mut options) = shape.build(size);
+            (options.limits.instructions, options.limits.ir_instructions) = (20_000, 20_000);
+            shadelift::translate(&bytes, host, &options).err().map(|error| error.kind())
+        };
+        let kinds = [Host::vulkan(), Host::chrome()].map(|host| outcome(2, &host));
+        let is_sound =
+            |kind| matches!(kind, None | Some(ErrorKind::Limit | ErrorKind::Unsupported));
+        assert!(kinds.into_iter().all(is_sound), "{}: {kinds:?}", shape.name);
+        translated += usize::from(kinds[0].is_none());
+        if shape.name.contains("called") {
+            assert!(outcome(shape.most, &Host::vulkan()).is_some(), "{}", shape.name);
+        }
+    }
+    assert!(translated * 10 > shapes.len() * 8, "only {translated} are translated when small");
 }

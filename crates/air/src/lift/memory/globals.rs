@@ -6,6 +6,7 @@ use shadelift_ir::interface::{Resource, ResourceKind, Space};
 use shadelift_ir::{Error, Result};
 
 use super::{Access, Root, RootId, RootKey, RootKind, space};
+use crate::entry::short;
 use crate::lift::Lifter;
 use crate::lift::stage::static_sampler;
 use crate::lift::values::Scalar;
@@ -102,7 +103,7 @@ impl<'a> Lifter<'a> {
         let global = &self.module.globals[index as usize];
         let label = self.module.string(global.name);
         let named = |prefix: &str, kind| Resource {
-            label: Some(label.to_owned()),
+            label: Some(short(label).to_owned()),
             ..Resource::new(format!("{prefix}{index}"), kind)
         };
         let root = if global.space == space::THREADGROUP {
@@ -141,7 +142,7 @@ impl<'a> Lifter<'a> {
             )));
         };
         let mut bytes = vec![0; self.declared_size(types.layout(global.ty).size)? as usize];
-        self.spend(bytes.len() / 64)?;
+        self.spend(bytes.len() / 16)?;
         let mut pending = vec![(initializer, 0u64)];
         while let Some((value, offset)) = pending.pop() {
             let value = module.value(value);

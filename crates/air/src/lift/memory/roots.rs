@@ -149,6 +149,8 @@ pub(in crate::lift) struct Roots<'a> {
     junctions: FxHashMap<Junction, Contents>,
     /// An assumption of this attempt has proved wrong.
     pub is_stale: bool,
+    /// What joining sets has cost since it was last paid for.
+    pub work: usize,
 }
 
 impl<'a> std::ops::Index<RootId> for Roots<'a> {
@@ -169,8 +171,17 @@ impl<'a> Roots<'a> {
     pub fn new() -> Self {
         let (roots, singletons, ids, members, larger_sets, junctions) = Default::default();
         let sets = vec![List::default()];
-        let mut all =
-            Self { roots, singletons, ids, sets, members, larger_sets, junctions, is_stale: false };
+        let mut all = Self {
+            roots,
+            singletons,
+            ids,
+            sets,
+            members,
+            larger_sets,
+            junctions,
+            is_stale: false,
+            work: 0,
+        };
         let addresses =
             Resource::new("addresses", ResourceKind::AddressSpace { is_physical: false });
         all.push(Root::unbound(RootKind::Opaque("nothing")));
@@ -259,6 +270,7 @@ impl<'a> Roots<'a> {
 
     fn merge_sets(&mut self, first: RootSet, second: RootSet) -> Result<RootSet> {
         let mut members = [self.members(first), self.members(second)].concat();
+        self.work += members.len() / 4;
         members.sort_unstable();
         members.dedup();
         if members.len() > MAX_ROOTS_OF_POINTER {

@@ -14,14 +14,19 @@ use conditions::Conditions;
 
 /// For each question. It bounds both time and recursion.
 const MOST_STEPS: u32 = 192;
+/// Those after so many keep their guards.
+const MOST_ACCESSES: usize = 1 << 14;
 
 /// Of the entry point's accesses whose offsets are computed.
 pub(super) fn refine(shader: &mut Shader) {
     let (function, mut conditions) = (&mut shader.functions[0], Conditions::default());
+    let mut accesses = 0;
     for index in 0..function.instructions.len() {
         if matches!(function.instructions[index].op, Op::Load | Op::Store | Op::Atomic)
             && function.operands_at(index)[1].instruction().is_some()
+            && accesses < MOST_ACCESSES
         {
+            accesses += 1;
             function.instructions[index] =
                 refined(&shader.interface, function, &mut conditions, index);
         }

@@ -10,6 +10,8 @@ const DEEPEST: u32 = 128;
 /// All operations together may take so many steps for each instruction, and so many in any case.
 const STEPS_PER_INSTRUCTION: usize = 16;
 const FREE_STEPS: usize = 1 << 18;
+/// Each step may make a node.
+const ALL_STEPS: usize = 1 << 21;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Condition(u32);
@@ -84,7 +86,7 @@ impl Conditions {
             aside: 0,
             first_of_aside: 0,
             asides: 0,
-            steps_left: FREE_STEPS + instructions * STEPS_PER_INSTRUCTION,
+            steps_left: (FREE_STEPS + instructions * STEPS_PER_INSTRUCTION).min(ALL_STEPS),
             own_steps_left: 0,
         }
     }

@@ -22,6 +22,8 @@ pub(super) struct Uniformity<'a, 'b> {
     varies: Vec<bool>,
     pending: Vec<(Value, Condition)>,
     steps: usize,
+    /// The values that the current question has asked about, the settled ones too.
+    asked: usize,
 }
 
 impl<'a, 'b> Uniformity<'a, 'b> {
@@ -39,30 +41,35 @@ impl<'a, 'b> Uniformity<'a, 'b> {
                 _ => operands.iter().any(|it| differs(it) && function.type_of(*it) != Type::B1),
             };
         }
-        Self { function, trace, walker, varies, pending: Vec::new(), steps: 0 }
+        Self { function, trace, walker, varies, pending: Vec::new(), steps: 0, asked: 0 }
     }
 
     /// Moves the vote at `index` down, if it is taken for uniform and is not.
     pub fn check(&mut self, index: usize) -> Result<(), Stop> {
-        self.steps = 0;
+        (self.steps, self.asked) = (0, 0);
+        self.pending.clear();
         let (condition, path) = (self.function.operands_at(index)[0], self.trace.paths[index]);
         if self.walker.votes[index] == Vote::Uniform && !self.is_uniform(condition, path) {
             self.walker.votes[index] = Vote::Own;
         }
-        self.walker.spend(self.steps)
+        self.walker.spend(self.steps.max(self.asked + self.pending.len()))
     }
 
     fn is_uniform(&mut self, value: Value, premise: Condition) -> bool {
-        self.pending.clear();
         self.pending.push((value, premise));
         // A value that is met again is taken on trust, which is induction on the rounds of its loop.
         let mut asked = FxHashMap::default();
         while let Some((value, premise)) = self.pending.pop() {
+            self.asked += 1;
+            if self.asked + self.pending.len() > 8 * MOST_STEPS {
+                return false;
+            }
             let Some(index) = value.instruction().filter(|_| premise != NEVER) else { continue };
             let earlier = asked.entry(index).or_insert(NEVER);
             let premise = self.walker.conditions.or(*earlier, premise);
             if std::mem::replace(earlier, premise) == premise
-                || self.truth(value, premise).as_constant().is_some()
+                || matches!(self.trace.facts[index], Fact::Bit(_))
+                    && self.truth(value, premise).as_constant().is_some()
             {
                 continue;
             }
@@ -141,6 +148,7 @@ impl<'a, 'b> Uniformity<'a, 'b> {
                 Op::If => branches.push(index),
                 Op::EndIf => drop(branches.pop()),
                 Op::Continue => return false,
+                _ if self.steps > MOST_STEPS => return false,
                 Op::Break => {
                     let premise = self.walker.conditions.and(premise, paths[index]);
                     self.pending.extend(operands.next().map(|&value| (value, premise)));

@@ -23,6 +23,8 @@ use super::votes::Vote;
 /// All walks together may visit so many instructions for each that there is, and so many in any case.
 const STEPS_PER_INSTRUCTION: usize = 64;
 const FREE_STEPS: usize = 1 << 18;
+/// However long the program is.
+const ALL_STEPS: usize = 1 << 22;
 
 /// Why a walk has ended early.
 pub(super) enum Stop {
@@ -90,7 +92,7 @@ impl<'a> Walker<'a> {
             is_outdated: true,
             trace: Trace::default(),
             position: Position::default(),
-            steps_left: FREE_STEPS + count * STEPS_PER_INSTRUCTION,
+            steps_left: (FREE_STEPS + count * STEPS_PER_INSTRUCTION).min(ALL_STEPS),
             last_symbol: 0,
             comparisons: FxHashMap::default(),
             checks: None,
