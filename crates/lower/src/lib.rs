@@ -26,6 +26,8 @@ use shadelift_ir::options::{Feature, Features};
 use shadelift_ir::reflection::Reflection;
 use shadelift_ir::{Builder, Error, Host, Options, Result, Shader};
 
+pub use waves::quads::separate_lanes;
+
 /// What every pass is given.
 pub(crate) struct Context<'a> {
     pub builder: &'a mut Builder,
@@ -75,7 +77,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("derivatives", stage::derivatives::run),
     ("filtering", resources::filtering::run),
     ("borders", resources::borders::run),
-    ("discard", stage::discard::run),
+    ("helpers", stage::helpers::run),
     ("instructions", instructions::run),
     ("floats", numbers::floats::run),
     ("gaps", numbers::gaps::run),

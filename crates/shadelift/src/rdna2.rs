@@ -38,6 +38,8 @@ pub use shadelift_rdna2::{
     SamplerView, Segment, Written, find_program, join_halves, programs,
 };
 
+use shadelift_ir::{Builder, Shader};
+
 use crate::{Error, Host, Names, Options, Reflection, Result, Translation, Translator};
 
 impl Translator {
@@ -69,7 +71,7 @@ impl Translator {
         host: &Host,
         options: &Options,
     ) -> Result<Translation> {
-        let shader = analysis.emit(key, options, host, self.builder(options));
+        let shader = self.lift_rdna2(analysis, key, host, options);
         let translation = shader.and_then(|shader| {
             let names = (Names::matter(options) && options.has_names()).then(|| {
                 let mut names = Names::default();
@@ -84,6 +86,17 @@ impl Translator {
             let instruction = error.offset().and_then(|offset| analysis.instruction_at(offset));
             instruction.into_iter().fold(error, Error::in_instruction)
         })
+    }
+
+    #[doc(hidden)]
+    pub fn lift_rdna2(
+        &mut self,
+        analysis: &Analysis,
+        key: &Key,
+        host: &Host,
+        options: &Options,
+    ) -> Result<Shader> {
+        lift(analysis, key, host, options, self.builder(options))
     }
 
     /// The stages that must stand beside a translated RDNA2 program, in the order of the pipeline.
@@ -120,7 +133,7 @@ impl Translator {
 
     fn emit_helpers(
         &mut self,
-        stages: Vec<shadelift_ir::Shader>,
+        stages: Vec<Shader>,
         host: &Host,
         mut options: Options,
     ) -> Result<Vec<Translation>> {
@@ -143,6 +156,22 @@ pub(crate) fn with_own_size<'a>(program: &Program, options: &'a Options) -> Cow<
         options.to_mut().workgroup_size = None;
     }
     options
+}
+
+/// Most pixel programs cannot tell how their waves are filled, and translate more quickly if that is assumed.
+pub(crate) fn lift(
+    analysis: &Analysis,
+    key: &Key,
+    host: &Host,
+    options: &Options,
+    builder: &mut Builder,
+) -> Result<Shader> {
+    if let Some(mut shader) = analysis.emit_apart(key, options, host, builder)?
+        && shadelift_lower::separate_lanes(&mut shader, builder)?
+    {
+        return Ok(shader);
+    }
+    analysis.emit(key, options, host, builder)
 }
 
 /// Makes the next stage's bindings and push constants follow those of `stage`.

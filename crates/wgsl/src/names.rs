@@ -18,7 +18,7 @@ const RESERVED: &str = "\
     element else enable enum exp2 explicit export extends extern external extractBits f16 f32 \
     fallthrough false filter final finally firstLeadingBit firstTrailingBit floor fma fn for found \
     fract friend from function fxgroup get goto groupshared half_of highp i32 if impl implements \
-    import inline insertBits instanceof interface inverseSqrt is_helper layout let log2 loop lowp \
+    import inline insertBits instanceof interface inverseSqrt layout let log2 loop lowp \
     macro macro_rules main match max mediump meta min mod module move mut mutable namespace new \
     nil noexcept noinline nointerpolation non_coherent noncoherent noperspective null nullptr of \
     old opaque operator outcome output override pack2x16float package packoffset partition pass \

@@ -321,6 +321,8 @@ operations! {
     Demote "demote" Special Any -> Any Writes;
     /// `() -> b1`
     IsHelper "is_helper" Special Any -> Integer Reads;
+    /// `() -> b1`: the lane is in no quad. Only `Modes::idle_lanes` has such lanes, and they count as helpers.
+    IsIdle "is_idle" Special Any -> Integer Reads;
     /// Starts the part that overlapping pixels run in order. Once, outside all control flow, as is its end.
     BeginInterlock "begin_interlock" Special Any -> Any Writes;
     EndInterlock "end_interlock" Special Any -> Any Writes;

@@ -52,6 +52,9 @@ pub struct Modes {
     pub lockstep: Option<u32>,
     /// The code is a machine's: every lane takes every branch, and masks made of ballots say which run.
     pub lane_masks: bool,
+    /// A wave of pixels has all its lanes, however few quads it holds, and workgroup memory of its own.
+    /// Every lane's writes happen, a helper's too.
+    pub idle_lanes: bool,
     /// Depth and stencil are tested before the pixel shader runs.
     pub early_depth_test: bool,
     pub depth_bound: Option<DepthBound>,

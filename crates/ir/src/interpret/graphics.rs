@@ -2,7 +2,7 @@
 
 use super::lanes::QUAD;
 use super::machine::{Machine, Program, Stop};
-use super::wave::{Mask, lanes};
+use super::wave::{Mask, first_lanes, lanes};
 use super::{Bindings, Settings, Variation};
 use crate::interface::{Stage, Varying};
 use crate::{Error, Result, Shader, VaryingId};
@@ -70,13 +70,25 @@ pub fn invoke(
     let program = Program::new(shader);
     let mut machine = Machine::new(&program, bindings, settings)?;
     machine.storage.supply_runtime_data(settings, [0; 3])?;
-    for number in settings.variation.order(count.div_ceil(width) as u64) {
-        let first = number as usize * width;
-        let mut wave = machine.start_wave(width, first..count.min(first + width))?;
+    let has_idle_lanes = shader.interface.modes.idle_lanes;
+    let held = match shader.interface.stage {
+        Stage::Pixel if has_idle_lanes && settings.variation == Variation::Order => QUAD,
+        Stage::Pixel => width.min(settings.quads_in_wave.max(1).saturating_mul(QUAD)),
+        _ => width,
+    };
+    for number in settings.variation.order(count.div_ceil(held) as u64) {
+        let first = number as usize * held;
+        let mut wave = machine.start_wave(width, first..count.min(first + held))?;
         let is_helper = |&lane: &usize| invocations.is_helper(first + lane);
         wave.helpers = lanes(wave.present).filter(is_helper).map(|lane| 1 << lane).sum::<Mask>();
+        if has_idle_lanes {
+            machine.storage.start_workgroup();
+            (wave.idle, wave.helpers_write) = (first_lanes(width) & !wave.present, true);
+            [wave.present, wave.active] = [first_lanes(width); 2];
+            wave.helpers |= wave.idle;
+        }
         while machine.run(&mut wave, invocations)? == Stop::Barrier {}
-        lanes(wave.helpers).for_each(|lane| invocations.discard(first + lane));
+        lanes(wave.helpers & !wave.idle).for_each(|lane| invocations.discard(first + lane));
         machine.retire(wave);
     }
     Ok(())

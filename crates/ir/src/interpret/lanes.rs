@@ -1,9 +1,21 @@
 //! Operations across the lanes of a wave, and of a quad: four lanes, in rows of two.
 
 use super::wave::{Wave, lanes};
+use crate::term::quad;
 use crate::{Error, Instruction, Op, Reduction, Result, Value, evaluate};
 
 pub(super) const QUAD: usize = 4;
+
+/// A subgroup has only some of its lanes, and a shuffle from another is undefined.
+pub(super) fn check_sources(wave: &Wave, sources: Value) -> Result<()> {
+    let mut sources = lanes(wave.active).map(|lane| wave.read(sources, lane) as usize % wave.width);
+    match sources.find(|source| wave.present >> source & 1 == 0) {
+        Some(source) => Err(Error::malformed(format!(
+            "a shuffle reads lane {source}, which the subgroup lacks"
+        ))),
+        None => Ok(()),
+    }
+}
 
 pub(super) fn across_wave(wave: &mut Wave, instruction: &Instruction, operands: &[Value]) {
     let value = operands[0];
@@ -48,17 +60,6 @@ fn scan(wave: &mut Wave, instruction: &Instruction, value: Value) {
     }
 }
 
-/// The two lanes whose difference is a derivative in `lane`.
-pub(super) fn neighbours(op: Op, lane: usize) -> [usize; 2] {
-    let corner = lane - lane % QUAD;
-    match op {
-        Op::DerivativeXCoarse => [corner + 1, corner],
-        Op::DerivativeYCoarse => [corner + 2, corner],
-        Op::DerivativeXFine => [lane | 1, lane & !1],
-        _ => [lane | 2, lane & !2],
-    }
-}
-
 pub(super) fn require_quads(wave: &Wave) -> Result<()> {
     if wave.width < QUAD {
         return Err(Error::malformed("a derivative is taken outside a pixel shader"));
@@ -70,7 +71,8 @@ pub(super) fn derivative(wave: &mut Wave, instruction: &Instruction, value: Valu
     require_quads(wave)?;
     let ty = instruction.ty;
     wave.write_each(|wave, lane| {
-        let [far, near] = neighbours(instruction.op, lane).map(|lane| wave.read_other(value, lane));
+        let [far, near] =
+            quad::derivative_lanes(instruction.op, lane).map(|lane| wave.read_other(value, lane));
         evaluate(Op::FSub, ty, ty, instruction.flags, [far, near, 0, 0]).unwrap_or_default()
     });
     Ok(())

@@ -3,7 +3,7 @@
 use super::memory::Storage;
 use super::wave::{Code, Wave, first_lanes, lanes};
 use super::{Bindings, Invocations, PATTERN, Settings, Variation, control, lanes as cross_lane};
-use crate::interface::{BuiltIn, Interpolation, Sampling, Slot, Stage};
+use crate::interface::{BuiltIn, Interpolation, Sampling, Slot, Stage, Varying};
 use crate::{
     BarrierScope, Effect, Error, Instruction, Op, Result, Shader, Signature, Value, evaluate,
 };
@@ -105,6 +105,8 @@ impl<'a> Machine<'a> {
             active: present,
             present,
             helpers: 0,
+            idle: 0,
+            helpers_write: false,
             pattern: self.settings.variation.pattern(),
             is_reversed: false,
             registers,
@@ -178,6 +180,9 @@ impl<'a> Machine<'a> {
                 self.storage.memory_operation(wave, instruction, operands, self.settings)?;
             }
             op if op.is_cross_lane() || op == Op::LaneBit => {
+                if op == Op::Shuffle && self.settings.checks_lanes {
+                    cross_lane::check_sources(wave, operands[1])?;
+                }
                 cross_lane::across_wave(wave, instruction, operands);
             }
             op if op.is_derivative() => cross_lane::derivative(
@@ -196,6 +201,7 @@ impl<'a> Machine<'a> {
             Op::Output => output(wave, instruction, &operands[1..], invocations),
             Op::Demote => wave.helpers |= wave.active,
             Op::IsHelper => wave.write_each(|wave, lane| wave.is_helper(lane).into()),
+            Op::IsIdle => wave.write_each(|wave, lane| (wave.idle >> lane & 1) as u64),
             Op::Clock => wave.write_each(|_, _| self.steps),
             // Waves never overlap in time.
             Op::BeginInterlock | Op::EndInterlock => {}
@@ -227,7 +233,13 @@ impl<'a> Machine<'a> {
                 Interpolation::Perspective | Interpolation::Linear
             );
         let is_position = interface[varying].slot == Slot::BuiltIn(BuiltIn::PixelPosition);
+        let is_lane_index = interface[varying].slot == Slot::BuiltIn(BuiltIn::LaneIndex);
         for lane in lanes(wave.active) {
+            if wave.helpers_write && (is_lane_index || wave.idle >> lane & 1 == 1) {
+                let word = if is_lane_index { lane as u32 } else { 0 };
+                wave.write_words(lane, &[word; Varying::MOST_COMPONENTS][..count]);
+                continue;
+            }
             let operand = |position: usize| wave.read_word(operands[position], lane).unwrap_or(0);
             let invocation = wave.first_invocation + lane;
             let offset = match (instruction.op, interface[varying].sampling) {
@@ -275,7 +287,7 @@ fn output(
     values: &[Value],
     invocations: &mut dyn Invocations,
 ) {
-    for lane in lanes(wave.active) {
+    for lane in lanes(wave.active & !wave.idle) {
         for (component, &value) in values.iter().enumerate() {
             if let Some(bits) = wave.read_word(value, lane) {
                 invocations.output(

@@ -323,7 +323,7 @@ impl<'a> Storage<'a> {
         let (operand, comparand) = (data(component), data(1));
         let is_private = matches!(self.homes[usize::from(resource.0)], Home::Private { .. });
         let op = match instruction.op {
-            _ if wave.is_helper(lane) && !is_private => AtomicOp::Load,
+            _ if wave.is_muted(lane) && !is_private => AtomicOp::Load,
             Op::Load | Op::ReadElement => AtomicOp::Load,
             Op::Store | Op::WriteElement => AtomicOp::Store,
             _ => AtomicOp::from_detail(instruction.detail()),

@@ -79,6 +79,10 @@ pub struct Settings {
     pub checks_buffer_bounds: bool,
     /// A barrier that the whole workgroup does not reach together is an error, as on any host.
     pub checks_barriers: bool,
+    /// A shuffle from a lane that a partly filled wave lacks is an error, as on any host.
+    pub checks_lanes: bool,
+    /// The most quads in a wave of pixels, which is the hardware's choice.
+    pub quads_in_wave: usize,
     pub variation: Variation,
 }
 
@@ -92,6 +96,8 @@ impl Default for Settings {
             runtime_data: Vec::new(),
             checks_buffer_bounds: false,
             checks_barriers: false,
+            checks_lanes: false,
+            quads_in_wave: usize::MAX,
             variation: Variation::None,
         }
     }

@@ -1,12 +1,13 @@
 //! Texture instructions: their operands, texel access and queries.
 
 use super::image::Texel;
-use super::lanes::{QUAD, neighbours, require_quads};
+use super::lanes::{QUAD, require_quads};
 use super::memory::{Storage, update};
 use super::sampling::{CUBE_FACES, Lookup, View};
 use super::wave::{Wave, first_lanes, lanes};
 use super::{Binding, Image, Variation, codec};
 use crate::interface::{Dimension, SamplerState, Texture};
+use crate::term::quad;
 use crate::{
     AtomicOp, Error, Flags, Instruction, Op, Result, Signature, TextureOperands, Type, Value,
 };
@@ -73,7 +74,7 @@ impl Lane<'_> {
             operands.coordinates.map(|coordinate| {
                 let read =
                     |lane| f32::from_bits(self.wave.read_word(coordinate, lane).unwrap_or(0));
-                let [far, near] = neighbours(op, self.lane).map(read);
+                let [far, near] = quad::derivative_lanes(op, self.lane).map(read);
                 far - near
             })
         }))
@@ -177,7 +178,7 @@ impl Storage<'_> {
                 codec::decode(layout, texel.as_deref().unwrap_or(&[])),
                 0.0,
             ),
-            _ if lane.wave.is_helper(lane.lane) => [0; 4],
+            _ if lane.wave.is_muted(lane.lane) => [0; 4],
             (_, None) => [0; 4],
             (Op::TexelStore, Some(texel)) => {
                 codec::encode(layout, data, texel);

@@ -57,6 +57,9 @@ pub(super) struct Wave<'a> {
     pub present: Mask,
     /// The lanes that run only for the sake of derivatives.
     pub helpers: Mask,
+    /// The lanes that have no invocation, in a wave that has them all the same.
+    pub idle: Mask,
+    pub helpers_write: bool,
     /// What the IR leaves open reads as this.
     pub pattern: u64,
     /// Whether its latest atomic took the lanes from the last.
@@ -121,6 +124,11 @@ impl Wave<'_> {
         } else {
             self.pattern & self.code.function.type_of(value).mask()
         }
+    }
+
+    /// Whether the lane's writes to memory are dropped.
+    pub fn is_muted(&self, lane: usize) -> bool {
+        self.is_helper(lane) && !self.helpers_write
     }
 
     pub fn is_helper(&self, lane: usize) -> bool {

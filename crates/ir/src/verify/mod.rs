@@ -54,6 +54,18 @@ fn check_interface(interface: &Interface) -> Checked {
         modes.wave_size.is_none_or(|size| size.is_power_of_two() && size <= 128),
         "the wave size is impossible",
     )?;
+    require(
+        modes.lockstep.is_none_or(|size| {
+            matches!(size, 32 | 64) && modes.wave_size.is_none_or(|wave| wave == size)
+        }),
+        "lockstep is of whole waves of 32 or 64",
+    )?;
+    require(
+        !modes.idle_lanes
+            || (interface.stage == crate::interface::Stage::Pixel
+                && matches!(modes.wave_size, Some(32 | 64))),
+        "only pixel waves of 32 or 64 have idle lanes",
+    )?;
     require(modes.workgroup_threads() != Some(0), "a workgroup must have a thread")
 }
 
@@ -282,7 +294,7 @@ impl Verifier<'_> {
                 (&callee.parameters, *callee.results.first().ok_or("the routine has no result")?)
             }
             Op::Override if immediate < self.shader.interface.overrides.len() => (&[], B32),
-            Op::IsHelper => (&[], B1),
+            Op::IsHelper | Op::IsIdle => (&[], B1),
             Op::Clock => (&[], B64),
             Op::SetMeshCounts => (&[B32; 2], Void),
             Op::LaunchMeshes => (&[B32; 3], Void),

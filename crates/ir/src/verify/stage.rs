@@ -129,6 +129,9 @@ fn check_instruction(shader: &Shader, instruction: &Instruction) -> Checked {
         }
         Op::InputAtCentroid | Op::InputAtSample | Op::InputAtOffset => Some(Pixel),
         Op::Demote | Op::IsHelper | Op::BeginInterlock | Op::EndInterlock => Some(Pixel),
+        Op::IsIdle if !shader.interface.modes.idle_lanes => {
+            return Err("this shader has no idle lanes");
+        }
         Op::EmitVertex | Op::EndPrimitive => Some(Geometry),
         Op::SetMeshCounts => Some(Mesh),
         Op::LaunchMeshes => Some(Task),
@@ -139,9 +142,10 @@ fn check_instruction(shader: &Shader, instruction: &Instruction) -> Checked {
         Some(ResourceKind::Memory { size, .. }) if *size == 0 || size % 4 != 0 => {
             Err("its memory must be whole words")
         }
-        Some(ResourceKind::Memory { space: Space::Workgroup, .. }) => {
-            require(stage.has_workgroups(), "this stage has no workgroup memory")
-        }
+        Some(ResourceKind::Memory { space: Space::Workgroup, .. }) => require(
+            stage.has_workgroups() || shader.interface.modes.idle_lanes,
+            "this stage has no workgroup memory",
+        ),
         Some(ResourceKind::Memory { space: Space::Payload, .. }) => {
             require(matches!(stage, Task | Mesh), "this stage has no payload")
         }

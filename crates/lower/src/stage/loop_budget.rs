@@ -18,7 +18,9 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
             .note(NoteKind::Approximation, format!("loops end early after {budget} rounds in all"));
         let (source, budget) = (copier.source, builder.u32(budget));
         let budgets = [(); 2].map(|()| builder.function_variable(Type::B32, budget));
-        let is_meeting = |it: &Instruction| it.op == Op::Barrier || it.op.is_cross_lane();
+        let is_meeting = |it: &Instruction| {
+            it.op == Op::Barrier || it.op.is_cross_lane() || it.op.is_derivative()
+        };
         let meets = crate::barriers::enclosing(
             source,
             source.instructions.iter().map(is_meeting).collect::<Vec<bool>>(),

@@ -3,8 +3,8 @@
 pub(crate) mod built_ins;
 pub(crate) mod counters;
 pub(crate) mod derivatives;
-pub(crate) mod discard;
 pub(crate) mod early_depth;
+pub(crate) mod helpers;
 pub(crate) mod loop_budget;
 pub(crate) mod loop_exits;
 pub(crate) mod varyings;

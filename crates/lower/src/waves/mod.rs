@@ -4,7 +4,7 @@
 //! 2. The host's subgroup is the wave's size, or a multiple: [`native`] operations.
 //! 3. Waves of 64 on subgroups of 32: two lanes are [`paired`] in each invocation.
 //! 4. Any other workgroup: [`exchange`] through its memory.
-//! 5. A graphics stage on narrower subgroups: each is a partly filled wave.
+//! 5. Pixels as partly filled waves: [`quads`] for a machine's program, and else narrower subgroups.
 
 pub(crate) mod agreement;
 mod exchange;
@@ -13,6 +13,7 @@ pub(crate) mod lockstep;
 pub(crate) mod masks;
 mod native;
 mod paired;
+pub(crate) mod quads;
 mod spine;
 
 use shadelift_ir::interface::{BuiltIn, Direction, Note, NoteKind, Stage};
@@ -45,7 +46,6 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     }
     let mut waves = Waves::default();
     (waves.size, waves.rung) = (size, 1);
-    shader.interface.modes.lane_masks = false;
     if !shader.entry().landmarks().any(needs_wave) {
         without_subgroups(shader, context, size)?;
     } else if HAS_LANES && !shader.interface.stage.has_workgroups() {

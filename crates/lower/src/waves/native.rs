@@ -182,17 +182,36 @@ impl Native {
             && from == own
         {
             let in_subgroup = builder.built_in(BuiltIn::LaneIndex, 0);
-            let flipped = flipped % u64::from(self.wave.min(self.subgroup));
+            let flipped = flipped % u64::from(self.wave);
             let partner = builder.binary_with(Op::Xor, in_subgroup, flipped);
-            return builder.binary(Op::Shuffle, value, partner);
+            return self.read_present(builder, value, partner);
         }
-        let (lane, mine) = (
-            builder.binary_with(Op::URem, lane, self.wave.min(self.subgroup).into()),
-            self.wave_in_subgroup(builder),
-        );
+        let (lane, mine) =
+            (builder.binary_with(Op::URem, lane, self.wave.into()), self.wave_in_subgroup(builder));
         let first = builder.binary_with(Op::Mul, mine, self.wave.into());
         let source = builder.or(first, lane);
-        builder.binary(Op::Shuffle, value, source)
+        self.read_present(builder, value, source)
+    }
+
+    /// `value` in the subgroup's lane `source`. Outside workgroups that lane may be absent, and gives zero.
+    fn read_present(&self, builder: &mut Builder, value: Value, source: Value) -> Value {
+        if builder.interface.stage.has_workgroups() {
+            return builder.binary(Op::Shuffle, value, source);
+        }
+        let (always, none) = (builder.bool(true), builder.u32(0));
+        let present = (0..self.subgroup.div_ceil(32)).fold(none, |others, word| {
+            let (lanes, place) =
+                (builder.ballot(always, word), builder.binary_with(Op::UShr, source, 5));
+            let is_there = builder.binary_with(Op::Equal, place, word.into());
+            builder.select(is_there, lanes, others)
+        });
+        let (shifted, own) =
+            (builder.binary(Op::UShr, present, source), builder.built_in(BuiltIn::LaneIndex, 0));
+        let bit = builder.binary_with(Op::And, shifted, 1);
+        let is_present = builder.is_not_zero(bit);
+        let source = builder.select(is_present, source, own);
+        let read = builder.binary(Op::Shuffle, value, source);
+        builder.keep_if(is_present, read)
     }
 
     /// Each wave in turn, with the others giving the identity.

@@ -78,7 +78,11 @@ impl Wave<'_, '_> {
             let new = self.builder.select(active, value, old);
             self.builder.set(variable, new);
         }
-        if export.valid_mask && self.stage() == Stage::Pixel && !self.was_live(active) {
+        if export.valid_mask
+            && self.stage() == Stage::Pixel
+            && !self.was_live(active)
+            && !self.is_whole_quads(active)
+        {
             let is_discarded = self.builder.not(active);
             self.builder.when(is_discarded, |builder| builder.effect(Op::Demote, 0, &[]));
         }

@@ -92,7 +92,8 @@ impl Wave<'_, '_> {
         }
         if let (RowPattern::Quad(selectors), Stage::Pixel) = (rows.pattern, self.stage()) {
             let (active, always) = (self.active(), self.builder.bool(true));
-            let counts = if rows.fetch_inactive { always } else { active };
+            let counts =
+                if rows.fetch_inactive || self.is_whole_quads(active) { always } else { active };
             if rows.zero_missing {
                 let offered = self.builder.keep_if(counts, value);
                 return (self.read_in_quad(offered, selectors), enabled);

@@ -47,6 +47,12 @@ pub(crate) use format::{buffer_format_bytes, image_layout, image_scalar};
 
 const VECTOR_REGISTER_COUNT: usize = 256;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lanes {
+    Literal,
+    Apart,
+}
+
 impl Analysis {
     /// If `block` branches on EXEC, the position of the successor that is taken while lanes are left.
     fn successor_with_lanes(&self, block: &Block) -> Option<usize> {
@@ -65,6 +71,31 @@ impl Analysis {
         host: &Host,
         builder: &mut Builder,
     ) -> Result<Shader> {
+        self.emit_lanes(Lanes::Literal, key, options, host, builder)
+    }
+
+    /// A pixel program as if its wave were full and every lane had a covered pixel, which is quicker to
+    /// translate. It is right only if lowering then finds that no lane can tell.
+    #[doc(hidden)]
+    pub fn emit_apart(
+        &self,
+        key: &Key,
+        options: &shadelift_ir::Options,
+        host: &Host,
+        builder: &mut Builder,
+    ) -> Result<Option<Shader>> {
+        let is_pixel = self.state.stage == Stage::Pixel;
+        is_pixel.then(|| self.emit_lanes(Lanes::Apart, key, options, host, builder)).transpose()
+    }
+
+    fn emit_lanes(
+        &self,
+        lanes: Lanes,
+        key: &Key,
+        options: &shadelift_ir::Options,
+        host: &Host,
+        builder: &mut Builder,
+    ) -> Result<Shader> {
         self.check_key(key)?;
         let successors = |block: u32| self.blocks[block as usize].successors.iter().copied();
         let latch = |block: u32| self.successor_with_lanes(&self.blocks[block as usize]);
@@ -73,8 +104,14 @@ impl Analysis {
         let mut emit = |form| {
             let mut per_vertex = 0;
             loop {
-                let (shader, wanted) =
-                    self.emit_as((form, per_vertex), &structure, key, options, host, builder)?;
+                let (shader, wanted) = self.emit_as(
+                    (form, lanes, per_vertex),
+                    &structure,
+                    key,
+                    options,
+                    host,
+                    builder,
+                )?;
                 if wanted & !per_vertex == 0 {
                     return Ok(shader);
                 }
@@ -91,7 +128,7 @@ impl Analysis {
     /// Also gives the parameters that a pixel shader must interpolate itself.
     fn emit_as(
         &self,
-        (form, per_vertex_parameters): (Form, u32),
+        (form, lanes, per_vertex_parameters): (Form, Lanes, u32),
         structure: &Structure,
         key: &Key,
         options: &shadelift_ir::Options,
@@ -99,6 +136,7 @@ impl Analysis {
         builder: &mut Builder,
     ) -> Result<(Shader, u32)> {
         builder.begin(entry::interface(self, form));
+        builder.interface.modes.idle_lanes = form == Form::Pixel && lanes == Lanes::Literal;
         builder.instruction_limit = options.limits.ir_instructions as usize;
         let uses_pointers = self.sources.uses_pointers
             || !key.refused_reads.is_empty()

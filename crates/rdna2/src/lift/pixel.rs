@@ -67,6 +67,8 @@ pub(super) struct Inputs {
     selects_barycentrics: bool,
     /// Whether this lane was active at the start.
     is_live: Value,
+    /// Whether it has a pixel, covered or not.
+    pub(super) is_in_quad: Value,
 }
 
 impl Inputs {
@@ -146,15 +148,20 @@ impl Wave<'_, '_> {
                 _ => 1,
             };
         }
-        // Helpers differ from other lanes only in what they write, and in what they show to the wave.
-        let usage = &analysis.code.usage;
-        self.program.inputs.is_live = if usage.writes_memory || usage.reads_other_lanes {
-            let is_helper = self.builder.emit(Instruction::new(Op::IsHelper, Width::B1), &[]);
-            self.builder.not(is_helper)
-        } else {
-            self.builder.bool(true)
+        let (builder, usage) = (&mut *self.builder, &analysis.code.usage);
+        let has_idle_lanes = builder.interface.modes.idle_lanes;
+        let mut unless = |op: Op, may_hold: bool| {
+            let holds =
+                if may_hold { builder.operation(op, Width::B1, &[]) } else { builder.bool(false) };
+            builder.not(holds)
         };
-        self.program.inputs.is_live
+        // Helpers differ from other lanes only in what they write, and in what they show to the wave.
+        let is_covered =
+            unless(Op::IsHelper, has_idle_lanes || usage.writes_memory || usage.reads_other_lanes);
+        let inputs = &mut self.program.inputs;
+        inputs.is_in_quad = unless(Op::IsIdle, has_idle_lanes);
+        inputs.is_live = builder.and(inputs.is_in_quad, is_covered);
+        inputs.is_live
     }
 
     /// A shader has one input of each kind, which the first use declares.
@@ -241,8 +248,14 @@ impl Wave<'_, '_> {
         [value, Value::NONE, Value::NONE]
     }
 
-    /// Whether `condition` is the one under which a lane started active, or always holds.
+    /// Whether `condition` is the one under which a lane started active.
     pub(super) fn was_live(&self, condition: Value) -> bool {
-        condition == self.program.inputs.is_live || self.builder.truth_of(condition) == Some(true)
+        condition == self.program.inputs.is_live
+    }
+
+    /// Whether `condition` is certain to be the same in all lanes of a quad, and to hold where that has pixels.
+    pub(super) fn is_whole_quads(&self, condition: Value) -> bool {
+        condition == self.program.inputs.is_in_quad
+            || self.builder.truth_of(condition) == Some(true)
     }
 }

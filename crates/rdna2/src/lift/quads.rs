@@ -1,11 +1,8 @@
-//! What the four lanes of a pixel program's quad show one another.
-//!
-//! It all goes through derivatives. Those need no subgroups, and hosts promise that helpers take part
-//! in them, which they do not promise of shuffles.
+//! Reads within a pixel program's quad, and the derivatives that programs make of them.
 
-use shadelift_ir::interface::BuiltIn;
-use shadelift_ir::term::{Term, with_code};
-use shadelift_ir::{Op, Type as Width, Value};
+use shadelift_ir::term::quad::{self, FINE_DERIVATIVES};
+use shadelift_ir::term::with_code;
+use shadelift_ir::{Op, Value};
 
 use super::Wave;
 use crate::decode::Alu;
@@ -19,30 +16,9 @@ const DERIVATIVES: [(Op, u8, u8); 4] = [
     (Op::DerivativeXFine, 0b11_11_01_01, 0b10_10_00_00),
     (Op::DerivativeYFine, 0b11_10_11_10, 0b01_00_01_00),
 ];
-const FINE: [Op; 2] = [Op::DerivativeXFine, Op::DerivativeYFine];
 
 /// By its result, the value and the selectors of each read within a quad.
 pub(super) type QuadReads = rustc_hash::FxHashMap<Value, (Value, u8)>;
-
-/// Whether this lane is the second of its quad along `axis`, wherever the host starts its quads.
-fn is_second(position: Term<'_>, axis: usize) -> Term<'_> {
-    let parity = position.operation(Op::FToUnsigned, Width::B32, &[]) & 1;
-    let slope = parity.operation(Op::UnsignedToF, Width::B32, &[]).unary(FINE[axis]);
-    parity.equals(1) ^ slope.binary(Op::FLess, 0)
-}
-
-/// `value` in the other lane along `axis`. Each half is a float that differences leave exact.
-fn neighbour<'a>(value: Term<'a>, axis: usize, is_second: Term<'a>) -> Term<'a> {
-    let half = |half: Term<'a>| {
-        if half.as_constant().is_some() {
-            return half;
-        }
-        let slope = half.operation(Op::UnsignedToF, Width::B32, &[]).unary(FINE[axis]);
-        let step = slope.operation(Op::FToSigned, Width::B32, &[]);
-        (half + step).unless(is_second, half - step)
-    };
-    half(value & 0xffff) | half(value >> 16) << 16
-}
 
 impl Wave<'_, '_> {
     /// `value` in the lane of the quad that this lane's two bits of `selectors` name.
@@ -50,16 +26,23 @@ impl Wave<'_, '_> {
         if self.builder.as_constant(value).is_some() {
             return value;
         }
-        let position = [0, 1].map(|axis| self.builder.built_in(BuiltIn::PixelPosition, axis));
+        // Idle lanes have no position.
+        let lane = self.builder.interface.modes.idle_lanes.then(|| self.lane());
         let read = with_code(self.builder, |code| {
-            let [x, y, own] = code.terms(&[position[0], position[1], value]);
-            let (is_right, is_lower) = (is_second(x, 0), is_second(y, 1));
-            let beside = neighbour(own, 0, is_right);
+            let [own] = code.terms(&[value]);
+            let place = match lane.map(|lane| code.terms(&[lane])) {
+                Some([lane]) => [1, 2].map(|bit| (lane & bit).equals(bit)),
+                None => quad::place(code),
+            };
+            let beside = quad::neighbour(own, 0, place);
             // By the exclusive or of the two lanes' numbers. Those that no lane wants are dead.
-            let others = [own, beside, neighbour(own, 1, is_lower), neighbour(beside, 1, is_lower)];
-            let [first, second, third, fourth] =
-                [0, 1, 2, 3].map(|lane| others[usize::from(selectors >> (2 * lane) & 3 ^ lane)]);
-            first.unless(is_right, second).unless(is_lower, third.unless(is_right, fourth)).value
+            let others =
+                [own, beside, quad::neighbour(own, 1, place), quad::neighbour(beside, 1, place)];
+            quad::own(
+                [0, 1, 2, 3].map(|lane| others[usize::from(selectors >> (2 * lane) & 3 ^ lane)]),
+                place,
+            )
+            .value
         });
         if read != value {
             self.program.quad_reads.insert(read, (value, selectors));
@@ -81,10 +64,10 @@ impl Wave<'_, '_> {
         let mask = self.words(alu.sources[0], Type::Mask);
         let mut is_set = self.lane_bit(mask);
         if self.was_live(is_set) {
-            is_set = self.builder.bool(true);
+            is_set = self.program.inputs.is_in_quad;
         }
-        for op in FINE {
-            if self.builder.as_constant(is_set).is_none() {
+        for op in FINE_DERIVATIVES {
+            if self.builder.as_constant(is_set).is_none() && !self.is_whole_quads(is_set) {
                 let (zero, one) = (self.builder.f32(0.0), self.builder.f32(1.0));
                 let number = self.builder.select(is_set, one, zero);
                 let slope = self.builder.unary(op, number);

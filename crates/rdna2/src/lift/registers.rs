@@ -157,10 +157,21 @@ impl Wave<'_, '_> {
         let function = self.builder.function();
         match (function.operands_of(value, Op::Select), function.operands_of(active, Op::Not)) {
             (Some([condition, written, _]), _) if condition == active => written,
+            (Some([_, _, written]), _) if self.was_live(active) && self.is_kept_by_idle(value) => {
+                written
+            }
             // The builder turns a select on a negation round.
             (Some([condition, _, written]), Some([idle, ..])) if condition == idle => written,
             _ => value,
         }
+    }
+
+    /// Whether `value` is a select that leaves only the lanes with no pixel as they were.
+    fn is_kept_by_idle(&self, value: Value) -> bool {
+        let function = self.builder.function();
+        let condition =
+            function.operands_of(value, Op::Select).and_then(|it| function.definition(it[0]));
+        condition.is_some_and(|made| made.op == Op::IsIdle)
     }
 
     /// Up to four registers. The rest are absent.

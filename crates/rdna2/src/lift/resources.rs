@@ -128,7 +128,7 @@ impl Wave<'_, '_> {
             let size = self.program.analysis.state.lds_bytes;
             let resource = self.own_memory(
                 "lds",
-                if self.stage().has_workgroups() { Space::Workgroup } else { Space::Private },
+                if self.is_alone() { Space::Private } else { Space::Workgroup },
                 size,
                 DEFAULT_LDS_BYTES,
             );

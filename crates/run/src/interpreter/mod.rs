@@ -118,7 +118,7 @@ impl<'a> Session<'a> {
         let settings = &mut self.settings;
         settings.workgroup_size = bound.reflection.workgroup_size;
         settings.overrides = bound.overrides.iter().copied().enumerate().collect();
-        settings.checks_barriers = self.is_lowered;
+        (settings.checks_barriers, settings.checks_lanes) = (self.is_lowered, self.is_lowered);
         settings.checks_buffer_bounds = self.is_lowered && !bound.host.has(Feature::RobustBuffers);
         Ok(shader)
     }

@@ -18,11 +18,6 @@ impl Body<'_, '_> {
         if declare::has_outputs(self.interface) {
             self.text.end("  var output: Output;");
         }
-        if self.function.census.has(Op::IsHelper) {
-            self.text.end("  var is_helper = false;");
-            let message = "an invocation counts as a helper only once it has discarded its pixel";
-            self.module.note(message);
-        }
     }
 
     pub(super) fn output(&mut self, index: usize, instruction: &Instruction) -> Result<()> {
@@ -66,9 +61,6 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn demote(&mut self, index: usize) -> Result<()> {
-        if self.function.census.has(Op::IsHelper) {
-            self.line(index).end("is_helper = true;");
-        }
         self.line(index).end("discard;");
         Ok(())
     }

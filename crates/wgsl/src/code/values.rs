@@ -146,7 +146,6 @@ impl Body<'_, '_> {
                         .push("(arrayLength(&")
                         .push(names.resource(instruction.resource()))
                         .push(") * 4u)"),
-                    Op::IsHelper => self.text.push("is_helper"),
                     _ => return Err(inexpressible(format_args!("`{}` operation", op.name()))),
                 };
                 Ok(())

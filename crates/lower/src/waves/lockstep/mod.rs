@@ -178,7 +178,6 @@ impl Placement<'_> {
 }
 
 /// Whether no lane ever touches a byte of workgroup memory that another writes.
-#[expect(dead_code)]
 pub(super) fn keeps_lanes_apart(interface: &Interface, function: &Function, wave: u32) -> bool {
     let uniformity = agreement::in_wave(interface, function);
     let mut hazards = Hazards::new(interface, function, &uniformity, wave);

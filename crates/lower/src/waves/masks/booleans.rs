@@ -240,11 +240,11 @@ struct Projection<'a> {
     variables: FxHashMap<Mask, Variable>,
 }
 
-pub(super) fn run(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
+pub(in crate::waves) fn run(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
     let (stage, modes) = (shader.interface.stage, &shader.interface.modes);
     let wave_size = modes.wave_size.unwrap_or(32);
-    let is_full =
-        modes.workgroup_threads().is_some_and(|threads| threads.is_multiple_of(wave_size));
+    let is_full = modes.idle_lanes
+        || modes.workgroup_threads().is_some_and(|threads| threads.is_multiple_of(wave_size));
     rewrite::rebuild_entry(shader, builder, |copier, builder| {
         let masks = Masks::new(&builder.interface, copier.source, wave_size, is_full);
         let mut projection = Projection {

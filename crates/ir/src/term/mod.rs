@@ -3,6 +3,8 @@
 //! A number on the right of an operator is a constant of the left side's width. Shifts and the
 //! comparisons without `signed` in their name are unsigned.
 
+pub mod quad;
+
 use std::cell::RefCell;
 use std::ops;
 
