@@ -58,7 +58,7 @@ impl Program<'_> {
         options: &shadelift_ir::Options,
         host: &Host,
     ) -> Result<Shader> {
-        let analysis = Analysis::new(self, options, None, builder)?;
+        let analysis = Analysis::new(self, options, None, builder)?.without_digest();
         analysis.emit(&analysis.default_key(), options, host, builder)
     }
 }

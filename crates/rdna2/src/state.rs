@@ -181,6 +181,13 @@ impl Mode {
     }
 }
 
+/// What a header, a register or an option has given, where the default is only a guess.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Stated {
+    pub(crate) wave_size: bool,
+    pub(crate) user_sgprs: bool,
+}
+
 /// Everything about the start of a wave that changes its translation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -199,6 +206,9 @@ pub(crate) struct State {
     pub(crate) mode: Mode,
     pub(crate) vgpr_count: Option<u32>,
     pub(crate) partial_workgroups: bool,
+    /// The analysis takes it away, so that it is in no key.
+    #[serde(skip)]
+    pub(crate) stated: Stated,
 }
 
 impl Default for State {
@@ -218,6 +228,7 @@ impl Default for State {
             mode: Mode::CONSOLE,
             vgpr_count: None,
             partial_workgroups: false,
+            stated: Stated::default(),
         }
     }
 }
@@ -251,7 +262,7 @@ impl State {
             (_, LEGACY_RESOURCES_1) if may_be_legacy => self.set_resources(word, 31),
             (Stage::Hull, HULL_RESOURCES_1) => self.set_resources(word, 30),
             (Stage::Compute, RESOURCES_2) => {
-                self.user_sgpr_count = word.field(1, 5);
+                (self.user_sgpr_count, self.stated.user_sgprs) = (word.field(1, 5), true);
                 self.workgroup_ids = [word.flag(7), word.flag(8), word.flag(9)];
                 self.wave_info = word.flag(10);
                 self.lds_bytes = word.field(15, 9) * LDS_GRANULE_BYTES;
@@ -292,7 +303,7 @@ impl State {
             }
             (Stage::Pixel, INPUT_ENABLE) => graphics.input_enable = value,
             (Stage::Pixel, INPUT_ADDRESS) => graphics.input_address = value,
-            (Stage::Pixel, PIXEL_CONTROL) => self.wave_size = wave_size(15),
+            (Stage::Pixel, PIXEL_CONTROL) => self.set_wave_size(Some(wave_size(15))),
             (Stage::Pixel, COLOR_FORMATS) => graphics.color_formats = value,
             (Stage::Pixel, DEPTH_CONTROL) => {
                 graphics.depth_control = Some(value & DEPTH_CONTROL_BITS)
@@ -302,9 +313,14 @@ impl State {
             (Stage::Pixel | Stage::Compute, _) => {}
             (stage, _) => {
                 let wave_size = self.primitives.set_register(stage, offset, value);
-                self.wave_size = wave_size.unwrap_or(self.wave_size);
+                self.set_wave_size(wave_size);
             }
         }
+    }
+
+    pub(crate) fn set_wave_size(&mut self, size: Option<WaveSize>) {
+        self.wave_size = size.unwrap_or(self.wave_size);
+        self.stated.wave_size |= size.is_some();
     }
 
     /// Whether it is for the hardware stage that feeds the rasterizer.
@@ -352,7 +368,9 @@ impl State {
             self.set_register(offset, value);
         }
         self.target = options.target.unwrap_or(self.target);
-        self.wave_size = options.wave_size.unwrap_or(self.wave_size);
+        self.set_wave_size(options.wave_size);
+        self.stated.user_sgprs |=
+            options.user_sgpr_count.is_some() || !options.user_sgprs.is_empty();
         self.lds_bytes = options.lds_bytes.unwrap_or(self.lds_bytes);
         self.scratch_bytes = options.scratch_bytes.unwrap_or(self.scratch_bytes);
         self.user_sgpr_count = options.user_sgpr_count.unwrap_or(self.user_sgpr_count);

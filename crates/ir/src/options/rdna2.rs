@@ -16,7 +16,7 @@ use crate::interface::{Scalar, Stage, Topology, Varying};
 pub struct Rdna2Options {
     /// The instruction set. The default is the console's.
     pub target: Option<Target>,
-    /// The default is 64. The console takes it from the dispatch packet, so no header has it.
+    /// By default it is read from the code. The console has it in the dispatch packet, not in a header.
     pub wave_size: Option<WaveSize>,
     /// Raw `(offset, value)` pairs, as in the command stream.
     pub shader_registers: Vec<(u32, u32)>,
@@ -27,7 +27,7 @@ pub struct Rdna2Options {
     /// For each of the guest's colour slots, the host's target. Exports to a slot with none are
     /// dropped. By default each slot is the location of its own number.
     pub color_targets: Option<Vec<Option<ColorTarget>>>,
-    /// The guest's draw, for the programs that assemble their own primitives. The default is a triangle list.
+    /// The guest's draw, for the programs that assemble their own primitives. They need it.
     pub topology: Option<Topology>,
     /// The size of an index in that draw: 1, 2 or 4, or 0 if it has none.
     pub index_bytes: u32,
@@ -80,8 +80,8 @@ pub struct Rdna2Options {
     pub run_time_descriptors: bool,
     /// Puts the user SGPRs and the buffers' offsets in the key, and so in the code, as constants.
     pub bake_user_data: bool,
-    /// The most entries that are read of a table of images or samplers. The default is all that its
-    /// buffer holds, or 256 behind a plain pointer.
+    /// The length of the longest table of images or samplers. By default all that an index can reach is
+    /// read, and a table behind a plain pointer must end within 65,536 descriptors.
     pub table_entries: Option<u32>,
     /// The shader compares depth itself, so the images may have colour formats.
     pub compare_in_shader: bool,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use shadelift_ir::{Error, Result};
 
 use crate::Program;
-use crate::decode::{Alu, Extension, Fields, Instruction, Operand, decode};
+use crate::decode::{Alu, Extension, Fields, Instruction, Operand, Special, decode};
 use crate::opcodes::{
     CacheLevel, Control, Family, InterpolationStep, LaneOperation, Meaning, Texel,
 };
@@ -63,15 +63,21 @@ pub(crate) struct Usage {
     pub(crate) uses_lds: bool,
     /// A bit for each attribute whose values at single vertices are read.
     pub(crate) per_vertex_attributes: u64,
-    /// One past the highest vector register that is written by its number.
-    pub(crate) vector_end: u32,
-    /// The highest vector register that M0 is added to.
-    pub(crate) highest_relative_vector: u32,
+    /// It has scratch instructions, or asks where flat addresses reach scratch memory.
+    pub(crate) may_reach_scratch: bool,
+    /// It asks where they reach LDS.
+    pub(crate) names_shared_aperture: bool,
 }
 
 impl Usage {
     fn record(&mut self, instruction: &Instruction) {
-        self.vector_end = self.vector_end.max(instruction.written_vectors().end);
+        self.may_reach_scratch |= instruction.family == Family::Scratch;
+        if let Fields::Alu(Alu { sources: [Operand::Special(special), ..], .. }) =
+            instruction.fields
+        {
+            self.may_reach_scratch |= special == Special::PrivateBase;
+            self.names_shared_aperture |= special == Special::SharedBase;
+        }
         match (instruction.opcode.meaning, &instruction.fields) {
             (Meaning::Flow(Control::JumpIndirect | Control::CallIndirect), _) => {
                 self.jumps_indirectly = true
@@ -100,14 +106,6 @@ impl Usage {
                 self.reads_other_lanes |=
                     !matches!(operation, LaneOperation::CountBelow(_) | LaneOperation::ReadFirst);
             }
-            (Meaning::MoveRelative(_) | Meaning::SwapRelative, Fields::Alu(alu)) => {
-                for operand in [alu.destination, alu.sources[0]] {
-                    if let Operand::Vector(number) = operand {
-                        self.highest_relative_vector =
-                            self.highest_relative_vector.max(number.into());
-                    }
-                }
-            }
             (
                 _,
                 Fields::Alu(Alu {
@@ -126,7 +124,8 @@ impl Usage {
 pub(crate) struct Code {
     pub(crate) lines: Vec<Line>,
     pub(crate) usage: Usage,
-    /// Of everything in the program that its translation depends on.
+    /// Those of each line in turn.
+    pub(super) words: Vec<u32>,
     pub(crate) hash: u64,
     index_of: FxHashMap<u64, u32>,
 }
@@ -191,6 +190,7 @@ impl Code {
             let expected = (origin.program.code.data.len() / 4).min(USUAL_INSTRUCTIONS);
             self.lines.reserve(expected);
             self.index_of.reserve(expected);
+            self.words.reserve(2 * expected);
         }
         let mut pending = vec![root];
         while let Some(position) = pending.pop() {
@@ -263,6 +263,7 @@ impl Code {
         }
         self.usage.record(&instruction);
         for word in bytes[..instruction.size.into()].as_chunks().0 {
+            self.words.push(u32::from_le_bytes(*word));
             self.add_to_hash(u32::from_le_bytes(*word));
         }
         Ok(line)

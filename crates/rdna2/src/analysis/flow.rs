@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::interface::{Note, NoteKind};
@@ -14,8 +15,8 @@ use super::Block;
 use super::code::{Code, Line};
 use super::graph::depends;
 use super::wave::{Registers, Wave};
-use crate::decode::Alu;
-use crate::opcodes::{Control, Type};
+use crate::decode::{Alu, Fields, Operand, register};
+use crate::opcodes::{Control, LaneOperation, Meaning, Type};
 use crate::semantics::scalar::{SCC, ScalarUnit, joined};
 
 /// The most calls in progress at once.
@@ -26,6 +27,8 @@ const DEEPEST_CALL: usize = 64;
 struct Frame {
     caller: u32,
     return_position: u64,
+    /// The first of the registers that were given that address.
+    link: u8,
 }
 
 struct Node {
@@ -57,7 +60,7 @@ impl<'a> Explorer<'a> {
             user_data,
             nodes: Vec::new(),
             block_at: FxHashMap::default(),
-            frames: vec![Frame { caller: 0, return_position: 0 }],
+            frames: vec![Frame { caller: 0, return_position: 0, link: register::NULL }],
             frame_numbers: FxHashMap::default(),
             queue: BinaryHeap::new(),
         }
@@ -178,7 +181,7 @@ impl<'a> Explorer<'a> {
         };
         let is_indirect = matches!(control, Control::JumpIndirect | Control::CallIndirect);
         if is_indirect {
-            block.targets = self.indirect_targets(control, alu, frame, last)?;
+            block.targets = self.indirect_targets(control, alu, frame, block.lines.clone())?;
         }
         // No branch on a mask says anything about a descriptor, so it is not worth an expression.
         let condition = match control {
@@ -189,14 +192,14 @@ impl<'a> Explorer<'a> {
             Control::End => {}
             Control::Jump => block.successors.push(self.reach(frame, last.target(alu))?),
             Control::Call => {
-                let callee = self.call(frame, next)?;
+                let callee = self.call(frame, next, alu)?;
                 block.successors.push(self.reach(callee, last.target(alu))?);
             }
             Control::JumpIndirect | Control::CallIndirect => {
-                let Frame { caller, return_position } = self.frames[frame as usize];
+                let Frame { caller, return_position, .. } = self.frames[frame as usize];
                 for &target in &block.targets {
                     let frame = match control {
-                        Control::CallIndirect => self.call(frame, next)?,
+                        Control::CallIndirect => self.call(frame, next, alu)?,
                         _ if frame != 0 && target == return_position => caller,
                         _ => frame,
                     };
@@ -220,8 +223,9 @@ impl<'a> Explorer<'a> {
         control: Control,
         alu: &Alu,
         frame: u32,
-        line: &Line,
+        lines: Range<usize>,
     ) -> Result<Vec<u64>> {
+        let line = self.code.lines[lines.end - 1];
         let words = self.wave.words(alu.sources[0], Type::U64);
         let target = joined(self.wave.builder(), words);
         let program = self.wave.origin.program;
@@ -235,9 +239,12 @@ impl<'a> Explorer<'a> {
             return Ok(targets);
         }
         let is_traced = self.wave.graph.is_traced(target);
-        if control == Control::JumpIndirect && frame != 0 && !is_traced {
-            let message =
-                "a jump to an address that could not be traced is taken as its function's return";
+        if control == Control::JumpIndirect
+            && frame != 0
+            && !is_traced
+            && self.reloads_link(frame, alu, lines)
+        {
+            let message = "a jump through the link registers, just reloaded from a spill, is taken as its function's return";
             let notes = &mut self.wave.findings.notes;
             if notes.is_empty() {
                 notes.push(Note::new(
@@ -257,7 +264,21 @@ impl<'a> Explorer<'a> {
         }))
     }
 
-    fn call(&mut self, caller: u32, return_position: u64) -> Result<u32> {
+    /// Whether a block jumps through the registers that its caller linked, having read both from lanes.
+    fn reloads_link(&self, frame: u32, jump: &Alu, lines: Range<usize>) -> bool {
+        let link = self.frames[frame as usize].link;
+        let is_reloaded = |number| {
+            let mut writers = self.code.lines[lines.clone()].iter().filter(|line| {
+                matches!(line.instruction.fields, Fields::Alu(alu) if alu.destination == Operand::Scalar(number))
+            });
+            writers.next_back().is_some_and(|line| {
+                line.instruction.opcode.meaning == Meaning::Lane(LaneOperation::Read)
+            })
+        };
+        jump.sources[0] == Operand::Scalar(link) && is_reloaded(link) && is_reloaded(link + 1)
+    }
+
+    fn call(&mut self, caller: u32, return_position: u64, alu: &Alu) -> Result<u32> {
         let outer = |&frame: &u32| Some(self.frames[frame as usize].caller);
         let active = std::iter::successors(Some(caller), outer).take_while(|&frame| frame != 0);
         for (depth, frame) in active.enumerate() {
@@ -268,7 +289,9 @@ impl<'a> Explorer<'a> {
                 return Err(Error::limit(format!("calls nest more than {DEEPEST_CALL} deep")));
             }
         }
-        let frame = Frame { caller, return_position };
+        let link =
+            if let Operand::Scalar(number) = alu.destination { number } else { register::NULL };
+        let frame = Frame { caller, return_position, link };
         Ok(*self.frame_numbers.entry(frame).or_insert_with(|| {
             self.frames.push(frame);
             self.frames.len() as u32 - 1

@@ -107,6 +107,9 @@ impl Wave<'_> {
                 // A bound may be looser than the table is long, and an index without one has no other end.
                 if bound < MOST_CASES { continue } else { break }
             };
+            if case == MOST_CASES {
+                return None;
+            }
             targets.push(position);
             for read in values.reads() {
                 start = start.min(read.start.wrapping_sub(code_address));

@@ -9,11 +9,14 @@ mod descriptors;
 mod fetches;
 mod flow;
 mod graph;
+mod identity;
 mod jumps;
 mod wave;
+mod wave_size;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::interface::Note;
@@ -23,15 +26,17 @@ use crate::container::KernelInputs;
 use crate::resources::{GuestMemory, Sources};
 use crate::semantics::scalar::{MODE, REGISTER_COUNT, ScalarUnit};
 use crate::state::{Mode, State};
-use crate::{Options, Program};
+use crate::{Options, Program, WaveSize};
 use code::Origin;
 pub(crate) use code::{Code, Line};
 pub(crate) use descriptors::{DescriptorTable, Indirect, Words, greatest_common_divisor};
 pub(crate) use fetches::{Fetch, FetchSize};
 use flow::Explorer;
 use graph::Graph;
+pub(crate) use identity::Digest;
 pub(crate) use wave::Spill;
 use wave::Wave;
+use wave_size::Signs;
 
 /// A program that has been decoded and traced. It borrows nothing, and may be shared between threads.
 #[derive(Debug)]
@@ -47,6 +52,13 @@ pub struct Analysis {
     pub(crate) options: Options,
     /// Nothing gave the workgroup's size.
     pub(crate) assumes_workgroup_size: bool,
+    /// Nothing gave the number of user SGPRs.
+    pub(crate) assumes_user_sgprs: bool,
+    /// Present if nothing gave the wave's size, and the code does not tell it. The state then has 64.
+    pub(crate) unknown_wave_size: Option<Signs>,
+    /// The code told the wave's size.
+    pub(crate) infers_wave_size: bool,
+    digest: OnceLock<Digest>,
 }
 
 #[derive(Debug, Default)]
@@ -142,6 +154,7 @@ impl Analysis {
         let workgroup_size = common.workgroup_size.or(state.stated_workgroup_size());
         state.workgroup_size = workgroup_size.unwrap_or([program.default_threads, 1, 1]);
         state.check()?;
+        let stated = std::mem::take(&mut state.stated);
         let limits = common.limits;
         let origin = Origin {
             program,
@@ -152,10 +165,19 @@ impl Analysis {
         };
         builder.instruction_limit = limits.ir_instructions as usize;
         let mut explorer = Explorer::new(first_wave(&origin, builder), &options.user_sgprs);
-        explorer.explore(
+        let explored = explorer.explore(
             program.code_offset.wrapping_add(program.entry as u64),
             limits.ir_instructions as usize,
-        )?;
+        );
+        let signs = (!stated.wave_size && program.kernel.is_none())
+            .then(|| Signs::of(&explorer.code.lines));
+        if signs.and_then(Signs::size) == Some(WaveSize::Wave32) {
+            let mut narrow = program.clone();
+            narrow.state.set_wave_size(Some(WaveSize::Wave32));
+            let analysis = Self::new(&narrow, common, memory, builder)?;
+            return Ok(Self { infers_wave_size: true, ..analysis });
+        }
+        explored?;
         let Explorer { wave: Wave { mut graph, findings, .. }, mut code, blocks, .. } = explorer;
         if blocks.iter().map(|block| block.lines.len()).sum::<usize>()
             > limits.instructions as usize
@@ -189,6 +211,10 @@ impl Analysis {
             state,
             options: options.clone(),
             assumes_workgroup_size: workgroup_size.is_none(),
+            assumes_user_sgprs: !stated.user_sgprs,
+            unknown_wave_size: signs.filter(|signs| signs.size().is_none()),
+            infers_wave_size: false,
+            digest: OnceLock::new(),
         })
     }
 
@@ -199,7 +225,9 @@ impl Analysis {
         Some(line.instruction.text(self.state.wave_size).to_string())
     }
 
-    /// A hash of the code, the same in every release. The option `probed_code` takes it.
+    /// A short hash of the code, the same in every release. The option `probed_code` takes it.
+    ///
+    /// A guest can make two programs share it, which it cannot do with a [`Key`](crate::Key).
     pub fn code_hash(&self) -> u64 {
         self.code.hash
     }

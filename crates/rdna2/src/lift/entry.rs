@@ -4,17 +4,17 @@ use shadelift_ir::interface::{BuiltIn, Note, NoteKind, RuntimeValue, Stage};
 use shadelift_ir::{Interface, Op, Value};
 
 use super::Wave;
-use crate::Analysis;
 use crate::decode::{Operand, register};
 use crate::semantics::scalar::{MODE, ScalarUnit};
 use crate::stages::Form;
+use crate::{Analysis, Key};
 
 /// In the SGPR that describes the wave.
 /// The lower field counts waves for ordered appends, and so has the index too while those are off.
 const WAVE_INDEX_PLACES: [u64; 2] = [6, 20];
 const IS_FIRST_WAVE: u64 = 1 << 31;
 
-pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
+pub(super) fn interface(analysis: &Analysis, form: Form, key: &Key) -> Interface {
     let state = &analysis.state;
     let mut interface = Interface::new(form.stage());
     interface.name.clone_from(&analysis.name);
@@ -25,14 +25,17 @@ pub(super) fn interface(analysis: &Analysis, form: Form) -> Interface {
     interface.modes.early_depth_test = state.graphics.tests_depth_early();
     interface.modes.depth_bound = state.graphics.depth_bound();
     form.describe(state, &mut interface);
-    if form != Form::Compute {
+    // A kernel is told the size that is chosen for it. Other code may have been written for any.
+    let leaves_size =
+        analysis.assumes_workgroup_size && analysis.kernel.is_none() && !key.allows_guesses();
+    if form != Form::Compute || leaves_size {
         return interface;
     }
     interface.modes.workgroup_size =
         Some(padded_threads(analysis).map_or(state.workgroup_size, |threads| [threads, 1, 1]));
     if analysis.assumes_workgroup_size {
         let message = format!(
-            "nothing gives the workgroup's size, and {:?} is assumed",
+            "the kernel must be launched in workgroups of `{:?}`, unless `workgroup_size` gives another size",
             analysis.state.workgroup_size
         );
         interface.notes.push(Note::new(NoteKind::AssumedDefault, message, None));

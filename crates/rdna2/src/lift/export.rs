@@ -92,7 +92,13 @@ impl Wave<'_, '_> {
     fn exported_channels(&mut self, export: &Export) -> Data {
         let format =
             if export.target <= target::LAST_COLOR { self.color_format(export.target) } else { 0 };
-        let mut values = export.sources.map(|number| self.vector_word(number, 0));
+        let mut values: Data = std::array::from_fn(|index| {
+            let channels = if export.compressed { 3 << (2 * index) } else { 1 << index };
+            match export.channels & channels {
+                0 => self.builder.u32(0),
+                _ => self.vector_word(export.sources[index], 0),
+            }
+        });
         let exported =
             (0..4).filter(|channel| export.channels >> channel & 1 == 1 && !export.compressed);
         exported.for_each(|channel| self.program.inputs.note_selected(&[values[channel]]));

@@ -62,9 +62,14 @@ impl Wave<'_, '_> {
 
     /// For LDS and for scratch memory: whether a flat address is in it, and where.
     fn apertures(&mut self, global: Location) -> [(Value, Location); 2] {
-        let state = &self.program.analysis.state;
-        let shared = (state.lds_bytes != 0).then(|| self.lds());
-        let private = (state.scratch_bytes != 0).then(|| self.scratch());
+        let analysis = self.program.analysis;
+        let (state, usage, options) = (&analysis.state, &analysis.code.usage, &analysis.options);
+        // Only a kernel's file says for certain that there is none.
+        let is_open = |option: Option<u32>| option.is_none() && analysis.kernel.is_none();
+        let may_share = is_open(options.lds_bytes) && usage.names_shared_aperture || usage.uses_lds;
+        let may_spill = is_open(options.scratch_bytes) && usage.may_reach_scratch;
+        let shared = (state.lds_bytes != 0 || may_share).then(|| self.lds());
+        let private = (state.scratch_bytes != 0 || may_spill).then(|| self.scratch());
         let [low, high] = self.builder.unpack(global.place.offset);
         let [first, second] = apertures(self.target());
         [(shared, first), (private, second)].map(|(resource, aperture)| match resource {

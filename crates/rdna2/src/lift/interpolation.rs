@@ -5,13 +5,14 @@
 //! in a second attempt. So only such programs need barycentrics of the host.
 
 use shadelift_ir::interface::{
-    BuiltIn, Direction, Interpolation, NoteKind, Sampling, Scalar, Slot, Stage, Varying,
+    BuiltIn, Direction, Interpolation, Sampling, Scalar, Slot, Stage, Varying,
 };
 use shadelift_ir::{
     Builder, Error, Function, Instruction, Op, Result, Shader, Type as Width, Value, VaryingId,
 };
 
 use super::Wave;
+use super::pixel::Claim;
 use super::pixel::Inputs;
 use crate::decode::{Alu, Extension, Operand, Word};
 use crate::opcodes::{InterpolationStep, Opcode, Operation, Part, Type};
@@ -39,6 +40,9 @@ struct Attribute {
 
 /// A value that has been moved within the pixel: for each step, the derivative and its factor.
 type Moves = Vec<(Op, Value)>;
+
+/// A barycentric as an instruction reads it, and the lanes that do.
+pub(super) type Weight = [Value; 2];
 
 impl Wave<'_, '_> {
     pub(super) fn interpolate(
@@ -123,6 +127,7 @@ impl Wave<'_, '_> {
         attribute: Attribute,
         reads_vertices: bool,
     ) -> Value {
+        let earlier_reads = self.program.inputs.reads.take();
         let mut source = |operand: Operand| match operand {
             Operand::Vector(number) => self.vector_word(number, 0),
             other => self.words(other, Type::F32)[0],
@@ -132,7 +137,9 @@ impl Wave<'_, '_> {
             source(alu.sources[0]),
             source(if has_addend { alu.sources[1] } else { alu.destination }),
         );
+        self.program.inputs.reads = earlier_reads;
         if !reads_vertices {
+            let weight = [weight, self.active()];
             let steps = &mut self.program.inputs.first_steps[attribute.location as usize];
             let pending = &mut steps[attribute.channel as usize];
             if step == InterpolationStep::First {
@@ -169,9 +176,10 @@ impl Wave<'_, '_> {
 
     /// An attribute is linear in the barycentrics. So where a program has moved both along their
     /// derivatives, to interpolate at an offset, the attribute moves along its own.
-    fn interpolate_by_host(&mut self, attribute: Attribute, [i, j]: [Value; 2]) -> Option<Value> {
-        let (kind, moves) = self.origin_of(j, 1)?;
-        self.origin_of(i, 0).filter(|(other, same)| other.pair == kind.pair && *same == moves)?;
+    fn interpolate_by_host(&mut self, attribute: Attribute, [i, j]: [Weight; 2]) -> Option<Value> {
+        let (kind, moves) = self.origin_of(attribute, j, 1)?;
+        self.origin_of(attribute, i, 0)
+            .filter(|(other, same)| other.pair == kind.pair && *same == moves)?;
         let centre = attribute.read(self.builder, kind.interpolation, kind.sampling);
         Some(moves.into_iter().rev().fold(centre, |sum, (derivative, factor)| {
             let slope = self.builder.unary(derivative, centre);
@@ -181,17 +189,29 @@ impl Wave<'_, '_> {
 
     /// The hardware's barycentrics, of which `value` is number `index`, perhaps moved.
     ///
-    /// This looks through what other lanes, or other paths, have put in the barycentric's register.
-    fn origin_of(&mut self, mut value: Value, index: usize) -> Option<(Barycentrics, Moves)> {
+    /// This looks through what other lanes, or other paths, have put in the barycentric's register,
+    /// and leaves a claim that it was right to.
+    fn origin_of(
+        &mut self,
+        attribute: Attribute,
+        [mut value, active]: Weight,
+        index: usize,
+    ) -> Option<(Barycentrics, Moves)> {
         const DEEPEST: usize = 64;
-        let (function, known) = (self.builder.function(), &self.program.inputs.barycentrics);
-        let (mut moves, mut sloped, mut is_assumed) = (Vec::new(), Vec::new(), false);
+        let (function, inputs) = (self.builder.function(), &mut self.program.inputs);
+        let (known, claims) = (&inputs.barycentrics, &mut inputs.claims);
+        let mut claim = |value, source| {
+            claims.extend((value != source).then_some(Claim {
+                parameter: attribute.location,
+                active,
+                value,
+                source,
+            }));
+        };
+        let (mut moves, mut sloped, mut start) = (Vec::new(), Vec::new(), value);
         for _ in 0..DEEPEST {
             if let Some(&found) = known.iter().find(|known| known.pair[index] == value) {
-                if is_assumed {
-                    let message = "a register that held a barycentric is taken to hold it still, in the lanes that interpolate";
-                    self.builder.note(NoteKind::AssumedDefault, message);
-                }
+                claim(start, value);
                 let is_in_scope = moves.iter().all(|&(_, factor)| self.builder.is_in_scope(factor));
                 return (is_in_scope && sloped.iter().all(|&it| it == value))
                     .then_some((found, moves));
@@ -201,15 +221,20 @@ impl Wave<'_, '_> {
             {
                 moves.push((derivative, factor));
                 sloped.push(of);
-                value = rest;
+                claim(start, written(function, value));
+                (start, value) = (rest, rest);
                 continue;
             }
             let made = function.definition(value)?;
-            value = *function
-                .operands(made)
-                .last()
-                .filter(|_| matches!(made.op, Op::Select | Op::Phi | Op::Alias))?;
-            is_assumed |= made.op != Op::Alias;
+            value = match (made.op, function.operands(made)) {
+                (Op::Phi, [entering, ..])
+                    if function.instructions[made.partner()].op == Op::Loop =>
+                {
+                    *entering
+                }
+                (Op::Select | Op::Phi | Op::Alias, [.., last]) => *last,
+                _ => return None,
+            };
         }
         None
     }

@@ -13,11 +13,13 @@ mod entry;
 mod export;
 mod flat;
 mod format;
+mod guesses;
 mod image;
 mod interpolation;
 mod lanes;
 mod pixel;
 mod probes;
+mod provenance;
 mod quads;
 mod registers;
 mod resources;
@@ -97,6 +99,7 @@ impl Analysis {
         builder: &mut Builder,
     ) -> Result<Shader> {
         self.check_key(key)?;
+        self.check_options(options)?;
         let successors = |block: u32| self.blocks[block as usize].successors.iter().copied();
         let latch = |block: u32| self.successor_with_lanes(&self.blocks[block as usize]);
         let (count, nesting) = (self.blocks.len() as u32, options.limits.nesting);
@@ -113,7 +116,7 @@ impl Analysis {
                     builder,
                 )?;
                 if wanted & !per_vertex == 0 {
-                    return Ok(shader);
+                    return self.refuse_guesses(shader, form, key);
                 }
                 per_vertex |= wanted;
             }
@@ -135,7 +138,7 @@ impl Analysis {
         host: &Host,
         builder: &mut Builder,
     ) -> Result<(Shader, u32)> {
-        builder.begin(entry::interface(self, form));
+        builder.begin(entry::interface(self, form, key));
         builder.interface.modes.idle_lanes = form == Form::Pixel && lanes == Lanes::Literal;
         builder.instruction_limit = options.limits.ir_instructions as usize;
         let uses_pointers = self.sources.uses_pointers
@@ -154,7 +157,10 @@ impl Analysis {
             vectors: std::array::from_fn(|_| builder.function_variable(Width::B32, Value::NONE)),
             spills: FxHashMap::default(),
             resources: resources::Resources::new(key),
-            inputs: pixel::Inputs::new(per_vertex_parameters),
+            inputs: pixel::Inputs::new(
+                per_vertex_parameters,
+                form == Form::Pixel && !host.has(Feature::Barycentrics),
+            ),
             cubes: FxHashMap::default(),
             quad_reads: FxHashMap::default(),
             probes: probes::Probes::new(self, options)?,
@@ -162,6 +168,10 @@ impl Analysis {
             allocation: stages::Allocation::default(),
         };
         program.run(builder, structure)?;
+        program.size_own_memory(builder)?;
+        if form == Form::Pixel {
+            program.inputs.check_provenance(builder.function(), self.state.wave_size);
+        }
         let mut shader = builder.finish()?;
         if form == Form::Pixel && !host.has(Feature::Barycentrics) {
             program.inputs.drop_stale_barycentrics(&mut shader, builder)?;
@@ -319,7 +329,7 @@ impl<'a, 'b> Wave<'a, 'b> {
     /// Of a barrier in a workgroup of one wave, compilers leave only the fence.
     fn dropped_barrier(&mut self) {
         let threads = self.builder.interface.modes.workgroup_threads();
-        if threads.is_some_and(|threads| (2..=self.wave_size().lanes()).contains(&threads))
+        if threads.is_none_or(|threads| (2..=self.wave_size().lanes()).contains(&threads))
             && self.program.analysis.code.usage.writes_memory
         {
             self.builder.barrier(BarrierScope::WAVE | BarrierScope::RESOURCES);

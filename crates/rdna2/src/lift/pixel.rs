@@ -1,14 +1,15 @@
 //! A pixel program's first registers.
 
-use shadelift_ir::interface::{
-    BuiltIn, Direction, Interpolation, NoteKind, Sampling, Slot, Varying,
-};
+use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, Sampling, Slot, Varying};
 use shadelift_ir::{
-    Builder, Instruction, Interface, Op, Result, Shader, Type as Width, Value, rewrite,
+    Builder, Function, Instruction, Interface, Op, Result, Shader, Type as Width, Value, rewrite,
 };
 
 use super::Wave;
+use super::interpolation::Weight;
 use super::interpolation::{Barycentrics, read_at};
+use super::provenance::Prover;
+use crate::WaveSize;
 use crate::decode::Word;
 use crate::semantics::join_halves;
 
@@ -62,18 +63,74 @@ pub(super) struct Inputs {
     /// Those that this attempt has found to belong there.
     pub(super) needed_per_vertex: u32,
     /// For each parameter and channel, the weights of the first steps that still wait for their second.
-    pub(super) first_steps: [[Vec<Value>; 4]; 32],
+    pub(super) first_steps: [[Vec<Weight>; 4]; 32],
     /// The program exports a barycentric, or chooses between one and something else.
     selects_barycentrics: bool,
     /// Whether this lane was active at the start.
     is_live: Value,
     /// Whether it has a pixel, covered or not.
     pub(super) is_in_quad: Value,
+    /// What the host's interpolation rests on.
+    pub(super) claims: Vec<Claim>,
+    /// On a host without barycentrics, what instructions other than interpolation read, each with its lanes.
+    pub(super) reads: Option<Vec<[Value; 2]>>,
+}
+
+/// In the `active` lanes `value` is `source`, or else the shader must interpolate the parameter itself.
+pub(super) struct Claim {
+    pub(super) parameter: u32,
+    pub(super) active: Value,
+    pub(super) value: Value,
+    pub(super) source: Value,
 }
 
 impl Inputs {
-    pub(super) fn new(per_vertex_parameters: u32) -> Self {
-        Self { per_vertex_parameters, ..Self::default() }
+    pub(super) fn new(per_vertex_parameters: u32, lacks_barycentrics: bool) -> Self {
+        Self { per_vertex_parameters, reads: lacks_barycentrics.then(Vec::new), ..Self::default() }
+    }
+
+    /// Checks the claims and the reads, now that every loop is closed.
+    pub(super) fn check_provenance(&mut self, function: &Function, wave_size: WaveSize) {
+        let mut prover = Prover::new(function, wave_size);
+        for claim in &self.claims {
+            if !prover
+                .proves(claim.value, claim.active, &|value| (value == claim.source).then_some(true))
+            {
+                self.needed_per_vertex |= 1 << claim.parameter;
+            }
+        }
+        let Some(reads) = self.reads.as_ref().filter(|reads| !reads.is_empty()) else { return };
+        let mut is_stale = vec![false; function.instructions.len()];
+        let weights = || self.barycentrics.iter().flat_map(|known| known.pair);
+        weights().filter_map(Value::instruction).for_each(|index| is_stale[index] = true);
+        let may_be = |is_stale: &[bool], value: Value| {
+            value.instruction().is_some_and(|index| is_stale[index])
+        };
+        // A loop's phis come before some of their operands.
+        const MOST_ROUNDS: u32 = 16;
+        let mut is_growing = true;
+        for _ in 0..MOST_ROUNDS {
+            if !std::mem::take(&mut is_growing) {
+                break;
+            }
+            for (index, made) in function.instructions.iter().enumerate() {
+                if matches!(made.op, Op::Select | Op::Phi | Op::Alias)
+                    && !is_stale[index]
+                    && function.operands(made).iter().any(|&it| may_be(&is_stale, it))
+                {
+                    (is_stale[index], is_growing) = (true, true);
+                }
+            }
+        }
+        let is_weight = |value| weights().any(|weight| weight == value);
+        let judge = |value| {
+            if may_be(&is_stale, value) { is_weight(value).then_some(false) } else { Some(true) }
+        };
+        // A weight that is read as it is stays alive by itself, if anything comes of it.
+        let mut stale =
+            reads.iter().filter(|[value, _]| may_be(&is_stale, *value) && !is_weight(*value));
+        self.selects_barycentrics |=
+            is_growing || stale.any(|&[value, active]| !prover.proves(value, active, &judge));
     }
 
     /// Records values that the program itself puts in a select.
@@ -116,10 +173,9 @@ impl Inputs {
             builder,
             &mut |builder: &mut Builder, instruction: &Instruction, _: &[Value]| {
                 Ok(reads_them(&builder.interface, instruction).then(|| {
-                builder.note(NoteKind::AssumedDefault, "a barycentric that a masked write leaves in its register is taken to be dead");
-                let zero = builder.u32(0);
-                builder.bundle(&[zero; 3])
-            }))
+                    let zero = builder.u32(0);
+                    builder.bundle(&[zero; 3])
+                }))
             },
         )
     }

@@ -148,7 +148,12 @@ impl Wave<'_, '_> {
     /// A vector register as it is in every lane, active or not.
     pub(super) fn whole_vector(&mut self, first: u8, index: u32) -> Value {
         let variable = self.vector_variable(first, index);
-        self.builder.get(variable)
+        let value = self.builder.get(variable);
+        if self.program.inputs.reads.is_some() {
+            let active = self.active();
+            self.program.inputs.reads.iter_mut().for_each(|reads| reads.push([value, active]));
+        }
+        value
     }
 
     /// A vector register, for use only where the lane is active. That leaves most selects unused.

@@ -10,13 +10,11 @@ use crate::analysis::Table;
 use crate::resources::plan::input;
 use crate::resources::{Binding, Key, buffer_name, descriptor};
 
-/// For a program that uses the memory when nothing gives its size.
-const DEFAULT_LDS_BYTES: u32 = 16 << 10;
-const DEFAULT_SCRATCH_BYTES: u32 = 1 << 10;
-
 #[derive(Default)]
 pub(super) struct Resources {
     buffers: Vec<Option<ResourceId>>,
+    /// LDS and scratch memory, if nothing gives their size.
+    pub(super) of_unknown_size: [Option<ResourceId>; 2],
     /// And samplers, by name.
     pub(super) images: FxHashMap<String, ResourceId>,
     /// By the load from a table of descriptors, the low word of its last address.
@@ -130,8 +128,8 @@ impl Wave<'_, '_> {
                 "lds",
                 if self.is_alone() { Space::Private } else { Space::Workgroup },
                 size,
-                DEFAULT_LDS_BYTES,
             );
+            self.program.resources.of_unknown_size[0] = (size == 0).then_some(resource);
             *self.program.resources.lds.insert(resource)
         })
     }
@@ -139,21 +137,15 @@ impl Wave<'_, '_> {
     pub(super) fn scratch(&mut self) -> ResourceId {
         self.program.resources.scratch.unwrap_or_else(|| {
             let size = self.program.analysis.state.scratch_bytes;
-            let resource = self.own_memory("scratch", Space::Private, size, DEFAULT_SCRATCH_BYTES);
+            let resource = self.own_memory("scratch", Space::Private, size);
+            self.program.resources.of_unknown_size[1] = (size == 0).then_some(resource);
             *self.program.resources.scratch.insert(resource)
         })
     }
 
-    fn own_memory(&mut self, name: &str, space: Space, mut size: u32, default: u32) -> ResourceId {
-        if size == 0 {
-            size = default;
-            self.builder.note(
-                NoteKind::AssumedDefault,
-                format!(
-                    "`{name}_bytes` is 0 but the program uses that memory, and {size} is assumed"
-                ),
-            );
-        }
+    fn own_memory(&mut self, name: &str, space: Space, size: u32) -> ResourceId {
+        // Until its accesses are known, none must seem out of range.
+        let size = if size == 0 { 1 << 30 } else { size };
         self.builder.add_resource(Resource::new(
             name,
             ResourceKind::Memory { space, size: size.next_multiple_of(4) },

@@ -12,8 +12,9 @@ use super::image_key::{ImageTraits, Layout, Variant};
 use super::plan::{Slots, input};
 use super::sampler_key::SamplerTraits;
 use super::{BufferRange, BufferSource};
+use crate::analysis::Digest;
 use crate::state::State;
-use crate::{Analysis, BindBuffers};
+use crate::{Analysis, BindBuffers, WaveSize};
 
 /// The fields of a buffer descriptor: the first bit and the number of bits.
 pub(crate) mod descriptor {
@@ -53,6 +54,9 @@ pub(crate) mod descriptor {
 pub struct Key {
     version: Version<1>,
     pub(super) code_hash: u64,
+    /// The first release's keys lack it.
+    #[serde(default)]
+    pub(super) digest: Option<Digest>,
     pub(super) state: State,
     pub(crate) buffers: Vec<Binding>,
     pub(crate) images: Vec<Layout<ImageTraits>>,
@@ -72,9 +76,23 @@ pub struct Key {
     pub(crate) baked_offsets: Vec<Option<u8>>,
 }
 
+impl Key {
+    /// Whether the first release stored it. That guessed what is now asked for, and its keys must still emit.
+    pub(crate) fn allows_guesses(&self) -> bool {
+        self.digest.is_none()
+    }
+}
+
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.code_hash, &self.buffers, &self.images, &self.samplers, &self.refused_reads)
+        (
+            self.digest
+                .map_or(self.code_hash, |[low, high, ..]| u64::from(high) << 32 | u64::from(low)),
+            &self.buffers,
+            &self.images,
+            &self.samplers,
+            &self.refused_reads,
+        )
             .hash(hasher);
         (
             &self.reshaped,
@@ -192,8 +210,13 @@ impl Analysis {
             },
         };
         let buffers = self.sources.buffers.iter().map(binding).collect();
-        let mut key =
-            Key { code_hash: self.code.hash, state: self.state.clone(), buffers, ..Key::default() };
+        let mut key = Key {
+            code_hash: self.code.hash,
+            digest: Some(self.digest()),
+            state: self.state.clone(),
+            buffers,
+            ..Key::default()
+        };
         let words = |buffer: &BufferSource| buffer.words(&slots).or(Some(buffer.default_words()));
         key.attributes.extend(self.sources.attributes(&slots, words, Some(0)).map(word_count));
         self.assume_images(&mut key);
@@ -229,6 +252,7 @@ impl Analysis {
 
     pub(crate) fn check_key(&self, key: &Key) -> Result<()> {
         if key.code_hash != self.code.hash
+            || key.digest.is_some_and(|digest| digest != self.digest())
             || key.buffers.len() != self.sources.buffers.len()
             || key.attributes.len() != self.sources.fetches.len()
             || key.attributes.iter().any(|&words| words > 4)
@@ -236,7 +260,9 @@ impl Analysis {
         {
             return Err(Error::malformed("the key is for another program"));
         }
-        if key.state != self.state {
+        let is_guessed = key.allows_guesses() && self.infers_wave_size;
+        let guessed = || State { wave_size: WaveSize::Wave64, ..self.state.clone() };
+        if key.state != self.state && !(is_guessed && key.state == guessed()) {
             return Err(Error::malformed("the key was made with other options"));
         }
         Ok(())

@@ -218,7 +218,8 @@ impl Analysis {
                 "the program no longer calls the code at {address:#x}: analyse it again"
             )));
         }
-        (key.code_hash, key.state) = (self.code.hash, self.state.clone());
+        (key.code_hash, key.digest) = (self.code.hash, Some(self.digest()));
+        key.state.clone_from(&self.state);
         key.refused_reads.clear();
         if !slots.is_complete() {
             let reads = (0..).zip(&self.sources.reads);

@@ -1,8 +1,6 @@
 //! Chooses the host stage that a program becomes, and the shape of its workgroups.
 
-use shadelift_ir::interface::{
-    Assembly, Domain, Launch, Mesh, Note, NoteKind, Primitive, Stage, Topology,
-};
+use shadelift_ir::interface::{Assembly, Domain, Launch, Mesh, Primitive, Stage, Topology};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Error, Host, Interface, Result};
 
@@ -184,7 +182,6 @@ impl Form {
     pub(crate) fn describe(self, state: &State, interface: &mut Interface) {
         let Some(launch) = self.launch() else { return };
         let (registers, modes) = (&state.primitives, &mut interface.modes);
-        let mut assumed = Vec::new();
         let mut assembly = Assembly::default();
         (assembly.launch, assembly.primitives_per_workgroup) = (launch, 1);
         assembly.workgroups_per_primitive = 1;
@@ -192,7 +189,6 @@ impl Form {
             let patches = registers.patches();
             [assembly.primitive_vertices, assembly.vertex_step] = [patches.input_points; 2];
             assembly.rings = Some(registers.rings());
-            assumed.extend(registers.tessellation_defaults(state.stage));
             if self == Self::Hull {
                 let threads = patches.threads().next_multiple_of(state.wave_size.lanes());
                 modes.workgroup_size = Some([threads, 1, 1]);
@@ -202,9 +198,6 @@ impl Form {
             }
         } else {
             [assembly.primitive_vertices, assembly.vertex_step] = Assembler::new(state).places();
-            if registers.topology.is_none() {
-                assumed.push("`topology` is not given, and a triangle list is assumed");
-            }
         }
         if let Self::Mesh(group) = self {
             (modes.workgroup_size, modes.mesh) = (Some([group.threads, 1, 1]), Some(group.mesh));
@@ -212,7 +205,21 @@ impl Form {
             assembly.workgroups_per_primitive = group.copies;
         }
         modes.assembly = Some(assembly);
-        let note = |message| Note::new(NoteKind::AssumedDefault, message, None);
-        interface.notes.extend(assumed.into_iter().map(note));
+    }
+
+    /// What the launch depends on, and nothing has given.
+    pub(crate) fn questions(self, state: &State) -> impl Iterator<Item = &'static str> {
+        let registers = &state.primitives;
+        let questions = match self.launch() {
+            None => [None; 2],
+            Some(Launch::Hull | Launch::Domain | Launch::DomainMesh) => {
+                registers.tessellation_questions(state.stage)
+            }
+            Some(_) => {
+                let question = "set `topology`: the program assembles its own primitives";
+                [registers.topology.is_none().then_some(question), None]
+            }
+        };
+        questions.into_iter().flatten()
     }
 }

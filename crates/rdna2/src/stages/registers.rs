@@ -250,14 +250,14 @@ impl Primitives {
     }
 
     /// What a hull or domain program has to assume.
-    pub(super) fn tessellation_defaults(&self, stage: Stage) -> impl Iterator<Item = &'static str> {
-        let patches = self.patches.is_none().then_some(
-            "context register 0x2d6 is not given, and groups of one patch of three points are assumed",
-        );
-        let tessellator = (self.tessellator.is_none() && stage != Stage::Hull).then_some(
-            "context register 0x2db is not given, and clockwise triangles with integer factors are assumed",
-        );
-        patches.into_iter().chain(tessellator)
+    pub(super) fn tessellation_questions(&self, stage: Stage) -> [Option<&'static str>; 2] {
+        [
+            self.patches
+                .is_none()
+                .then_some("give 0x2d6 in `context_registers`: it has the size of a patch"),
+            (self.tessellator.is_none() && stage != Stage::Hull)
+                .then_some("give 0x2db in `context_registers`: it has the tessellator's modes"),
+        ]
     }
 
     /// Refuses what the hardware could not start, and the modes that are not translated.

@@ -129,7 +129,9 @@ fn two_halves_are_one_program() {
         [(false, Stage::Mesh, 32, Launch::DomainMesh), (true, Stage::Compute, 128, Launch::Hull)]
     {
         let [front, back] = halves(is_hull);
-        let interface = lifted(&join_halves(&front, &back), &Options::default()).unwrap().interface;
+        let mut options = Options::default();
+        options.rdna2.get_or_insert_default().lds_bytes = is_hull.then_some(1024);
+        let interface = lifted(&join_halves(&front, &back), &options).unwrap().interface;
         assert_eq!(
             (interface.stage, interface.modes.workgroup_size),
             (stage, Some([threads, 1, 1]))

@@ -519,6 +519,64 @@ fn layers_of_an_image_with_64_bit_atomics() {
 }
 
 #[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn a_store_is_seen_through_other_views_of_its_image() {
+    const COPY: &str = "s_mov_b64 s[16:17], s[4:5]; s_mov_b64 s[18:19], s[6:7]; s_mov_b64 s[20:21], s[8:9]; s_mov_b64 s[22:23], s[10:11]";
+    let folder = tempfile::tempdir().unwrap();
+    let levels = (
+        R32_UINT,
+        json!({ "format": "r32uint", "size": [4, 4], "levels": 3, "u32": counting(21) }),
+    );
+    let floats = (R32_FLOAT, json!({ "format": "r32float", "size": [2, 2], "f32": [0, 0, 0, 0] }));
+    let store = "image_store v13, v[10:11], s[4:11] dmask:1 dim:2D";
+    let cases = [
+        (
+            "s_or_b32 s19, s19, 0x1000; image_store_mip v13, v[10:12], s[4:11] dmask:1 dim:2D
+             v_mov_b32 v4, 1; image_atomic_add v4, v[10:11], s[16:23] dmask:1 dim:2D glc"
+                .to_owned(),
+            &levels,
+            4.0_f32,
+        ),
+        (
+            format!(
+                "s_xor_b32 s17, s17, 0x200000; {store}; image_load v4, v[10:11], s[16:23] dmask:1 dim:2D glc"
+            ),
+            &floats,
+            4.0,
+        ),
+        (
+            format!(
+                "s_xor_b32 s19, s19, 8; {store}; v_mov_b32 v10, 0.5; image_sample_lz v4, [v10, v10], s[16:23], s[12:15] dmask:1 dim:2D glc"
+            ),
+            &floats,
+            1.0,
+        ),
+    ];
+    for (text, texture, expected) in cases {
+        let (text, expected) = (format!("{COPY}; {text}"), json!({ "f32": [expected, 0, 0, 0] }));
+        let program = (text.as_str(), &["1", "0", "1", "4.0"][..]);
+        check(&text, guest_job(&folder, program, texture.clone(), [CLAMPED, LINEAR], expected));
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn integer_images_wrap_like_any_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let texture = (R32_UINT, json!({ "format": "r32uint", "size": [4, 1], "u32": [1, 2, 3, 4] }));
+    let text = format!("image_sample_lz v4, v[10:11], {SAMPLE}");
+    // Repeat, mirror, clamp, mirror once, and a border of zeros.
+    for (mode, expected) in [(0, [3, 2]), (1, [2, 3]), (2, [1, 4]), (3, [2, 4]), (6, [0, 0])] {
+        for (x, expected) in ["-0.375", "1.375"].into_iter().zip(expected) {
+            let expected = json!({ "u32": [expected, 0, 0, 0] });
+            let job =
+                guest_job(&folder, (&text, &[x, "0.5"]), texture.clone(), [mode, LINEAR], expected);
+            check(&format!("mode {mode} at {x}"), job);
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs llvm-mc-19"]
 fn what_hosts_cannot_do_has_a_note() {
     let position = "exp pos0 v5, v5, v5, v5 done";

@@ -15,5 +15,6 @@ mod modifiers;
 mod probes;
 mod rays;
 mod resources;
+mod state;
 mod support;
 mod tables;

@@ -153,10 +153,7 @@ fn default_descriptors_are_reported() {
         .map(|note| &note.message)
         .collect();
     assert!(
-        notes.len() == 3
-            && notes[0].contains("workgroup")
-            && notes[1].contains("buffer0")
-            && notes[2].contains("16 bytes"),
+        notes.len() == 2 && notes[0].contains("buffer0") && notes[1].contains("16 bytes"),
         "{notes:?}"
     );
 }

@@ -6,7 +6,7 @@ use shadelift_rdna2::{Key, Resolution, WaveSize, Written};
 
 use crate::images::describe;
 use crate::support::devices::{check, shader};
-use crate::support::machine::{BUFFER, RAW, descriptor, wave32};
+use crate::support::machine::{BUFFER, Machine, RAW, descriptor, wave32};
 
 const TABLE: u64 = 0x2_0000_0000;
 const LOAD: &str = "image_load v1, [v9, v9], s[16:23] dmask:1 dim:2D";
@@ -128,4 +128,43 @@ fn a_table_is_resolved_and_its_key_is_enough() {
     let assumed =
         shadelift_rdna2::lift(&mut Builder::default(), &code, &machine.options, &Host::vulkan());
     verify(&assumed.unwrap()).unwrap();
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn an_offset_may_count_from_any_entry() {
+    let folder = tempfile::tempdir().unwrap();
+    let expected = [0x4100_0000, 0x4200_0000, 0, 77, 0x4100_0000, 0x4200_0000, 0, 77];
+    for (index, offset) in [
+        ("v_add_nc_u32 v2, 9, v0", "s_lshl_b32 s8, s8, 5; s_sub_u32 s8, s8, 288"),
+        ("v_lshlrev_b32 v2, 5, v0", "s_nop 0"),
+        ("v_lshlrev_b32 v2, 3, v0", "s_lshl_b32 s8, s8, 2"),
+    ] {
+        for load in
+            ["s_buffer_load_dwordx8 s[16:23], s[4:7], s8", "s_load_dwordx8 s[16:23], s[4:5], s8"]
+        {
+            let text = format!("{index}; {}", waterfall(&format!("{offset}; {load}; {LOAD}")));
+            check(&text, job(&folder, &text, expected));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn a_table_that_never_ends_needs_its_length() {
+    let mut machine = wave32();
+    machine.state().user_sgprs = user_sgprs();
+    let load =
+        waterfall(&format!("s_lshl_b32 s8, s8, 5; s_load_dwordx8 s[16:23], s[4:5], s8; {LOAD}"));
+    let code = machine.assemble(&format!("v_mov_b32 v2, v0; v_mov_b32 v9, 0; {load}"));
+    let everywhere = |_: u64, words: &mut [u32]| {
+        words.fill(0);
+        true
+    };
+    let resolve = |machine: &Machine| {
+        machine.analyse(&code)?.resolve(&user_sgprs(), 0, &everywhere, &mut Resolution::default())
+    };
+    assert!(resolve(&machine).unwrap_err().to_string().contains("`table_entries`"));
+    machine.state().table_entries = Some(8);
+    resolve(&machine).unwrap();
 }

@@ -29,7 +29,10 @@ impl Wave<'_, '_> {
     pub(super) fn addresses(&mut self, fields: &Image, takes_derivatives: bool) -> Addresses<'_> {
         // Derivatives come from the registers of neighbours, active or not.
         let read = if takes_derivatives { Self::whole_vector } else { Self::vector_word };
-        let words = fields.addresses.map(|number| read(self, number, 0));
+        let words = std::array::from_fn(|index| match index < fields.address_count.into() {
+            true => read(self, fields.addresses[index], 0),
+            false => self.builder.u32(0),
+        });
         let are_floats = fields.sampler.is_some();
         Addresses { builder: self.builder, words: words.into_iter(), are_floats }
     }

@@ -1,15 +1,11 @@
 //! Moves and swaps whose registers M0 chooses: a select for each register that it may be.
 
-use shadelift_ir::interface::NoteKind;
 use shadelift_ir::{Error, Op, Result, Value};
 
 use super::{Lanewise, vector_number};
 use crate::lift::VECTOR_REGISTER_COUNT;
 use crate::opcodes::{Meaning, Relative};
 use crate::semantics::scalar::{possible_offsets, relative_offsets};
-
-/// The longest array that LLVM keeps in registers.
-const LONGEST_REGISTER_ARRAY: u32 = 32;
 
 impl Lanewise<'_, '_, '_> {
     pub(super) fn move_relative(&mut self, relative: Relative) -> Result<()> {
@@ -42,20 +38,7 @@ impl Lanewise<'_, '_, '_> {
     /// The offsets from `first` that `offset` may hold and that name a register.
     fn reach(&mut self, first: u8, offset: Value) -> impl Iterator<Item = u32> + use<> {
         let (analysis, builder) = (self.wave.program.analysis, &mut *self.wave.builder);
-        let usage = &analysis.code.usage;
-        let is_bounded = builder.upper_bound(offset) < VECTOR_REGISTER_COUNT as u64;
-        let end =
-            analysis.state.vgpr_count.or(is_bounded.then_some(u32::MAX)).unwrap_or_else(|| {
-                let end =
-                    usage.vector_end.max(usage.highest_relative_vector + LONGEST_REGISTER_ARRAY);
-                builder.note(
-                    NoteKind::AssumedDefault,
-                    format!(
-                        "relative moves are assumed to stay below v{end}: `vgpr_count` sets that"
-                    ),
-                );
-                end
-            });
+        let end = analysis.state.vgpr_count.unwrap_or(u32::MAX);
         possible_offsets(
             builder,
             offset,

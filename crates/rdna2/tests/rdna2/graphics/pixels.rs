@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use shadelift_ir::interface::{BuiltIn, Slot, Stage};
-use shadelift_ir::{Builder, Host};
+use shadelift_ir::{Builder, Host, Instruction};
 use shadelift_rdna2::WaveSize;
 use shadelift_run::Device;
 
@@ -246,4 +246,57 @@ fn a_pixel_has_its_own_lds() {
     let mut job = draw(&folder, &pixel, &[], |x, _| [-2.0, 10.0 + x]);
     job["draw"]["pixel"]["options"]["rdna2"]["lds_bytes"] = json!(16);
     check(&pixel, job);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19 and a Vulkan driver"]
+fn a_masked_write_to_a_barycentric_counts_only_where_it_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let right = format!(
+        "{INTERPOLATE}; v_cmp_lt_f32 vcc, 12.0, v4; s_and_saveexec_b64 s[20:21], vcc; s_cbranch_execz other
+         v_mov_b32 v0, 0; v_mul_f32 v1, 0, v4; other:"
+    );
+    let (left, join) = (
+        "s_andn2_b64 exec, s[20:21], exec; s_cbranch_execz join",
+        "join: s_mov_b64 exec, s[20:21]",
+    );
+    type Case = (String, bool, fn(f32, f32) -> [f32; 2]);
+    let cases: [Case; 4] = [
+        (format!("{right} {left}; {INTERPOLATE}; {join}"), false, |x, y| [10.0 + x, 10.0 + y]),
+        (
+            format!("{right} {left}; v_mov_b32 v1, v5; {join}; v_add_f32 v5, v1, v1"),
+            false,
+            |x, y| [10.0 + x, if x > 2.0 { 0.0 } else { 20.0 + 2.0 * y }],
+        ),
+        (format!("{right} {join}; {INTERPOLATE}"), true, |x, y| {
+            if x > 2.0 { [10.0; 2] } else { [10.0 + x, 10.0 + y] }
+        }),
+        (format!("{right} {join}; v_mul_f32 v5, 8.0, v0"), true, |x, _| {
+            [10.0 + x, if x > 2.0 { 0.0 } else { x }]
+        }),
+    ];
+    for (text, needs_barycentrics, expected) in cases {
+        let text = format!("{text}; {EXPORT}");
+        let mut machine = wave64();
+        machine.state().stage = Some(Stage::Pixel);
+        let code = machine.assemble(&text);
+        let shader =
+            shadelift_rdna2::lift(&mut Builder::default(), &code, &machine.options, &Host::wgpu())
+                .unwrap();
+        let reads_them = |it: &Instruction| {
+            it.op.has_varying()
+                && shader.interface[it.varying()].slot == Slot::BuiltIn(BuiltIn::Barycentrics)
+        };
+        assert_eq!(
+            shader.entry().instructions.iter().any(reads_them),
+            needs_barycentrics,
+            "{text}"
+        );
+        let job = draw(&folder, &text, &[], expected);
+        if needs_barycentrics {
+            check_on(Device::interpreter(), &text, job)
+        } else {
+            check(&text, job)
+        }
+    }
 }
