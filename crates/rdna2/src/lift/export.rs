@@ -64,6 +64,9 @@ impl Wave<'_, '_> {
             }
         }
         let active = self.active();
+        if self.program.inputs.reads.is_some() && !self.program.analysis.code.usage.writes_memory {
+            self.program.inputs.exporting.push(active);
+        }
         for (channel, value) in self
             .exported_channels(export)
             .into_iter()

@@ -74,6 +74,8 @@ pub(super) struct Inputs {
     pub(super) claims: Vec<Claim>,
     /// On a host without barycentrics, what instructions other than interpolation read, each with its lanes.
     pub(super) reads: Option<Vec<[Value; 2]>>,
+    /// There too, the lanes of each export, if exports are all that the program does.
+    pub(super) exporting: Vec<Value>,
 }
 
 /// In the `active` lanes `value` is `source`, or else the shader must interpolate the parameter itself.
@@ -122,6 +124,8 @@ impl Inputs {
                 }
             }
         }
+        // Compilers let helpers and discarded lanes compute on whatever their registers hold.
+        prover.within = [std::slice::from_ref(&self.is_live), &self.exporting];
         let is_weight = |value| weights().any(|weight| weight == value);
         let judge = |value| {
             if may_be(&is_stale, value) { is_weight(value).then_some(false) } else { Some(true) }

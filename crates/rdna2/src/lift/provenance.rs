@@ -57,6 +57,8 @@ pub(super) struct Prover<'a> {
     /// The phis of loops that the walk is inside.
     open: Vec<Value>,
     steps: u32,
+    /// Only lanes that meet a condition of each list that has any are asked about.
+    pub(super) within: [&'a [Value]; 2],
 }
 
 impl<'a> Prover<'a> {
@@ -70,6 +72,7 @@ impl<'a> Prover<'a> {
             masks: Vec::new(),
             open: Vec::new(),
             steps: 0,
+            within: [&[]; 2],
         }
     }
 
@@ -85,8 +88,20 @@ impl<'a> Prover<'a> {
             (self.word, self.unknowns) = (word, 0);
             self.masks.clear();
             self.open.clear();
-            self.mask(active, 0).and_then(|lanes| self.walk(value, lanes, judge, 0)).is_some()
+            self.lanes_in_question(active)
+                .and_then(|lanes| self.walk(value, lanes, judge, 0))
+                .is_some()
         })
+    }
+
+    fn lanes_in_question(&mut self, active: Value) -> Option<Lanes> {
+        let mut lanes = self.mask(active, 0)?;
+        for list in self.within.into_iter().filter(|list| !list.is_empty()) {
+            let any =
+                list.iter().try_fold(Lanes::NONE, |any, &it| Some(any.or(self.mask(it, 0)?)))?;
+            lanes = lanes.and(any);
+        }
+        Some(lanes)
     }
 
     fn step(&mut self, depth: u32) -> Option<()> {

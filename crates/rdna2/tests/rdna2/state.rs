@@ -123,9 +123,11 @@ fn sizes_that_nothing_gives_are_worked_out_or_asked_for() {
         ),
     );
     asks_for("scratch_bytes", run("scratch_load_dword v1, off, s4", &given));
-    let bounded = run("v_and_b32 v2, 0xfc, v0; ds_read_b32 v1, v2 offset:256", &given).unwrap();
+    let bounded =
+        run("v_mov_b32 v2, s4; v_and_b32 v2, 0xfc, v2; ds_read_b32 v1, v2 offset:256", &given)
+            .unwrap();
     let mut resources = bounded.interface.resources.iter();
-    assert!(resources.any(|it| matches!(it.kind, ResourceKind::Memory { size: 512..2048, .. })));
+    assert!(resources.any(|it| matches!(it.kind, ResourceKind::Memory { size: 512..=528, .. })));
 
     given.workgroup_size = None;
     assert_eq!(run("v_mov_b32 v1, 1", &given).unwrap().interface.modes.workgroup_size, None);

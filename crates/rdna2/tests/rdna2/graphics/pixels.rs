@@ -261,7 +261,16 @@ fn a_masked_write_to_a_barycentric_counts_only_where_it_is_read() {
         "join: s_mov_b64 exec, s[20:21]",
     );
     type Case = (String, bool, fn(f32, f32) -> [f32; 2]);
-    let cases: [Case; 4] = [
+    let cases: [Case; 5] = [
+        (
+            format!(
+                "s_mov_b64 s[20:21], exec; s_wqm_b64 exec, exec; s_mov_b64 s[22:23], exec; {INTERPOLATE}
+                 v_cmp_gt_f32 vcc, 12.0, v4; s_andn2_b64 s[20:21], s[20:21], vcc; s_mov_b64 exec, s[20:21]
+                 v_mov_b32 v0, v5; s_mov_b64 exec, s[22:23]; v_add_f32 v5, v0, v0; s_mov_b64 exec, s[20:21]"
+            ),
+            false,
+            |x, y| if x > 2.0 { [10.0 + x, 20.0 + 2.0 * y] } else { [0.0; 2] },
+        ),
         (format!("{right} {left}; {INTERPOLATE}; {join}"), false, |x, y| [10.0 + x, 10.0 + y]),
         (
             format!("{right} {left}; v_mov_b32 v1, v5; {join}; v_add_f32 v5, v1, v1"),
