@@ -1,15 +1,17 @@
 //! Random lockstep programs, written as a lifter writes them, must give the same words on every rung as
 //! they do unlowered. Half keep to what a compiler emits. The rest leak scalars out of masked regions,
-//! restore the wrong mask and look at other lanes, which no vote may be folded across.
+//! restore the wrong mask and look at other lanes, which no vote may be folded across. They also exchange
+//! through workgroup memory and a buffer; and as pixel programs they switch on helpers and idle lanes.
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use shadelift_ir::interface::{BuiltIn, Resource, ResourceKind, Space, Stage};
-use shadelift_ir::interpret::{Bindings, Settings, dispatch};
+use shadelift_ir::interpret::{Bindings, Components, Invocations, Settings, dispatch, invoke};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    Builder, Host, Interface, Op, Options, Place, ResourceId, Shader, Type, Value, Variable,
+    AtomicOp, Builder, Host, Interface, Op, Options, Place, ResourceId, Result, Shader, Type,
+    Value, Variable, VaryingId,
 };
 
 const REGISTERS: usize = 3;
@@ -30,6 +32,8 @@ struct Program<'a> {
     spare: [Variable; 2],
     output: ResourceId,
     shared: ResourceId,
+    /// A buffer that serves as `shared` does.
+    board: ResourceId,
 }
 
 impl Program<'_> {
@@ -85,7 +89,9 @@ impl Program<'_> {
     }
 
     fn place(&mut self, resource: ResourceId, row: u32, lane_flip: u32) -> Place {
-        let thread = self.builder.binary_with(Op::Xor, self.thread, lane_flip.into());
+        let is_pixel = self.builder.interface.stage == Stage::Pixel;
+        let own = if is_pixel { self.builder.built_in(BuiltIn::LaneIndex, 0) } else { self.thread };
+        let thread = self.builder.binary_with(Op::Xor, own, lane_flip.into());
         let word = self.builder.binary_with(Op::Add, thread, (row * MOST_THREADS).into());
         Place::new(resource, self.builder.binary_with(Op::Shl, word, 2))
     }
@@ -121,7 +127,45 @@ impl Program<'_> {
         }
     }
 
+    /// What only a wave with all its lanes can do.
+    fn whole_wave_statement(&mut self, depth: u32) {
+        let (lane, value) = (self.builder.built_in(BuiltIn::LaneIndex, 0), self.vector());
+        match self.random.u8(..5) {
+            0 | 1 => {
+                let (saved, all) =
+                    (self.get(self.exec), self.mask(|builder, _| builder.u32(u32::MAX)));
+                self.set(self.exec, all);
+                self.statements(depth.saturating_sub(1));
+                self.set(self.exec, saved);
+            }
+            2 => {
+                let source = self.builder.binary_with(Op::Add, lane, self.random.u64(..64));
+                let other = self.builder.binary(Op::Shuffle, value, source);
+                self.write(other);
+            }
+            3 => {
+                let (source, any) =
+                    (self.builder.get(self.scalar), self.builder.u32(self.random.u32(..64)));
+                let source = self.builder.add(source, any);
+                let read = self.builder.binary(Op::Shuffle, value, source);
+                self.builder.set(self.scalar, read);
+            }
+            _ => {
+                let (place, is_running) =
+                    (Place::new(self.board, self.builder.u32(0)), self.is_running());
+                let old = self.builder.guarded(is_running, lane, |builder| {
+                    builder.atomic(AtomicOp::Add, place, Type::B32, value, Value::NONE)
+                });
+                self.write(old);
+            }
+        }
+    }
+
     fn wild_statement(&mut self, depth: u32) {
+        let is_pixel = self.builder.interface.stage == Stage::Pixel;
+        if is_pixel && self.random.bool() {
+            return self.whole_wave_statement(depth);
+        }
         match self.random.u8(..8) {
             0 => {
                 let scalar = self.builder.get(self.scalar);
@@ -157,7 +201,8 @@ impl Program<'_> {
             }
             _ => {
                 let flips = [self.random.u32(..8), self.random.u32(..8)];
-                let [written, read] = flips.map(|flip| self.place(self.shared, 0, flip));
+                let memory = if is_pixel || self.random.bool() { self.shared } else { self.board };
+                let [written, read] = flips.map(|flip| self.place(memory, 0, flip));
                 self.store(written);
                 let value = self.builder.load(read, Type::B32);
                 self.write(value);
@@ -209,25 +254,36 @@ impl Program<'_> {
     }
 }
 
-fn generate(seed: u64, is_wild: bool, builder: &mut Builder) -> Shader {
+fn generate(seed: u64, stage: Stage, is_wild: bool, builder: &mut Builder) -> Shader {
     let mut random = Rng::with_seed(seed);
-    let wave = if random.bool() { 32 } else { 64 };
-    let mut interface = Interface::new(Stage::Compute);
-    interface.modes.workgroup_size = random.choice([[64, 1, 1], [16, 4, 2], [8, 9, 1]]);
+    let (wave, is_pixel) = (if random.bool() { 32 } else { 64 }, stage == Stage::Pixel);
+    let mut interface = Interface::new(stage);
+    interface.modes.workgroup_size =
+        random.choice([[64, 1, 1], [16, 4, 2], [8, 9, 1]]).filter(|_| !is_pixel);
     [interface.modes.wave_size, interface.modes.lockstep] = [Some(wave); 2];
-    interface.modes.lane_masks = true;
+    (interface.modes.lane_masks, interface.modes.idle_lanes) = (true, is_pixel);
     builder.begin(interface);
-    let buffer = Resource::new("output", ResourceKind::StorageBuffer { stride: None });
-    let output = builder.add_resource(Resource { writable: true, ..buffer });
+    let [output, board] = ["output", "board"].map(|name| {
+        let buffer = Resource::new(name, ResourceKind::StorageBuffer { stride: None });
+        builder.add_resource(Resource { writable: true, ..buffer })
+    });
     let shared = builder.add_resource(Resource::new(
         "shared",
         ResourceKind::Memory { space: Space::Workgroup, size: MOST_THREADS * 4 },
     ));
-    let (thread, always, one) =
-        (builder.built_in(BuiltIn::LocalIndex, 0), builder.bool(true), builder.u32(1));
-    let initial =
-        [thread, builder.built_in(BuiltIn::LocalId, 0), builder.built_in(BuiltIn::GlobalId, 1)];
-    let lanes = [0, 1].map(|word| builder.ballot(always, word));
+    let (always, one) = (builder.bool(true), builder.u32(1));
+    let (initial, is_live) = if is_pixel {
+        let is_helper = builder.operation(Op::IsHelper, Type::B1, &[]);
+        let [x, y] = [0, 1].map(|axis| {
+            let position = builder.built_in(BuiltIn::PixelPosition, axis);
+            builder.convert(Op::FToUnsigned, Type::B32, position)
+        });
+        ([builder.built_in(BuiltIn::LaneIndex, 0), x, y], builder.not(is_helper))
+    } else {
+        let ids = [(BuiltIn::LocalIndex, 0), (BuiltIn::LocalId, 0), (BuiltIn::GlobalId, 1)];
+        (ids.map(|(id, axis)| builder.built_in(id, axis)), always)
+    };
+    let (thread, lanes) = (initial[0], [0, 1].map(|word| builder.ballot(is_live, word)));
     let [exec, spare] = [lanes; 2].map(|mask| mask.map(|word| builder.variable(word)));
     let (vectors, scalar) = (initial.map(|value| builder.variable(value)), builder.variable(one));
     let words = wave as usize / 32;
@@ -243,29 +299,50 @@ fn generate(seed: u64, is_wild: bool, builder: &mut Builder) -> Shader {
         spare,
         output,
         shared,
+        board,
     };
     if is_wild {
         let own = program.place(shared, 0, 0);
-        program.store(own);
+        program.builder.store(own, &[thread]);
     }
     program.statements(3);
     for (row, register) in (ROWS..).zip(vectors) {
         let (place, value) = (program.place(output, row, 0), program.builder.get(register));
-        program.builder.store(place, &[value]);
+        program.builder.when(is_live, |builder| builder.store(place, &[value]));
     }
     builder.finish().unwrap()
 }
 
-fn run(shader: &Shader, is_lowered: bool) -> Vec<u32> {
+/// One quad, with a bit for each pixel that is covered.
+struct Pixels(u32);
+
+impl Invocations for Pixels {
+    fn input(&self, pixel: usize, _: VaryingId, _: u32, _: [f32; 2]) -> Result<Components> {
+        let [x, y] = [6.5 + (pixel % 2) as f32, 2.5 + (pixel / 2) as f32].map(f32::to_bits);
+        Ok([x, y, 0, 0, 0, 0, 0, 0])
+    }
+
+    fn output(&mut self, _: usize, _: VaryingId, _: usize, _: u32) {}
+
+    fn is_helper(&self, pixel: usize) -> bool {
+        self.0 >> pixel & 1 == 0
+    }
+}
+
+fn run(shader: &Shader, seed: u64, is_lowered: bool) -> [Vec<u32>; 2] {
     let mut bindings = Bindings::default();
-    let output =
-        bindings.bind_words("output", &[0; (ROWS as usize + REGISTERS) * MOST_THREADS as usize]);
-    let settings = Settings {
-        checks_barriers: is_lowered && shader.interface.modes.wave_size.is_none(),
-        ..Settings::default()
-    };
-    dispatch(shader, &mut bindings, [1, 1, 1], &settings).unwrap();
-    bindings.words(output)
+    let words = [0; (ROWS as usize + REGISTERS) * MOST_THREADS as usize];
+    let buffers = ["output", "board"].map(|name| bindings.bind_words(name, &words));
+    let settings =
+        Settings { checks_barriers: is_lowered, checks_lanes: is_lowered, ..Settings::default() };
+    match shader.interface.stage {
+        Stage::Pixel => {
+            invoke(shader, &mut bindings, 4, &mut Pixels(1 + seed as u32 % 15), &settings)
+        }
+        _ => dispatch(shader, &mut bindings, [1, 1, 1], &settings),
+    }
+    .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    buffers.map(|buffer| bindings.words(buffer))
 }
 
 fn hosts() -> Vec<Host> {
@@ -279,19 +356,20 @@ fn hosts() -> Vec<Host> {
 }
 
 /// The rungs that the programs ended on.
-fn check(seeds: std::ops::Range<u64>, is_wild: bool) -> BTreeSet<u32> {
+fn check(seeds: std::ops::Range<u64>, stage: Stage, is_wild: bool) -> BTreeSet<u32> {
     let (mut builder, mut rungs) = (Builder::default(), BTreeSet::new());
     for seed in seeds {
-        let source = generate(seed, is_wild, &mut builder);
-        let expected = run(&source, false);
-        for host in hosts() {
+        let source = generate(seed, stage, is_wild, &mut builder);
+        let expected = run(&source, seed, false);
+        // Pixels take one way on every host.
+        for host in hosts().into_iter().take(if stage == Stage::Pixel { 1 } else { 3 }) {
             let mut lowered = source.clone();
             let reflection =
                 shadelift_lower::lower(&mut lowered, &mut builder, &host, &Options::default())
                     .unwrap();
             let rung = reflection.waves.unwrap().rung;
             assert!(
-                run(&lowered, true) == expected,
+                run(&lowered, seed, true) == expected,
                 "seed {seed} differs on rung {rung}, with subgroups of {:?}",
                 host.limits.subgroup_sizes
             );
@@ -304,12 +382,18 @@ fn check(seeds: std::ops::Range<u64>, is_wild: bool) -> BTreeSet<u32> {
 
 #[test]
 fn what_a_compiler_emits_needs_no_subgroups() {
-    assert_eq!(check(0..60, false), BTreeSet::from([1]));
+    assert_eq!(check(0..60, Stage::Compute, false), BTreeSet::from([1]));
 }
 
 #[test]
 fn any_use_of_masks_is_exact_on_every_rung() {
-    assert_eq!(check(0..seeds(), true), BTreeSet::from([1, 2, 3, 4]));
+    assert_eq!(check(0..seeds(), Stage::Compute, true), BTreeSet::from([1, 2, 3, 4]));
+}
+
+#[test]
+fn a_partly_filled_wave_of_pixels_has_all_its_lanes() {
+    assert_eq!(check(0..30, Stage::Pixel, false), BTreeSet::from([1]));
+    assert!(check(0..seeds() / 2, Stage::Pixel, true).contains(&5));
 }
 
 /// `WAVE_SEEDS=20000` makes a long run.

@@ -42,7 +42,8 @@ pub fn lift(
     options: &shadelift_ir::Options,
     host: &Host,
 ) -> Result<Shader> {
-    find_program(file, options)?.lift(builder, options, host)
+    let analysis = Analysis::new(&find_program(file, options)?, options, None, builder)?;
+    analysis.emit(&analysis.default_key(), options, host, builder)
 }
 
 #[doc(hidden)]
@@ -50,16 +51,6 @@ impl Program<'_> {
     /// The size that the file gives its workgroups, which the code may rely on.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         self.state.stated_workgroup_size().filter(|_| self.kind == Kind::Compute)
-    }
-
-    pub fn lift(
-        &self,
-        builder: &mut Builder,
-        options: &shadelift_ir::Options,
-        host: &Host,
-    ) -> Result<Shader> {
-        let analysis = Analysis::new(self, options, None, builder)?.without_digest();
-        analysis.emit(&analysis.default_key(), options, host, builder)
     }
 }
 

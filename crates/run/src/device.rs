@@ -224,7 +224,8 @@ pub(crate) fn has_fragile_loop_exits(name: &str) -> bool {
 /// Leaves `host` what `other` has too. Subgroup sizes and quirks are facts of the device, and stay.
 fn restrict(host: &mut Host, other: &Host) {
     use shadelift::options::{Api, Feature};
-    const QUIRKS: [Feature; 5] = [
+    const QUIRKS: [Feature; 6] = [
+        Feature::FragileSampleMask,
         Feature::CoarseUniformBounds,
         Feature::FragileLoopExits,
         Feature::FragileMeshSubgroups,

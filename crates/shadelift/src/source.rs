@@ -226,7 +226,9 @@ impl FrontEnds {
             SourceFormat::Rdna2 => {
                 let program = shadelift_rdna2::find_program(bytes, options)?;
                 self.own_size = program.workgroup_size();
-                program.lift(builder, &crate::rdna2::with_own_size(&program, options), host)
+                let options = &crate::rdna2::with_own_size(&program, options);
+                let analysis = shadelift_rdna2::Analysis::new(&program, options, None, builder)?;
+                crate::rdna2::lift(&analysis, &analysis.default_key(), host, options, builder)
             }
             #[cfg(feature = "unstable-ir")]
             SourceFormat::Ir => alone(text::parse(bytes)?),

@@ -197,6 +197,8 @@ features! {
     TiedFloatControls "tied_float_controls",
     /// `robustUniformBufferAccessSizeAlignment` is over 16, so rows just past a binding may read what lies there.
     CoarseUniformBounds "coarse_uniform_bounds",
+    /// WGSL's `sample_mask` is not zero in a helper, as on lavapipe.
+    FragileSampleMask "fragile_sample_mask",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
     /// A WebGPU device without `core-features-and-limits`.
@@ -439,6 +441,7 @@ impl Host {
         let rare = [
             Feature::FragileLoopExits,
             Feature::FirmRounding,
+            Feature::FragileSampleMask,
             Feature::CoarseUniformBounds,
             Feature::SubgroupsDirective,
             Feature::WgslEarlyDepthTest,

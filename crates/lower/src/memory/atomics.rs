@@ -1,6 +1,5 @@
 //! Atomics: the host's own where it has them, and otherwise a loop around compare-exchange.
 
-use shadelift_ir::interface::Stage;
 use shadelift_ir::options::Feature;
 use shadelift_ir::{AtomicOp, Builder, Flags, Instruction, Op, Result, Type, Value};
 
@@ -36,7 +35,7 @@ impl Memory<'_> {
         let zero = builder.constant(ty, 0);
         Ok(builder.guarded(element.is_inside, zero, |builder| match op {
             _ if is_native => native(builder, op, [operands[2], operands[3]]),
-            _ => exchange_until_won(builder, self.host, op, operands[2], &mut native),
+            _ => exchange_until_won(builder, op, operands[2], &mut native),
         }))
     }
 
@@ -67,7 +66,6 @@ pub(crate) fn is_everywhere(op: AtomicOp) -> bool {
 /// Does `op` with the load and the compare-exchange that `native` emits, and gives the old value.
 pub(crate) fn exchange_until_won(
     builder: &mut Builder,
-    host: &shadelift_ir::Host,
     op: AtomicOp,
     operand: Value,
     native: &mut dyn FnMut(&mut Builder, AtomicOp, [Value; 2]) -> Value,
@@ -79,15 +77,7 @@ pub(crate) fn exchange_until_won(
     let new = updated(builder, op, expected, [operand, Value::NONE]);
     let found = native(builder, AtomicOp::CompareExchange, [new, expected]);
     builder.set(guess, found);
-    let mut is_done = builder.equal(found, expected);
-    // A helper's atomics give any value, so it might never win.
-    if builder.interface.stage == Stage::Pixel
-        && host.has(Feature::Demote)
-        && host.has(Feature::StrongCompareExchange)
-    {
-        let is_helper = builder.operation(Op::IsHelper, Type::B1, &[]);
-        is_done = builder.or(is_done, is_helper);
-    }
+    let is_done = builder.equal(found, expected);
     builder.break_if(retry, is_done);
     builder.end_loop();
     builder.get(guess)

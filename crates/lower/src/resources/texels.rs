@@ -140,7 +140,6 @@ impl Textures<'_> {
         }
         atomics::exchange_until_won(
             builder,
-            self.host,
             op,
             access.operands.data[0],
             &mut |builder, op, data| {

@@ -7,11 +7,11 @@
 //!   WGSL does not have it at all, but there a helper covers no sample.
 //! - A helper's atomics give any value, so it must stay out of those that are retried until they win.
 
-use shadelift_ir::interface::{BuiltIn, ResourceKind, Space, Stage};
+use shadelift_ir::interface::{BuiltIn, Resource, ResourceKind, Role, Space, Stage};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    AtomicOp, Builder, Effect, Function, Instruction, Op, Result, Shader, TextureOperands, Type,
-    Value, Variable, rewrite,
+    AtomicOp, Builder, Effect, Function, Instruction, Op, Place, Result, Shader, TextureOperands,
+    Type, Value, Variable, rewrite,
 };
 
 use crate::Context;
@@ -34,13 +34,13 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
         let (no, yes) = (builder.bool(false), builder.bool(true));
         let is_discarded = builder.function_variable(Type::B1, no);
+        let started_as_helper = is_wgsl.then(|| {
+            let is_fragile = host.has(Feature::FragileSampleMask) && census.has(Op::IsHelper);
+            if is_fragile { is_muted(builder) } else { covers_nothing(builder) }
+        });
         let is_helper = |builder: &mut Builder| {
-            let at_start = if is_wgsl {
-                let coverage = builder.built_in(BuiltIn::SampleMask, 0);
-                builder.is_zero(coverage)
-            } else {
-                builder.operation(Op::IsHelper, Type::B1, &[])
-            };
+            let at_start =
+                started_as_helper.unwrap_or_else(|| builder.operation(Op::IsHelper, Type::B1, &[]));
             let is_discarded = builder.get(is_discarded);
             builder.or(at_start, is_discarded)
         };
@@ -77,6 +77,24 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         }
         Ok(())
     })
+}
+
+fn covers_nothing(builder: &mut Builder) -> Value {
+    let coverage = builder.built_in(BuiltIn::SampleMask, 0);
+    builder.is_zero(coverage)
+}
+
+/// Whether this invocation fails to get back a word that it writes, and that all others write too.
+fn is_muted(builder: &mut Builder) -> Value {
+    const MARK: u32 = 0x5c3a_96e1;
+    let (role, kind) =
+        (Role::Scratch { bytes_per_workgroup: 4 }, ResourceKind::StorageBuffer { stride: None });
+    let scratch =
+        builder.add_resource(Resource { role, writable: true, ..Resource::new("scratch", kind) });
+    let (place, mark) = (Place::new(scratch, builder.u32(0)), builder.u32(MARK));
+    let [_, found] =
+        [(); 2].map(|()| builder.atomic(AtomicOp::Exchange, place, Type::B32, mark, Value::NONE));
+    builder.not_equal(found, mark)
 }
 
 fn may_be_retried(instruction: &Instruction) -> bool {

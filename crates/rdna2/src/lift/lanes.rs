@@ -288,7 +288,7 @@ fn within_group(builder: &mut Builder, lane: Value, size: u64, index: Value) -> 
 }
 
 /// The lane of its group that this lane's field of `selectors` names. The fields wrap round the word.
-fn selected_lane(
+pub(super) fn selected_lane(
     builder: &mut Builder,
     lane: Value,
     size: u64,

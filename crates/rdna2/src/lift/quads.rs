@@ -5,6 +5,7 @@ use shadelift_ir::term::with_code;
 use shadelift_ir::{Op, Value};
 
 use super::Wave;
+use super::lanes::selected_lane;
 use crate::decode::Alu;
 use crate::opcodes::Type;
 use crate::semantics::scalar::{SCC, ScalarUnit, any_bit};
@@ -26,24 +27,26 @@ impl Wave<'_, '_> {
         if self.builder.as_constant(value).is_some() {
             return value;
         }
-        // Idle lanes have no position.
-        let lane = self.builder.interface.modes.idle_lanes.then(|| self.lane());
-        let read = with_code(self.builder, |code| {
-            let [own] = code.terms(&[value]);
-            let place = match lane.map(|lane| code.terms(&[lane])) {
-                Some([lane]) => [1, 2].map(|bit| (lane & bit).equals(bit)),
-                None => quad::place(code),
-            };
-            let beside = quad::neighbour(own, 0, place);
-            // By the exclusive or of the two lanes' numbers. Those that no lane wants are dead.
-            let others =
-                [own, beside, quad::neighbour(own, 1, place), quad::neighbour(beside, 1, place)];
-            quad::own(
-                [0, 1, 2, 3].map(|lane| others[usize::from(selectors >> (2 * lane) & 3 ^ lane)]),
-                place,
-            )
-            .value
-        });
+        let read = if self.builder.interface.modes.idle_lanes {
+            let (lane, selectors) = (self.lane(), self.builder.u32(selectors.into()));
+            let source = selected_lane(self.builder, lane, 4, selectors, 2);
+            self.shuffle(value, source)
+        } else {
+            with_code(self.builder, |code| {
+                let ([own], place) = (code.terms(&[value]), quad::place(code));
+                let beside = quad::neighbour(own, 0, place);
+                // By the exclusive or of the two lanes' numbers. Those that no lane wants are dead.
+                let others = [
+                    own,
+                    beside,
+                    quad::neighbour(own, 1, place),
+                    quad::neighbour(beside, 1, place),
+                ];
+                let read = [0, 1, 2, 3]
+                    .map(|lane| others[usize::from(selectors >> (2 * lane) & 3 ^ lane)]);
+                quad::own(read, place).value
+            })
+        };
         if read != value {
             self.program.quad_reads.insert(read, (value, selectors));
         }

@@ -313,8 +313,8 @@ impl Binder<'_> {
         let bytes = match (&binding.role, self.workgroups()) {
             (Role::RuntimeData, _) => self.runtime_data.clone(),
             (Role::ConstantData(words), _) => to_bytes(words),
-            (&Role::Scratch { bytes_per_workgroup }, Some(workgroups)) => {
-                let counts = workgroups.iter().map(|&count| count as usize);
+            (&Role::Scratch { bytes_per_workgroup }, workgroups) => {
+                let counts = workgroups.iter().flatten().map(|&count| count as usize);
                 let mut bytes = zeros(
                     &binding.name,
                     counts.fold(bytes_per_workgroup as usize, usize::saturating_mul),

@@ -126,7 +126,15 @@ fn find_attribute(job: &Job, guest: &shadelift_rdna2::Attribute) -> Result<Attri
 fn lift(job: &Job, shader: &DrawShader, host: &Host) -> Result<shaders::Lifted> {
     let options = shader.options.clone().unwrap_or_default();
     let bytes = shader.shader.load_shader(&job.folder, &options)?;
-    shaders::lift_machine_code(job, &bytes, &options, Stage::Vertex, host, &mut Memory::load(job)?)
+    shaders::lift_machine_code(
+        job,
+        &bytes,
+        &options,
+        Stage::Vertex,
+        host,
+        super::Form::LiftedIr,
+        &mut Memory::load(job)?,
+    )
 }
 
 fn with_own_options(job: &Job, shader: &DrawShader) -> DrawShader {

@@ -315,7 +315,7 @@ impl Request<'_> {
         }
         let is_machine_code = SourceFormat::detect(&self.bytes, options)? == SourceFormat::Rdna2;
         let (mut shader, resolution) = if is_machine_code {
-            lift_machine_code(self.job, &self.bytes, options, self.stage, &host, memory)?
+            lift_machine_code(self.job, &self.bytes, options, self.stage, &host, self.form, memory)?
         } else {
             (translator.lift(&self.bytes, &host, options)?, None)
         };
@@ -350,6 +350,7 @@ pub(super) fn lift_machine_code(
     options: &Options,
     stage: Stage,
     host: &Host,
+    form: Form,
     memory: &mut Memory,
 ) -> Result<Lifted> {
     let builder = &mut Builder::default();
@@ -367,7 +368,11 @@ pub(super) fn lift_machine_code(
     }
     let mut resolution = Resolution::default();
     analysis.resolve(&analysis.user_sgprs(), state.code_address(), &*memory, &mut resolution)?;
-    let shader = analysis.emit(resolution.key(), options, host, builder)?;
+    let shader = match form {
+        // The reference takes no short cut.
+        Form::LiftedIr => analysis.emit(resolution.key(), options, host, builder)?,
+        _ => Translator::new().lift_rdna2(&analysis, resolution.key(), host, options)?,
+    };
     shadelift_ir::verify(&shader)?;
     Ok((shader, Some(resolution)))
 }

@@ -114,6 +114,7 @@ fn profile(adapter: &wgpu::Adapter) -> Host {
         host.features.set(feature, adapter.features().contains(flag));
     }
     host.features.set(Feature::FragileLoopExits, crate::device::has_fragile_loop_exits(&info.name));
+    host.features.set(Feature::FragileSampleMask, info.name.starts_with("llvmpipe"));
     let limits = &mut host.limits;
     limits.workgroup_threads = device.max_compute_invocations_per_workgroup;
     limits.workgroup_size = [

@@ -33,18 +33,34 @@ pub(super) fn refine(shader: &mut Shader) {
     }
 }
 
-/// The most that `value` can be, whatever branches lead to it.
-pub(crate) fn highest(interface: &Interface, function: &Function, value: Value) -> u64 {
-    ranges::highest(interface, function, &Conditions::default(), value, 0)
+/// Answers questions about values, wherever they are used.
+pub(crate) struct Ranges<'a> {
+    interface: &'a Interface,
+    function: &'a Function,
+    conditions: Conditions,
 }
 
-/// Whether the two operands of the instruction at `index` have no bit in common.
-pub(crate) fn are_disjoint(interface: &Interface, function: &Function, index: usize) -> bool {
-    let operands = function.operands_at(index);
-    [[0, 1], [1, 0]].into_iter().any(|[low, high]| {
-        let most = highest(interface, function, operands[low]);
-        alignment::has_low_zeros(function, operands[high], u64::BITS - most.leading_zeros())
-    })
+impl<'a> Ranges<'a> {
+    pub fn new(interface: &'a Interface, function: &'a Function) -> Self {
+        Self { interface, function, conditions: Conditions::default() }
+    }
+
+    pub fn highest(&mut self, value: Value) -> u64 {
+        self.conditions.collect_once(self.function);
+        let at = value.instruction().unwrap_or(0);
+        ranges::highest(self.interface, self.function, &self.conditions, value, at)
+    }
+
+    /// Whether the two have no bit in common.
+    pub fn are_disjoint(&mut self, left: Value, right: Value) -> bool {
+        [[left, right], [right, left]].into_iter().any(|[low, high]| {
+            alignment::has_low_zeros(
+                self.function,
+                high,
+                u64::BITS - self.highest(low).leading_zeros(),
+            )
+        })
+    }
 }
 
 fn refined(

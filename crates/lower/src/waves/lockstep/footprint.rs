@@ -1,4 +1,4 @@
-//! Whether two lanes of one wave can touch the same bytes, in two given accesses.
+//! The bytes that each lane of a wave touches in one access.
 //!
 //! The low word of an address is written as a number for each lane, plus multiples of values that all
 //! lanes have in common. Take `out[base + t + i]`, in a loop that adds 8 to `i`:
@@ -6,9 +6,6 @@
 //! ```text
 //! lanes 0, 4, 8 ... 124      common 4 * base + 32 * round
 //! ```
-//!
-//! In one round the common terms cancel, and no two lanes are within four bytes. In two rounds, 32 times
-//! any number is left. Lanes 0 and 8 are equal modulo 32, and do meet one round apart.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -18,29 +15,19 @@ use shadelift_ir::analysis::Uniformity;
 use shadelift_ir::interface::{BuiltIn, ResourceKind};
 use shadelift_ir::{Function, Interface, Op, ResourceId, TextureOperands, Type, Value, evaluate};
 
-use crate::memory::proofs;
+use crate::memory::proofs::Ranges;
 use crate::waves::identity;
 
 /// For one address. It bounds both time and recursion.
 const MOST_STEPS: u32 = 160;
-const MOST_SPREAD: u32 = 1 << 16;
 /// No buffer reaches this offset, so front ends steer an access there in place of a branch.
 const BEYOND_BUFFERS: u64 = 0xffff_0000;
 /// What the coordinates of a texel are multiplied by, to stand as an address.
 const TEXEL_STRIDES: [u32; 4] = [1, 1 << 8, 1 << 16, 1 << 24];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Overlap {
-    None,
-    /// It depends on what the shader is given.
-    Possible,
-    /// It follows from the code alone.
-    Evident,
-}
-
 /// Something that the lanes of a wave have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Leaf {
+pub(super) enum Leaf {
     Value(Value),
     /// How often the loop that starts here has gone round.
     Round(usize),
@@ -57,18 +44,18 @@ type Origin = (ResourceId, Value, u32);
 #[derive(Clone, Default)]
 pub(super) struct Footprint {
     /// The access.
-    index: usize,
-    bytes: u32,
-    alignment: u32,
+    pub index: usize,
+    pub bytes: u32,
+    pub alignment: u32,
     /// Those of the first wave.
-    lanes: Vec<u32>,
-    common: BTreeMap<Leaf, u32>,
+    pub lanes: Vec<u32>,
+    pub common: BTreeMap<Leaf, u32>,
     /// The words that the shader has read and added as they are, one of which is the pointer.
     bases: Vec<(Value, Origin)>,
     /// Other waves have other numbers.
-    is_irregular: bool,
+    pub is_irregular: bool,
     /// The most that the terms come to which differ between lanes by more than their ids.
-    spread: u32,
+    pub spread: u32,
 }
 
 impl Footprint {
@@ -84,10 +71,6 @@ impl Footprint {
         bare.common.retain(|leaf, _| self.bases.iter().all(|base| Leaf::Value(base.0) != *leaf));
         bare
     }
-
-    fn is_multiple(&self, divisor: u32) -> bool {
-        self.lanes.iter().all(|offset| offset % divisor == 0)
-    }
 }
 
 /// A value in each lane of the first wave, and whether it is so in every wave.
@@ -95,7 +78,7 @@ type Table = (Rc<[u64]>, bool);
 
 pub(super) struct Footprints<'a> {
     interface: &'a Interface,
-    function: &'a Function,
+    pub function: &'a Function,
     uniformity: &'a Uniformity,
     lanes: u32,
     /// The workgroup's, or a long row if the shader tells its threads apart by x alone.
@@ -104,7 +87,8 @@ pub(super) struct Footprints<'a> {
     loops: Vec<Option<usize>>,
     tables: FxHashMap<Value, Option<Table>>,
     /// The most that some leaves can be.
-    bounds: FxHashMap<Leaf, u32>,
+    pub bounds: FxHashMap<Leaf, u32>,
+    ranges: Ranges<'a>,
     steps_left: u32,
 }
 
@@ -146,6 +130,7 @@ impl<'a> Footprints<'a> {
             size,
             loops,
             tables,
+            ranges: Ranges::new(interface, function),
             steps_left: 0,
             bounds: FxHashMap::default(),
         }
@@ -213,7 +198,7 @@ impl<'a> Footprints<'a> {
                 sum.is_irregular |= !is_regular;
             }
             None => {
-                let most = proofs::highest(self.interface, self.function, value);
+                let most = self.ranges.highest(value);
                 let most = u32::try_from(most).unwrap_or(u32::MAX).saturating_mul(factor);
                 sum.spread = sum.spread.saturating_add(most);
             }
@@ -234,7 +219,7 @@ impl<'a> Footprints<'a> {
         };
         let factors: [(usize, u32); 2] = match instruction.op {
             Op::Add => [(0, 1), (1, 1)],
-            Op::Or if proofs::are_disjoint(interface, function, index) => [(0, 1), (1, 1)],
+            Op::Or if self.ranges.are_disjoint(operands[0], operands[1]) => [(0, 1), (1, 1)],
             Op::Sub => [(0, 1), (1, u32::MAX)],
             Op::Mul => [(0, constant(1)? as u32), (0, 0)],
             Op::Shl => {
@@ -283,9 +268,8 @@ impl<'a> Footprints<'a> {
 
     /// Records what is known of `leaf`, which is `value` over `step`.
     fn bound(&mut self, leaf: Leaf, value: Value, step: u64) {
-        let (interface, function) = (self.interface, self.function);
         self.bounds.entry(leaf).or_insert_with(|| {
-            let most = proofs::highest(interface, function, value).checked_div(step);
+            let most = self.ranges.highest(value).checked_div(step);
             most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX)
         });
     }
@@ -410,87 +394,6 @@ impl<'a> Footprints<'a> {
         };
         let table = (0..self.lanes as usize).map(in_lane).collect::<Option<_>>()?;
         Some((table, tables.iter().all(|&(_, is_regular)| is_regular)))
-    }
-
-    /// The loop in each round of which a leaf is new.
-    fn loop_of(&self, leaf: Leaf) -> Option<usize> {
-        match leaf {
-            Leaf::Value(value) => self.loops[value.instruction()?],
-            Leaf::Round(start) => Some(start),
-            _ => None,
-        }
-    }
-
-    /// Of two different lanes. With `is_later_round`, a loop may have gone round between the accesses.
-    pub fn overlap(&self, earlier: &Footprint, later: &Footprint, is_later_round: bool) -> Overlap {
-        if earlier.spread.max(later.spread) > MOST_SPREAD {
-            return Overlap::Possible;
-        }
-        let mut around =
-            std::iter::successors(self.loops[earlier.index], |&start| self.loops[start]);
-        let shared_loop = around.find(|&start| {
-            is_later_round && (start..self.function.end_of(start)).contains(&later.index)
-        });
-        let factor = |footprint: &Footprint, leaf| footprint.common.get(leaf).copied().unwrap_or(0);
-        // What does not cancel is a multiple of the lowest bit of `left_over`.
-        let (mut left_over, mut is_decided, mut shifts) = (0, true, Vec::new());
-        // A term that stays below the distance between lanes is better taken by its size.
-        let pitch =
-            earlier.lanes.get(1).map_or(0, |next| next.abs_diff(earlier.lanes[0])).min(MOST_SPREAD);
-        let mut spreads = [earlier.spread, later.spread];
-        let only_later = later.common.keys().filter(|leaf| !earlier.common.contains_key(leaf));
-        for leaf in earlier.common.keys().chain(only_later) {
-            let (first, second, home) =
-                (factor(earlier, leaf), factor(later, leaf), self.loop_of(*leaf));
-            let is_renewed = is_later_round && home.is_some();
-            let most =
-                self.bounds.get(leaf).map(|most| [first, second].map(|it| most.saturating_mul(it)));
-            match most.filter(|most| most.iter().all(|&it| it < pitch)) {
-                _ if first == second && !is_renewed => {}
-                Some(most) => spreads = [0, 1].map(|side| spreads[side] + most[side]),
-                None if is_renewed => left_over |= first | second,
-                None => left_over |= first.wrapping_sub(second),
-            }
-            match leaf {
-                Leaf::Round(_) if shared_loop.is_some() && first == second => shifts.push(first),
-                Leaf::Round(_) | Leaf::WaveStart(_) => {}
-                _ => is_decided &= first == second && (shared_loop.is_none() || home < shared_loop),
-            }
-        }
-        let mask = (left_over & left_over.wrapping_neg()).wrapping_sub(1);
-        // Bits below the alignment are dropped, which moves an access unless it moves both alike.
-        let is_rounded_alike = earlier.alignment == later.alignment
-            && mask >= earlier.alignment - 1
-            && [earlier, later].iter().all(|it| it.is_multiple(it.alignment));
-        let slack = [earlier, later].map(|it| {
-            let is_aligned = it.is_multiple(it.alignment)
-                && it.common.values().all(|factor| factor % it.alignment == 0);
-            if is_aligned || is_rounded_alike { 0 } else { it.alignment - 1 }
-        });
-        let reaches = [earlier.bytes + spreads[0] + slack[1], later.bytes + spreads[1] + slack[0]];
-        let meet = |shift: u32, mask: u32| {
-            earlier.lanes.iter().enumerate().any(|(lane, &first)| {
-                let touches = |&second: &u32| {
-                    let distance = second.wrapping_add(shift).wrapping_sub(first);
-                    (distance & mask < reaches[0]) | (distance.wrapping_neg() & mask < reaches[1])
-                };
-                later.lanes.iter().filter(|it| touches(it)).count()
-                    > usize::from(touches(&later.lanes[lane]))
-            })
-        };
-        if shifts.is_empty() {
-            shifts.push(0);
-        }
-        if !earlier.is_irregular && !later.is_irregular && !meet(0, mask) {
-            Overlap::None
-        } else if is_decided
-            && spreads == [0; 2]
-            && shifts.iter().any(|&shift| meet(shift, u32::MAX))
-        {
-            Overlap::Evident
-        } else {
-            Overlap::Possible
-        }
     }
 }
 

@@ -7,7 +7,8 @@ use shadelift_ir::{
     AtomicOp, BarrierScope, Effect, Function, Instruction, Interface, Op, ResourceId, Value,
 };
 
-use super::footprint::{Footprint, Footprints, Overlap};
+use super::footprint::{Footprint, Footprints};
+use super::overlap::Overlap;
 
 /// One bit for each class.
 pub(super) type Classes = u128;

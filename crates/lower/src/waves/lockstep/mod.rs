@@ -7,6 +7,7 @@
 
 mod footprint;
 mod hazards;
+mod overlap;
 
 use shadelift_ir::analysis::Uniformity;
 use shadelift_ir::{BarrierScope, Function, Instruction, Interface, Op, Result, Shader, rewrite};

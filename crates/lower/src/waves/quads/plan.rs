@@ -2,8 +2,9 @@
 
 use shadelift_ir::analysis::{Spread, Uniformity};
 use shadelift_ir::interface::{BuiltIn, ResourceKind, Space};
-use shadelift_ir::{Effect, Error, Function, Instruction, Interface, Op, Result, Value};
+use shadelift_ir::{Effect, Error, Function, Instruction, Interface, Op, Result, Value, evaluate};
 
+use super::QUAD;
 use super::known::{Known, Lanes};
 use crate::barriers::enclosing;
 use crate::waves::spine::{self, Spine};
@@ -187,6 +188,30 @@ impl Wants<'_> {
         self.function.operands_at(index).iter().for_each(|&operand| self.want(operand, whose));
     }
 
+    /// `value` in `lane`, if that follows from the lane's number in so many steps.
+    fn in_lane(&self, value: Value, lane: u64, depth: u32) -> Option<u64> {
+        let Some(instruction) = self.function.definition(value) else {
+            return self.function.constant(value);
+        };
+        let operands = self.function.operands(instruction);
+        if instruction.op == Op::Extract {
+            let built_in = identity::reads(self.interface, self.function.definition(operands[0])?);
+            return (built_in == Some(BuiltIn::LaneIndex)).then_some(lane);
+        }
+        let (depth, mut bits) =
+            (depth.checked_sub(1).filter(|_| instruction.op.is_arithmetic())?, [0; 4]);
+        for (bits, &operand) in bits.iter_mut().zip(operands) {
+            *bits = self.in_lane(operand, lane, depth)?;
+        }
+        evaluate(
+            instruction.op,
+            self.function.type_of(operands[0]),
+            instruction.ty,
+            instruction.flags,
+            bits,
+        )
+    }
+
     fn spread(&mut self) -> Result<()> {
         let (function, mut item) = (self.function, 0);
         // For each instruction, the construct that it is copied with, or itself.
@@ -211,7 +236,12 @@ impl Wants<'_> {
                 Op::Ballot | Op::Any => self.want(operands[0], Whose::Idle),
                 Op::Shuffle => {
                     self.want_operands(index, Whose::Quad);
-                    self.want(operands[0], Whose::Idle);
+                    let stays = |lane| {
+                        self.in_lane(operands[1], lane, 8).is_some_and(|it| it < QUAD as u64)
+                    };
+                    if !(0..QUAD as u64).all(stays) {
+                        self.want(operands[0], Whose::Idle);
+                    }
                 }
                 op if op.is_cross_lane() => {
                     return Err(Error::unsupported(format!(

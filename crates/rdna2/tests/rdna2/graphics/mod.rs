@@ -5,6 +5,7 @@ mod attributes;
 mod groups;
 pub mod pixels;
 mod rectangles;
+mod waves;
 
 use serde_json::{Value, json};
 use shadelift_rdna2::WaveSize;

@@ -236,15 +236,16 @@ fn attributes_that_the_host_cannot_interpolate() {
 
 #[test]
 #[ignore = "needs llvm-mc-19 and a Vulkan driver"]
-fn a_pixel_has_its_own_lds() {
-    // M0 asks for the signed byte at address 9.
+fn a_pixel_spills_to_its_own_word_of_lds() {
+    // M0 asks for the signed byte at address 257.
     let pixel = format!(
-        "{INTERPOLATE}; v_mov_b32 v6, 8; ds_write_b32 v6, v4; ds_read_b32 v5, v6; v_mov_b32 v7, 0xfe00
-         ds_write_b32 v6, v7; s_mov_b32 m0, 0x40009; v_cvt_f32_i32 v4, src_lds_direct; {EXPORT}"
+        "{INTERPOLATE}; v_mbcnt_lo_u32_b32 v6, -1, 0; v_mbcnt_hi_u32_b32 v6, -1, v6; v_lshlrev_b32 v6, 2, v6
+         ds_write_b32 v6, v4; ds_read_b32 v5, v6; v_mov_b32 v6, 256; v_mov_b32 v7, 0xfe00
+         ds_write_b32 v6, v7; s_mov_b32 m0, 0x40101; v_cvt_f32_i32 v4, src_lds_direct; {EXPORT}"
     );
     let folder = tempfile::tempdir().unwrap();
     let mut job = draw(&folder, &pixel, &[], |x, _| [-2.0, 10.0 + x]);
-    job["draw"]["pixel"]["options"]["rdna2"]["lds_bytes"] = json!(16);
+    job["draw"]["pixel"]["options"]["rdna2"]["lds_bytes"] = json!(512);
     check(&pixel, job);
 }
 
