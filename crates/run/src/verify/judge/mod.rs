@@ -19,6 +19,9 @@ use crate::{Contents, Device, Expected, Job, Mismatch, Outcome, Result};
 const ROUNDING_RUNS: u32 = 6;
 /// Before a word is called wrong. A threshold may be crossed in few runs.
 const MOST_ROUNDING_RUNS: u32 = 64;
+/// What the patterns are not: an index in range, a small count, and a NaN of every width, which even a
+/// factor of zero does not hide.
+const FRESH_WORDS: [u32; 3] = [0, 1, u32::MAX];
 const STEP_LIMIT: u64 = 1 << 24;
 /// In the sense of a job's `tolerance`: the most by which a float that agrees may be off.
 const TOLERANCE: f64 = 1e-3;
@@ -119,7 +122,7 @@ impl Reference {
     /// Makes the runs that are needed only before a word is called wrong.
     fn look_closer(&mut self, job: &Job) -> Result<()> {
         if self.cancelled.is_none() {
-            for word in [0, 1] {
+            for word in FRESH_WORDS {
                 self.reordered.push(interpret(job, Variation::Fresh(word))?);
             }
             let without_nan = |seed| interpret(job, Variation::NoNan(seed));

@@ -172,3 +172,11 @@ fn an_index_from_fresh_memory_may_be_in_range() {
     let written = format!("store $4:0x401 _ 0:b32 9:b32\n{load}");
     assert_eq!(device_gives(&kernel(&written, [3.0, 4.0]), 0, 3.0, true), DIFFERS);
 }
+
+#[test]
+fn fresh_memory_may_hold_a_nan() {
+    let code = "%words = load.b32 $4:0x401 _ 0:b32\n%fresh = extract.b32 $0 %words\n\
+                %masked = fmul.b32.keep_nan %fresh %a\n%result = fadd.b32.keep_nan %masked %b";
+    let judgement = device_gives(&kernel(code, [0.0, 4.0]), 0, f32::NAN, true);
+    assert_eq!(judgement, Judgement::Undecided(Doubt::Order));
+}
