@@ -179,8 +179,12 @@ impl Verifier<'_> {
         };
         let mut inputs = Inputs::default();
         (inputs.seed, inputs.is_signed) = (self.arguments.seed, self.arguments.signed);
-        let (verdict, job) =
-            verify(unit.bytes(&file), &unit.options(self.options), inputs, devices);
+        let (mut bytes, options) = (unit.bytes(&file), unit.options(self.options));
+        // Each run copies the job's shader, and so does a failure. A library may have hundreds of megabytes.
+        if shadelift_air::recognizes(bytes) {
+            bytes = shadelift_air::extract(bytes, &options).unwrap_or(bytes);
+        }
+        let (verdict, job) = verify(bytes, &options, inputs, devices);
         let verdict = crash.map_or(verdict, |cause| Verdict::Failed { cause, mismatch: None });
         let job = job.filter(|_| self.arguments.keep || matches!(verdict, Verdict::Failed { .. }));
         let saved = job.map(|job| save(job, &self.arguments.out.join(&unit.stem), &self.outputs));
