@@ -178,6 +178,7 @@ impl Variation {
             let absolute = match op {
                 Op::FSin | Op::FCos => TRIGONOMETRIC_ERROR,
                 Op::FLog2 => LOGARITHM_ERROR,
+                Op::FFma => error_of_product(ty, widened),
                 _ => 0.0,
             };
             let is_denormal = *result & float::infinity(ty) == 0;
@@ -199,6 +200,7 @@ impl Variation {
                 continue;
             }
             if is_approximate(op)
+                || absolute != 0.0
                 || is_denormal
                 || is_nan
                 || exact != Some(float::decode(ty, *result).to_bits())
@@ -207,6 +209,14 @@ impl Variation {
             }
         }
     }
+}
+
+/// What a host loses if it rounds the product of a multiply-add, as Vulkan and WGSL allow. The sum may be
+/// exact all the same.
+fn error_of_product(ty: Type, [left, right, ..]: [u64; 4]) -> f64 {
+    let product = f64::from_bits(left) * f64::from_bits(right);
+    let error = (product - float::decode(ty, float::encode(ty, product))).abs();
+    if error.is_finite() { error } else { 0.0 }
 }
 
 fn is_approximate(op: Op) -> bool {

@@ -180,3 +180,13 @@ fn fresh_memory_may_hold_a_nan() {
     let judgement = device_gives(&kernel(code, [0.0, 4.0]), 0, f32::NAN, true);
     assert_eq!(judgement, Judgement::Undecided(Doubt::Order));
 }
+
+#[test]
+fn a_multiply_add_may_round_its_product_even_if_the_sum_is_exact() {
+    let square_less = |inputs| kernel("%result = ffma.b32 %a %a %b", inputs);
+    // 4097 squared is 16785409, which a single rounds to 16785408.
+    let job = square_less([4097.0, -16_000_000.0]);
+    assert_eq!(device_gives(&job, 0, 785_408.0, true), Judgement::Agrees);
+    assert_eq!(device_gives(&job, 0, 785_300.0, true), DIFFERS);
+    assert_eq!(device_gives(&square_less([4096.0, -16_000_000.0]), 0, 777_215.0, true), DIFFERS);
+}
