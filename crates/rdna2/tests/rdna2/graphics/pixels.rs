@@ -246,6 +246,7 @@ fn a_pixel_spills_to_its_own_word_of_lds() {
     let folder = tempfile::tempdir().unwrap();
     let mut job = draw(&folder, &pixel, &[], |x, _| [-2.0, 10.0 + x]);
     job["draw"]["pixel"]["options"]["rdna2"]["lds_bytes"] = json!(512);
+    job["draw"]["pixel"]["options"]["rdna2"]["wave_size"] = json!(64);
     check(&pixel, job);
 }
 
