@@ -7,7 +7,7 @@ import { ShadeliftError } from './error.js';
 export type WasmSource = string | URL | Response | ArrayBuffer | Uint8Array | WebAssembly.Module;
 
 /** What wasm-bindgen makes of any build. */
-export type Glue = Pick<typeof DxbcGlue, 'host' | 'version' | 'File' | 'Linker' | '__wbg_reset_state'>;
+export type Glue = Pick<typeof DxbcGlue, 'host' | 'version' | 'memory_pages' | 'File' | 'Linker' | '__wbg_reset_state'>;
 type Startable = Glue & { default(options: { module_or_path: WasmSource }): Promise<unknown> };
 
 export async function instantiate(glue: Startable, wasm: WasmSource): Promise<Glue> {
@@ -19,6 +19,16 @@ export async function instantiate(glue: Startable, wasm: WasmSource): Promise<Gl
 }
 
 const restarts = new WeakMap<Glue, number>();
+/** How many objects of the current instance have not been freed. */
+const owners = new WeakMap<Glue, number>();
+/** 64 MiB. The memory of an instance never shrinks, so one that has more is replaced once it is idle. */
+const MOST_IDLE_PAGES = 1024;
+
+function restart(glue: Glue): void {
+  glue.__wbg_reset_state();
+  restarts.set(glue, (restarts.get(glue) ?? 0) + 1);
+  owners.delete(glue);
+}
 
 /** An object in the memory of one instance. No later instance may be asked to use it or to free it. */
 export class Owned<Inner extends { free(): void }> {
@@ -30,6 +40,7 @@ export class Owned<Inner extends { free(): void }> {
     this.#glue = glue;
     this.#inner = guarded(glue, make);
     this.#restarts = restarts.get(glue);
+    owners.set(glue, (owners.get(glue) ?? 0) + 1);
   }
 
   use<Result>(call: (inner: Inner) => Result): Result {
@@ -39,8 +50,13 @@ export class Owned<Inner extends { free(): void }> {
   }
 
   free(): void {
-    this.#alive()?.free();
+    const inner = this.#alive();
     this.#inner = undefined;
+    if (!inner) return;
+    inner.free();
+    const others = (owners.get(this.#glue) ?? 1) - 1;
+    owners.set(this.#glue, others);
+    if (others === 0 && this.#glue.memory_pages() > MOST_IDLE_PAGES) restart(this.#glue);
   }
 
   #alive(): Inner | undefined {
@@ -55,8 +71,7 @@ export function guarded<Result>(glue: Glue, call: () => Result): Result {
   } catch (thrown) {
     if (typeof thrown === 'string') throw new ShadeliftError(JSON.parse(thrown));
     if (!(thrown instanceof WebAssembly.RuntimeError)) throw thrown;
-    glue.__wbg_reset_state();
-    restarts.set(glue, (restarts.get(glue) ?? 0) + 1);
+    restart(glue);
     const message = 'internal error: shadelift panicked or ran out of memory, and the open files are closed';
     throw new ShadeliftError({ kind: 'internal', message }, { cause: thrown });
   }

@@ -97,6 +97,22 @@ test('a trap is an internal error, after which it works again', () => {
   assert.match(shadelift.translate(histogram, 'chrome').code, /@compute/);
 });
 
+test('memory that a huge file took is given back once no file is open', () => {
+  // The files that earlier tests left open go with the instance.
+  assert.throws(() =>
+    guarded(glue, () => {
+      throw new WebAssembly.RuntimeError('unreachable');
+    }),
+  );
+  const file = shadelift.open(histogram);
+  shadelift.open(new Uint8Array(100 << 20)).close();
+  assert.ok(glue.memory_pages() > 1600);
+  assert.equal(file.entryPoints().length, 1);
+  file.close();
+  assert.ok(glue.memory_pages() < 100);
+  assert.match(shadelift.translate(histogram, 'chrome').code, /@compute/);
+});
+
 test('the small build gives the same WGSL, and says what it leaves out', async () => {
   const small = await loadSmall();
   assert.deepEqual(small.translate(histogram, 'chrome'), shadelift.translate(histogram, 'chrome'));

@@ -127,10 +127,18 @@ impl<'a> Node<'a> {
     }
 }
 
+/// Where a module lists an entry point, among the operands of its metadata.
+#[derive(Clone, Copy)]
+pub(crate) struct Listing {
+    kind: FunctionKind,
+    position: usize,
+}
+
 /// One entry point. Each input and output is a [`Node`] whose first key is its role.
 #[derive(Clone, Copy)]
 pub(crate) struct EntryPoint<'a> {
     pub kind: FunctionKind,
+    pub listing: Listing,
     pub name: &'a str,
     /// The function's index in the module.
     pub function: usize,
@@ -167,19 +175,23 @@ impl Module {
             else {
                 continue;
             };
-            for node in
-                (Node { module: self, members: &self.metadata_operands[list.nodes.range()] })
-                    .nodes()
-            {
-                entry_points.push(self.entry_point(kind, node).ok_or_else(|| {
-                    Error::malformed(format!(
-                        "air.{} needs a defined function, outputs and inputs",
-                        kind.name()
-                    ))
-                })?);
+            let listings = list.nodes.range().map(|position| Listing { kind, position });
+            for listing in listings.filter(|&listing| self.listed(listing).is_some()) {
+                entry_points.push(self.entry_point_at(listing)?);
             }
         }
         Ok(entry_points)
+    }
+
+    fn listed(&self, Listing { position, .. }: Listing) -> Option<Node<'_>> {
+        Node { module: self, members: &self.metadata_operands[position..] }.node(0)
+    }
+
+    pub(crate) fn entry_point_at(&self, listing: Listing) -> Result<EntryPoint<'_>> {
+        self.listed(listing).and_then(|node| self.entry_point(listing, node)).ok_or_else(|| {
+            let kind = listing.kind.name();
+            Error::malformed(format!("air.{kind} needs a defined function, outputs and inputs"))
+        })
     }
 
     /// A library may list the one entry point of a module under another name.
@@ -194,13 +206,14 @@ impl Module {
         }
     }
 
-    fn entry_point<'a>(&'a self, kind: FunctionKind, node: Node<'a>) -> Option<EntryPoint<'a>> {
+    fn entry_point<'a>(&'a self, listing: Listing, node: Node<'a>) -> Option<EntryPoint<'a>> {
         let function = self
             .function(node.value(0)?)
             .filter(|&index| self.functions[index].blocks.len() > 0)?;
         let name = self.string(self.functions[function].name);
         Some(EntryPoint {
-            kind,
+            kind: listing.kind,
+            listing,
             name,
             function,
             outputs: node.node(1)?,

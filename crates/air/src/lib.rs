@@ -13,8 +13,12 @@ mod llvm;
 mod text;
 
 pub use declared::Declared;
+use lift::Survey;
+use linking::Linking;
+use llvm::{Function, Module};
+use rustc_hash::FxHashMap;
 use shadelift_ir::interface::Stage;
-use shadelift_ir::{Builder, Host, Listing, Options, Result, Shader};
+use shadelift_ir::{Builder, Host, Kept, Listing, Options, Result, Shader};
 
 /// Whether `bytes` start as a `.metallib`, LLVM bitcode or LLVM text does.
 pub fn recognizes(bytes: &[u8]) -> bool {
@@ -43,23 +47,38 @@ pub fn extract<'a>(bytes: &'a [u8], options: &Options) -> Result<&'a [u8]> {
     library::choose(library::list(bytes)?, options.entry.as_deref())?.bytes(bytes)
 }
 
-/// The text of the entry point's instruction at this offset of the file.
-pub fn instruction_at(bytes: &[u8], options: &Options, offset: u32) -> Option<String> {
-    let (_, module) = library::Index::default().open(bytes, options.entry.as_deref()).ok()?;
-    module.functions.iter().find_map(|function| {
-        let instruction =
-            module.body(function).iter().find(|instruction| instruction.offset == offset)?;
-        Some(module.quote(function, instruction))
-    })
-}
-
-/// Lifts entry points to the IR. Keep one for a batch: it remembers where a library lists its functions.
+/// Lifts entry points to the IR. Keep one for a batch: it remembers where a library lists its functions, and
+/// a module that has several.
 #[derive(Default)]
 pub struct Lifter {
     index: library::Index,
-    linking: linking::Linking,
+    linking: Linking,
+    pub kept: Kept<Shared>,
     /// Of the entry point last lifted, if its options name anything.
     pub declared: Declared,
+}
+
+/// A file that is one module with several entry points.
+pub struct Shared {
+    module: Module,
+    survey: Survey,
+    linking: Linking,
+    listings: FxHashMap<Box<str>, entry::Listing>,
+}
+
+impl Shared {
+    fn new(module: Module, survey: Survey) -> Result<Self> {
+        // In reverse, so that the first of two equal names stays.
+        let entries = module.entry_points()?.into_iter().rev();
+        let listings = entries.map(|entry| (entry.name.into(), entry.listing)).collect();
+        let mut linking = Linking::default();
+        linking.is_for_one_file = true;
+        Ok(Self { module, survey, linking, listings })
+    }
+
+    fn listing(&self, options: &Options) -> Option<entry::Listing> {
+        self.listings.get(options.entry.as_deref()?).copied()
+    }
 }
 
 impl Lifter {
@@ -72,12 +91,49 @@ impl Lifter {
         host: &Host,
     ) -> Result<Shader> {
         self.declared = Declared::default();
-        let (function, module) = self.index.open(bytes, options.entry.as_deref())?;
-        if options.has_names() {
-            self.declared = Declared::of(&module, module.entry_point_named(&function.name)?);
+        let mut lift = |module: &Module, survey: &mut Survey, linking: &mut Linking, listing| {
+            let entry = module.entry_point_at(listing)?;
+            if options.has_names() {
+                self.declared = Declared::of(module, entry);
+            }
+            let locations = linking.locations(bytes, entry, options);
+            lift::lift(builder, (module, survey), entry, locations.as_ref(), options, host)
+        };
+        if let Some(shared) = self.kept.get(bytes)
+            && let Some(listing) = shared.listing(options)
+        {
+            let Shared { module, survey, linking, .. } = shared;
+            return lift(module, survey, linking, listing).map_err(|error| error.at(0));
         }
-        let locations = self.linking.locations(bytes, (&module, &function.name), options);
-        lift::lift(builder, &module, &function.name, locations.as_ref(), options, host)
-            .map_err(|error| error.at(function.range.start))
+        let (function, module) = self.index.open(bytes, options.entry.as_deref())?;
+        let mut survey = Survey::of(&module);
+        let shader = (module.entry_point_named(&function.name))
+            .and_then(|entry| lift(&module, &mut survey, &mut self.linking, entry.listing));
+        if function.range == (0..bytes.len()) && module.entry_points()?.len() > 1 {
+            self.kept.keep(bytes, Shared::new(module, survey)?);
+        }
+        shader.map_err(|error| error.at(function.range.start))
+    }
+
+    /// The text of the entry point's instruction at this offset of the file.
+    pub fn instruction_at(
+        &mut self,
+        bytes: &[u8],
+        options: &Options,
+        offset: u32,
+    ) -> Option<String> {
+        let quote = |module: &Module| {
+            let holds = |function: &&Function| {
+                module.body(function).last().is_some_and(|it| it.offset >= offset)
+            };
+            module.functions.iter().filter(holds).find_map(|function| {
+                let mut body = module.body(function).iter().take_while(|it| it.offset <= offset);
+                Some(module.quote(function, body.find(|it| it.offset == offset)?))
+            })
+        };
+        match self.kept.get(bytes) {
+            Some(shared) => quote(&shared.module),
+            None => quote(&self.index.open(bytes, options.entry.as_deref()).ok()?.1),
+        }
     }
 }

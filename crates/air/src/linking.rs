@@ -12,7 +12,6 @@ use shadelift_ir::Options;
 
 use crate::entry::{EntryPoint, FunctionKind, Node};
 use crate::library;
-use crate::llvm::Module;
 
 /// The locations that every host has. More outputs, some of which function constants may rule out, are
 /// better packed by the lifter.
@@ -185,6 +184,7 @@ fn one_location_each(signatures: &[Signature]) -> Locations {
 #[derive(Default)]
 pub(crate) struct Linking {
     last: Option<(u64, Option<Partners>)>,
+    pub is_for_one_file: bool,
 }
 
 impl Linking {
@@ -192,10 +192,10 @@ impl Linking {
     pub fn locations(
         &mut self,
         file: &[u8],
-        (module, name): (&Module, &str),
+        entry: EntryPoint<'_>,
         options: &Options,
     ) -> Option<Locations> {
-        let own = Signature::of(module.entry_point_named(name).ok()?)?;
+        let own = Signature::of(entry)?;
         let is_settled = |it: &Link| {
             options.locations.contains_key(&it.name) || spelled_location(&it.name).is_some()
         };
@@ -204,7 +204,9 @@ impl Linking {
         }
         let modules = library::graphics_modules(file);
         let mut hasher = FxHasher::default();
-        modules.hash(&mut hasher);
+        if !self.is_for_one_file {
+            modules.hash(&mut hasher);
+        }
         let key = hasher.finish();
         if self.last.as_ref().is_none_or(|last| last.0 != key) {
             let mut signatures = Vec::new();

@@ -13,6 +13,7 @@ mod error;
 pub mod interface;
 pub mod interpret;
 pub mod json;
+mod kept;
 mod listing;
 #[warn(missing_docs)]
 pub mod mirror;
@@ -36,6 +37,7 @@ pub use code::{
 };
 pub use error::{Error, ErrorKind, Printable, Result};
 pub use interface::{Interface, ResourceId, VaryingId};
+pub use kept::Kept;
 pub use listing::Listing;
 pub use options::{Host, Options};
 pub use spelling::offer_nearest;

@@ -6,6 +6,8 @@
 #[cfg(feature = "playground")]
 mod playground;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use shadelift::{Error, ErrorKind, Host, Options, SourceFormat};
 use wasm_bindgen::prelude::*;
@@ -60,6 +62,15 @@ pub fn version() -> String {
     shadelift::VERSION.to_owned()
 }
 
+/// The size of this instance's memory, which never shrinks.
+#[wasm_bindgen]
+pub fn memory_pages() -> usize {
+    #[cfg(target_arch = "wasm32")]
+    return core::arch::wasm32::memory_size::<0>();
+    #[cfg(not(target_arch = "wasm32"))]
+    0
+}
+
 /// A preset by its name, or a profile with its defaults filled in.
 #[wasm_bindgen]
 pub fn host(host: &str) -> Result<String> {
@@ -76,7 +87,7 @@ pub fn join_halves(front: &[u8], back: &[u8]) -> Vec<u8> {
 /// The bytes of a file, copied in once.
 #[wasm_bindgen]
 pub struct File {
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
     translator: shadelift::Translator,
 }
 
@@ -84,7 +95,9 @@ pub struct File {
 impl File {
     #[wasm_bindgen(constructor)]
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes, translator: shadelift::Translator::new() }
+        let (bytes, mut translator) = (Arc::new(bytes), shadelift::Translator::new());
+        translator.expect_file(&bytes);
+        Self { bytes, translator }
     }
 
     pub fn format(&self, options: &str) -> Result<String> {

@@ -23,7 +23,8 @@ use std::borrow::Cow;
 
 pub use analysis::Analysis;
 pub use container::{
-    Kind, Program, Segment, entry_points, find_program, join_halves, programs, recognizes,
+    Directory, Kind, Program, Segment, entry_points, find_program, join_halves, programs,
+    recognizes,
 };
 pub use disassemble::{disassemble, disassemble_code, instruction_at};
 pub use opcodes::opcode_table;

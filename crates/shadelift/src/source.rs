@@ -1,6 +1,7 @@
 //! The source formats: telling them apart, and handing each to its front end.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 use shadelift_ir::reflection::SourceLine;
@@ -47,22 +48,9 @@ impl SourceFormat {
         }
     }
 
-    /// Adds the source instruction at the error's offset, if it names none yet.
+    /// As [`FrontEnds::name_instruction`], with nothing kept.
     pub(crate) fn name_instruction(self, error: Error, bytes: &[u8], options: &Options) -> Error {
-        let Some(offset) = error.offset().filter(|_| error.instruction().is_none()) else {
-            return error;
-        };
-        let instruction: Option<String> = match self {
-            #[cfg(feature = "dxbc")]
-            Self::Dxbc => shadelift_dxbc::instruction_at(bytes, options, offset as u32),
-            #[cfg(feature = "air")]
-            Self::Air => shadelift_air::instruction_at(bytes, options, offset as u32),
-            #[cfg(feature = "rdna2")]
-            Self::Rdna2 => shadelift_rdna2::instruction_at(bytes, options, offset as u32),
-            #[cfg(feature = "unstable-ir")]
-            Self::Ir => None,
-        };
-        instruction.into_iter().fold(error, Error::in_instruction)
+        FrontEnds::default().name_instruction(self, error, bytes, options)
     }
 }
 
@@ -186,6 +174,8 @@ pub(crate) struct FrontEnds {
     dxbc: shadelift_dxbc::Lifter,
     #[cfg(feature = "air")]
     air: shadelift_air::Lifter,
+    #[cfg(feature = "rdna2")]
+    rdna2: shadelift_rdna2::Directory,
     /// Of the shader last lifted: its format, and the workgroup size that its file fixes.
     format: Option<SourceFormat>,
     own_size: Option<[u32; 3]>,
@@ -224,7 +214,7 @@ impl FrontEnds {
             SourceFormat::Air => self.air.lift(builder, bytes, options, host),
             #[cfg(feature = "rdna2")]
             SourceFormat::Rdna2 => {
-                let program = shadelift_rdna2::find_program(bytes, options)?;
+                let program = self.rdna2.find(bytes, options)?;
                 self.own_size = program.workgroup_size();
                 let options = &crate::rdna2::with_own_size(&program, options);
                 let analysis = shadelift_rdna2::Analysis::new(&program, options, None, builder)?;
@@ -245,6 +235,40 @@ impl FrontEnds {
                 names.add_air(&self.air.declared, interface);
             }
         }
+    }
+
+    /// Adds the source instruction at the error's offset, if it names none yet.
+    pub fn name_instruction(
+        &mut self,
+        format: SourceFormat,
+        error: Error,
+        bytes: &[u8],
+        options: &Options,
+    ) -> Error {
+        let Some(offset) = error.offset().filter(|_| error.instruction().is_none()) else {
+            return error;
+        };
+        let instruction: Option<String> = match format {
+            #[cfg(feature = "dxbc")]
+            SourceFormat::Dxbc => shadelift_dxbc::instruction_at(bytes, options, offset as u32),
+            #[cfg(feature = "air")]
+            SourceFormat::Air => self.air.instruction_at(bytes, options, offset as u32),
+            #[cfg(feature = "rdna2")]
+            SourceFormat::Rdna2 => self.rdna2.find(bytes, options).ok().and_then(|program| {
+                shadelift_rdna2::instruction_at(&program, bytes, options, offset as u32)
+            }),
+            #[cfg(feature = "unstable-ir")]
+            SourceFormat::Ir => None,
+        };
+        instruction.into_iter().fold(error, Error::in_instruction)
+    }
+
+    #[cfg_attr(not(any(feature = "air", feature = "rdna2")), allow(unused_variables))]
+    pub fn offer(&mut self, file: &Arc<Vec<u8>>) {
+        #[cfg(feature = "air")]
+        self.air.kept.offer(file);
+        #[cfg(feature = "rdna2")]
+        self.rdna2.kept.offer(file);
     }
 
     /// Keeps only what is known of the last file.

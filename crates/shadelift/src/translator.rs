@@ -1,6 +1,7 @@
 //! The pipeline: lift, lower for the host, write.
 
 use std::fmt;
+use std::sync::Arc;
 
 use shadelift_ir::options::Api;
 use shadelift_ir::{Builder, Shader};
@@ -89,7 +90,15 @@ impl Translator {
             translation
         });
         self.give_back_excess();
-        translation.map_err(|error| format.name_instruction(error, bytes, options))
+        translation.map_err(|error| self.front_ends.name_instruction(format, error, bytes, options))
+    }
+
+    /// Says that the next calls are for entry points of `file`.
+    ///
+    /// A translator reads a module or a code object with many entry points once, and compares each later file
+    /// with a copy of it. This spares it the copy and the comparisons, which show from some thousand kernels on.
+    pub fn expect_file(&mut self, file: &Arc<Vec<u8>>) {
+        self.front_ends.offer(file);
     }
 
     /// What the shader last lifted declares, unless that is all that the options name.

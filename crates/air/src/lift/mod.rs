@@ -13,9 +13,11 @@ mod memory;
 mod numbers;
 mod plan;
 mod stage;
+mod survey;
 mod values;
 
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::interface::Resource;
@@ -26,10 +28,12 @@ use crate::linking::Locations;
 use crate::llvm::{List, Module, ValueId};
 use memory::{Cell, Roots};
 use plan::Plan;
+pub(crate) use survey::Survey;
 use values::{Carrier, Leaf, Scalar, Slot};
 
 /// Each attempt follows pointers once more around the loops. Real code settles within three.
 const MAX_ATTEMPTS: usize = 24;
+const USUAL_VALUES: usize = 4096;
 /// A scalar is cheaper than an instruction, and all attempts share the budget.
 const WORK_PER_INSTRUCTION: usize = 3;
 
@@ -45,8 +49,8 @@ struct Lifter<'a> {
 
     // What lasts from one attempt to the next.
     roots: Roots<'a>,
-    /// By [`ValueId`]: the variables that are expected to need memory.
-    is_indexed: Vec<bool>,
+    is_indexed: &'a [bool],
+    globals: &'a [ValueId],
     /// The plan of each function that has been called.
     plans: Vec<Option<Rc<Plan>>>,
     /// Numbers each inlined call by its caller's number and its instruction's.
@@ -55,6 +59,7 @@ struct Lifter<'a> {
     type_leaves: Vec<Option<List>>,
     /// Whether the code needs more of a buffer's address than its low bits, once that has been asked.
     needs_addresses: Option<bool>,
+    module_needs_addresses: &'a OnceLock<bool>,
     /// The slots that the options make null, or the same as another.
     settled_slots: Vec<Resource>,
     /// How much more work may be done, in scalars.
@@ -65,23 +70,23 @@ struct Lifter<'a> {
     call: u32,
     instructions: u32,
     /// By [`ValueId`]. There is no recursion, so a function has one call open at most.
-    slots: Vec<Slot>,
+    slots: &'a mut [Slot],
+    evaluated: &'a mut Vec<ValueId>,
     scalars: Vec<Scalar>,
     carriers: Vec<Carrier>,
     cells: Vec<Cell>,
     stage: stage::State,
 }
 
-/// Lifts the entry point `name` of `module`.
+/// Lifts one entry point of `module`.
 pub(crate) fn lift(
     builder: &mut Builder,
-    module: &Module,
-    name: &str,
+    (module, survey): (&Module, &mut Survey),
+    entry: EntryPoint<'_>,
     locations: Option<&Locations>,
     options: &Options,
     host: &Host,
 ) -> Result<Shader> {
-    let entry = module.entry_point_named(name)?;
     let mut compile_options = module.named_nodes("air.compile_options").nodes();
     builder.instruction_limit = options.limits.ir_instructions as usize;
     let mut lifter = Lifter {
@@ -92,18 +97,21 @@ pub(crate) fn lift(
         locations,
         is_fast_math: compile_options.any(|option| option.has("air.compile.fast_math_enable")),
         roots: Roots::new(),
-        is_indexed: memory::indexed_values(module),
+        is_indexed: &survey.is_indexed,
+        globals: &survey.globals,
         plans: vec![None; module.functions.len()],
         calls: FxHashMap::default(),
         leaves: Vec::new(),
         type_leaves: vec![None; module.types.len()],
         needs_addresses: None,
+        module_needs_addresses: &survey.needs_addresses,
         settled_slots: Vec::new(),
         budget: (options.limits.ir_instructions as usize).saturating_mul(WORK_PER_INSTRUCTION),
         call: 0,
         instructions: 0,
-        slots: Vec::new(),
-        scalars: Vec::with_capacity(module.values.len() * 2),
+        slots: &mut survey.slots,
+        evaluated: &mut survey.evaluated,
+        scalars: Vec::with_capacity(module.values.len().min(USUAL_VALUES) * 2),
         carriers: Vec::new(),
         cells: Vec::new(),
         stage: stage::State::default(),
@@ -125,8 +133,7 @@ impl Lifter<'_> {
     fn attempt(&mut self) -> Result<()> {
         self.roots.restart();
         (self.call, self.instructions) = (0, 0);
-        self.slots.clear();
-        self.slots.resize(self.module.values.len(), Slot::default());
+        self.evaluated.drain(..).for_each(|value| self.slots[value.index()] = Slot::default());
         self.scalars.clear();
         self.carriers.clear();
         self.cells.clear();

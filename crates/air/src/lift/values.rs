@@ -331,6 +331,7 @@ impl Lifter<'_> {
                 pending.insert(depth, current);
             } else if self.slots[current.index()].run.is_none() {
                 let run = self.evaluate_constant(current)?;
+                self.evaluated.push(current);
                 self.define(current, run)?;
             }
             match pending.pop() {

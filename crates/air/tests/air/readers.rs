@@ -92,7 +92,7 @@ fn a_lifter_is_not_misled_by_the_last_library() {
 fn an_offset_leads_back_to_its_instruction() {
     let file = library(&[(NAME, &wrapped(BITCODE))], true);
     let store = lift(&file).unwrap().entry().instructions.last().unwrap().origin;
-    let text = shadelift_air::instruction_at(&file, &Options::default(), store);
+    let text = shadelift_air::Lifter::default().instruction_at(&file, &Options::default(), store);
     assert_eq!(text.as_deref(), Some("store float %14, ptr addrspace(1) %17, align 4"));
 }
 

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
-use shadelift::{Error, Host, Options, Translation, Translator};
+use shadelift::{Error, ErrorKind, Host, Options, Translation, Translator};
 use shadelift_run::job::back_half;
 
 use crate::arguments::{HostArgument, OptionArguments, Target};
@@ -106,6 +107,8 @@ struct Work<'a> {
     outputs: Outputs,
     batch: Batch,
     notes: Notes,
+    /// Present if several shaders may be translated at once.
+    turn: Option<Mutex<()>>,
 }
 
 pub fn run(arguments: &Arguments) -> Result {
@@ -130,8 +133,17 @@ pub fn run(arguments: &Arguments) -> Result {
     let batch = Batch::new(count + failures.len());
     failures.into_iter().for_each(|failure| batch.record(&Err(failure)));
 
-    let work =
-        Work { arguments, host, options, destination, outputs, batch, notes: Notes::default() };
+    let turn = (count > 1 && rayon::current_num_threads() > 1).then(Mutex::default);
+    let work = Work {
+        arguments,
+        host,
+        options,
+        destination,
+        outputs,
+        batch,
+        notes: Notes::default(),
+        turn,
+    };
     inputs
         .par_iter()
         .filter(|input| !input.units.is_empty())
@@ -151,12 +163,36 @@ impl Work<'_> {
         }
     }
 
-    fn translate(&self, path: &Path, file: &[u8], unit: &Unit) -> Result {
+    /// Huge shaders wait for one another, so that many threads take little more memory than one.
+    fn translate_in_turn(
+        &self,
+        translator: &mut Translator,
+        bytes: &[u8],
+        options: &mut Options,
+    ) -> shadelift::Result<Translation> {
+        const USUAL_INSTRUCTIONS: u32 = 1 << 17;
+        let limit = options.limits.ir_instructions;
+        if let Some(turn) = self.turn.as_ref().filter(|_| limit > USUAL_INSTRUCTIONS) {
+            options.limits.ir_instructions = USUAL_INSTRUCTIONS;
+            let outcome = translator.translate(bytes, &self.host, options);
+            options.limits.ir_instructions = limit;
+            if !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Limit) {
+                return outcome;
+            }
+            let _turn = turn.lock();
+            return translator.translate(bytes, &self.host, options);
+        }
+        translator.translate(bytes, &self.host, options)
+    }
+
+    fn translate(&self, path: &Path, file: &Arc<Vec<u8>>, unit: &Unit) -> Result {
         thread_local!(static TRANSLATOR: RefCell<Translator> = RefCell::default());
-        let options = unit.options(&self.options);
+        let mut options = unit.options(&self.options);
         let (translation, helpers) = TRANSLATOR
             .with_borrow_mut(|translator| {
-                let translation = translator.translate(unit.bytes(file), &self.host, &options)?;
+                translator.expect_file(file);
+                let translation =
+                    self.translate_in_turn(translator, unit.bytes(file), &mut options)?;
                 let helpers = match self.arguments.helpers {
                     true => {
                         translator.helper_stages(&translation.reflection, &self.host, &options)?

@@ -1,9 +1,9 @@
 //! From the paths on the command line to the entry points that they hold.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -24,17 +24,17 @@ pub struct Input {
     /// The entry points that are not wanted.
     passed_over: Vec<String>,
     /// Its bytes, if the search had room to keep them.
-    kept: Option<Vec<u8>>,
+    kept: Option<Arc<Vec<u8>>>,
 }
 
 /// What a search may keep of the files that it has read. The others are read again.
 const MOST_KEPT_BYTES: usize = 256 << 20;
 
 impl Input {
-    pub fn bytes(&self, options: &Options) -> Result<Cow<'_, [u8]>> {
+    pub fn bytes(&self, options: &Options) -> Result<Arc<Vec<u8>>> {
         match &self.kept {
-            Some(bytes) => Ok(Cow::Borrowed(bytes)),
-            None => read_any(&self.path, options).map(Cow::Owned),
+            Some(bytes) => Ok(Arc::clone(bytes)),
+            None => read_any(&self.path, options).map(Arc::new),
         }
     }
 }
@@ -196,7 +196,7 @@ impl Search<'_> {
         let has_room = |kept: usize| Some(kept + bytes.len()).filter(|&all| all <= MOST_KEPT_BYTES);
         let is_kept =
             !units.is_empty() && kept_bytes.fetch_update(Relaxed, Relaxed, has_room).is_ok();
-        Ok(Some(Input { path, units, passed_over, kept: is_kept.then_some(bytes) }))
+        Ok(Some(Input { path, units, passed_over, kept: is_kept.then(|| Arc::new(bytes)) }))
     }
 }
 

@@ -1,6 +1,9 @@
 //! Shorthands for whatever reaches outside the function: memory, textures, inputs, outputs and the wave.
 
-use rustc_hash::FxHashSet;
+use std::borrow::Borrow;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 
 use super::Builder;
 use crate::interface::{BuiltIn, Direction, Note, NoteKind, Resource, RuntimeValue, Varying};
@@ -40,26 +43,42 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Lookups {
     found: Vec<ResourceId>,
-    /// Of the first `noted` notes. It catches up when there are many.
-    messages: FxHashSet<String>,
-    noted: usize,
+    messages: Positions<String>,
+    words: Positions<RuntimeValue>,
 }
 
 impl Lookups {
     pub(super) fn clear(&mut self) {
         self.found.clear();
-        self.messages.clear();
-        self.noted = 0;
+        (self.messages, self.words) = Default::default();
     }
+}
 
-    fn has_note(&mut self, notes: &[Note], message: &str) -> bool {
-        const FEW: usize = 16;
-        if notes.len() <= FEW {
-            return notes.iter().any(|note| note.message == message);
+/// Finds keys in a list that only grows. The map catches up with it once it is long.
+struct Positions<K> {
+    map: FxHashMap<K, usize>,
+    seen: usize,
+}
+
+impl<K> Default for Positions<K> {
+    fn default() -> Self {
+        Self { map: FxHashMap::default(), seen: 0 }
+    }
+}
+
+impl<K: Clone + Eq + Hash> Positions<K> {
+    fn find<T, Q>(&mut self, list: &[T], key: impl Fn(&T) -> &K, wanted: &Q) -> Option<usize>
+    where
+        K: Borrow<Q>,
+        Q: Eq + Hash + ?Sized,
+    {
+        const FEW: usize = 48;
+        if list.len() <= FEW {
+            return list.iter().position(|item| key(item).borrow() == wanted);
         }
-        let first_new = std::mem::replace(&mut self.noted, notes.len());
-        self.messages.extend(notes.iter().skip(first_new).map(|note| note.message.clone()));
-        self.messages.contains(message)
+        let first_new = std::mem::replace(&mut self.seen, list.len());
+        self.map.extend(list.iter().skip(first_new).map(key).cloned().zip(first_new..));
+        self.map.get(wanted).copied()
     }
 }
 
@@ -85,7 +104,8 @@ impl Builder {
     /// Tells the user of an approximation, once for each message.
     pub fn note(&mut self, kind: NoteKind, message: impl AsRef<str>) {
         let message = message.as_ref();
-        if self.is_reachable() && !self.lookups.has_note(&self.interface.notes, message) {
+        let known = self.lookups.messages.find(&self.interface.notes, |it| &it.message, message);
+        if self.is_reachable() && known.is_none() {
             self.interface.notes.push(Note::new(kind, message, Some(self.origin)));
         }
     }
@@ -214,7 +234,7 @@ impl Builder {
     /// A word that the host supplies with each draw or dispatch.
     pub fn runtime_value(&mut self, value: RuntimeValue) -> Value {
         let words = &mut self.interface.runtime_data;
-        let position = words.iter().position(|word| *word == value).unwrap_or_else(|| {
+        let position = self.lookups.words.find(words, |word| word, &value).unwrap_or_else(|| {
             words.push(value);
             words.len() - 1
         });

@@ -142,7 +142,7 @@ index_by!(ResourceId, resources, Resource);
 index_by!(VaryingId, varyings, Varying);
 
 /// A 32-bit word that the host supplies with each draw or dispatch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -94,7 +94,7 @@ fn target(flags: u32) -> Result<Target> {
 }
 
 /// The sections that code can read through its own address.
-fn image<'a>(elf: &Elf<'a>) -> Result<std::sync::Arc<[Segment<'a>]>> {
+pub(super) fn image<'a>(elf: &Elf<'a>) -> Result<std::sync::Arc<[Segment<'a>]>> {
     use section_kind::{RELOCATIONS, RELOCATIONS_WITH_ADDENDS};
     const PROGRAM_DATA: u32 = 1;
     let text = elf.named(".text").map(|section| section.contents.start);

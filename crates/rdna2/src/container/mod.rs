@@ -3,6 +3,7 @@
 mod agc;
 mod bytes;
 mod code_object;
+mod directory;
 mod elf;
 mod halves;
 mod metadata;
@@ -11,12 +12,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use shadelift_ir::interface::Stage;
-use shadelift_ir::{Error, Result};
+use shadelift_ir::{Error, Result, offer_nearest};
 
 use crate::Options;
 use crate::state::State;
 use bytes::Bytes;
 pub(crate) use code_object::{KernelInputs, SCRATCH_MARK};
+pub use directory::Directory;
 use elf::Elf;
 use halves::Back;
 pub use halves::join_halves;
@@ -67,20 +69,29 @@ pub fn entry_points(file: &[u8], options: &shadelift_ir::Options) -> Result<Vec<
 
 /// The program that the options' `entry` names, or the only one.
 pub fn find_program<'a>(file: &'a [u8], options: &shadelift_ir::Options) -> Result<Program<'a>> {
-    let mut programs = programs(file)?;
-    let count = programs.len();
-    if let Some(entry) = &options.entry {
-        programs.retain(|program| program.name().unwrap_or_default() == entry);
-    }
-    match (programs.pop(), &options.entry) {
-        (Some(program), entry) if entry.is_some() || count == 1 => {
-            program.with_back_from(&crate::own_options(options))
+    choose(programs(file)?, options)
+}
+
+fn choose<'a>(
+    mut programs: Vec<Program<'a>>,
+    options: &shadelift_ir::Options,
+) -> Result<Program<'a>> {
+    let position = match &options.entry {
+        None if programs.len() == 1 => 0,
+        None => {
+            let count = programs.len();
+            let message = format!("the file has {count} entry points, and `entry` names none");
+            return Err(Error::malformed(message));
         }
-        (_, Some(entry)) => Err(Error::malformed(format!("the file has no entry point `{entry}`"))),
-        _ => Err(Error::malformed(format!(
-            "the file has {count} entry points, and `entry` names none"
-        ))),
-    }
+        Some(entry) => {
+            let mut names = programs.iter().map(|program| program.name().unwrap_or_default());
+            names.clone().rposition(|name| name == entry).ok_or_else(|| {
+                let offer = offer_nearest(entry, &mut names);
+                Error::malformed(format!("the file has no entry point `{entry}`{offer}"))
+            })?
+        }
+    };
+    programs.swap_remove(position).with_back_from(&crate::own_options(options))
 }
 
 /// The hardware stage that a program is written for.

@@ -7,6 +7,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use shadelift_ir::{Listing, Options, Printable, Result};
 
+use crate::Program;
 use crate::decode::{Fields, INLINE_FLOATS, Instruction, Operand, Special, decode, register};
 use crate::{Target, WaveSize, find_program, own_options, programs};
 
@@ -40,8 +41,13 @@ pub fn disassemble(file: &[u8], options: &Options) -> Result<Listing> {
 }
 
 /// The text of the instruction at an offset in the file.
-pub fn instruction_at(file: &[u8], options: &Options, offset: u32) -> Option<String> {
-    let state = find_program(file, options).ok()?.state_with(&own_options(options));
+pub fn instruction_at(
+    program: &Program,
+    file: &[u8],
+    options: &Options,
+    offset: u32,
+) -> Option<String> {
+    let state = program.state_with(&own_options(options));
     let instruction = decode(file.get(offset as usize..)?, offset, state.target).ok()?;
     Some(instruction.text(state.wave_size).to_string())
 }

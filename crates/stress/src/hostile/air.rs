@@ -75,6 +75,17 @@ fn file(before: &str, body: &str) -> File {
     (text.replace(';', "\n").into_bytes(), options)
 }
 
+fn list(count: usize, item: &str) -> String {
+    each(count, item).trim_end().replace('\n', ",")
+}
+
+fn vertex(fields: &str, rest: &str) -> File {
+    let text = format!(
+        "target triple = \"air64\"; %out = type {{ {fields} }}; define %out @main() {{; ret %out zeroinitializer; }}; {rest}"
+    );
+    (text.replace(';', "\n").into_bytes(), Options::default())
+}
+
 fn called(count: usize, code: &str) -> File {
     let (levels, called) = call_tree(count);
     let leaf = format!(
@@ -196,6 +207,63 @@ pub fn shapes() -> Vec<Shape> {
         let name = format!("llvm.lifetime.start.p0{}", "n".repeat(400_000));
         let (text, options) = called(size, &format!("call void @{name}(i64 4, ptr %x); {LOAD}"));
         ([text, format!("\ndeclare void @{name}(i64, ptr)").into_bytes()].concat(), options)
+    });
+    add("chain of calls", 12_000, |size| {
+        let chain = each(size, "define void @f^(ptr %x) {; call void @f#(ptr %x); ret void; }");
+        let leaf = "define void @f0(ptr %x) {; store volatile i32 1, ptr %x; ret void; }\n";
+        file(&format!("{leaf}{chain}"), &each(100, &format!("call void @f{size}(ptr %x)")))
+    });
+    add("called in many attempts", MANY, |size| {
+        let phis = each(22, "%p# = phi ptr addrspace(1) [%at, %s], [%p^, %l]");
+        let code = format!(
+            "br label %s; s:; br label %l; l:; {phis}%p22 = getelementptr i32, ptr addrspace(1) %other, i32 %a
+            %z = load i32, ptr addrspace(1) %p0; %c = icmp eq i32 %z, 0; br i1 %c, label %l, label %e; e:"
+        );
+        called(size, &code)
+    });
+    add("many outputs", 9000, |size| {
+        let outputs = each(
+            size,
+            r#"!1# = !{!"air.vertex_output", !"user(n#)", !"air.arg_type_name", !"float"}"#,
+        );
+        vertex(
+            &list(size, "float"),
+            &format!(
+                "!air.vertex = !{{!0}}; !0 = !{{ptr @main, !{{{}}}, !{{}}}}; {outputs}",
+                list(size, "!1#")
+            ),
+        )
+    });
+    add("shared signatures", 100_000, |size| {
+        let output = r#"!1 = !{!"air.vertex_output", !"user(n)", !"air.arg_type_name", !"float"}"#;
+        let other = format!(
+            "!2 = !{{ptr @other, !{{{}}}, !{{}}}}; !3 = !{{{}}}",
+            list(size, "!3"),
+            list(1000, "null")
+        );
+        let entries = format!(
+            "!air.vertex = !{{!0, {}}}; !0 = !{{ptr @main, !{{!1}}, !{{}}}}",
+            list(size, "!2")
+        );
+        let (text, mut options) = vertex(
+            "float",
+            &format!("define void @other() {{; ret void; }}; {entries}; {output}; {other}"),
+        );
+        options.entry = Some("main".to_owned());
+        (text, options)
+    });
+    add("nested argument buffers", 5000, |size| {
+        let field = r#"!"air.struct_type_info", !10#, i32 0, i32 8, i32 0, !"s", !"f", !"air.indirect_argument", i32 0"#;
+        let levels = each(size, &format!("!10^ = !{{{field}, {field}}}"));
+        let (text, options) = file(
+            &format!("!100 = !{{}}\n{levels}"),
+            "%p = load ptr addrspace(1), ptr addrspace(1) %other; store i32 1, ptr addrspace(1) %p",
+        );
+        let text = String::from_utf8_lossy(&text).replace(
+            r#"i32 1, !"air.buffer","#,
+            &format!(r#"i32 1, !"air.indirect_buffer", !"air.struct_type_info", !10{size},"#),
+        );
+        (text.into_bytes(), options)
     });
     add("long names", 4000, |size| {
         let name = "n".repeat(400_000);

@@ -171,6 +171,33 @@ pub fn shapes() -> Vec<Shape> {
             Box::new(move |size| compute(&format!("{open}\n{}{close}", each(size, step)))),
         );
     }
+    for (name, tables, body) in [
+        ("interfaces", 4000, "iadd r0.x, r0.x, l(#)"),
+        ("empty methods", 4000, ""),
+        ("class slots", 2, "mov r1.xyzw, this[0].xyzw; mov r0.xyzw, cb[r1.x + 0][r0.y + 0].xyzw"),
+    ] {
+        let build = move |size| {
+            let declare = each(tables, "dcl_function_body fb#; dcl_function_table ft# = {fb#}");
+            let names = each(tables, "ft#").trim_end().replace('\n', ", ");
+            let interface = format!("dcl_interface_dynamicindexed fp0[200][1] = {{{names}}}");
+            let [calls, routines] = calls(size, "fcall fp0[r0.x + 0][0]");
+            let ([start, end], bodies) =
+                (COMPUTE_ENDS, each(tables, &format!("label fb#; {body}; ret")));
+            file(&[COMPUTE, &declare, &interface, start, &calls, end, &routines, &bodies])
+        };
+        add(&format!("called {name}"), MANY, Box::new(build));
+    }
+    add(
+        "called pairs",
+        MANY,
+        Box::new(|size| {
+            let head = "ps_5_1; dcl_resource_texture2d (float,float,float,float) T0[0:127], space=0
+            dcl_sampler S0[0:127], mode_default, space=0; dcl_input_ps linear v0.xyzw; dcl_output o0.xyzw; dcl_temps 1";
+            let [calls, routines] =
+                calls(size, "sample r0.xyzw, r0.xyxx, T0[r0.z + 0].xyzw, S0[r0.w + 0]");
+            file(&[head, PIXEL_ENDS[0], &calls, PIXEL_ENDS[1], &routines])
+        }),
+    );
     add(
         "shift register",
         4095,

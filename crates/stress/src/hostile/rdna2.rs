@@ -144,7 +144,8 @@ pub fn shapes() -> Vec<Shape> {
         let build = move |size| file(&called(size, &leaf), Stage::Compute);
         shapes.push(Shape::new(format!("rdna2 called {name}"), MANY, build));
         let stages: &[Stage] = match name {
-            "votes" | "masks" | "shuffles" | "loops" => &[Stage::Compute, Stage::Pixel],
+            "votes" | "shuffles" | "loops" => &[Stage::Compute, Stage::Pixel],
+            "masks" => &[Stage::Compute, Stage::Pixel, Stage::Vertex, Stage::Geometry],
             _ => &[Stage::Compute],
         };
         for &stage in stages {

@@ -1,7 +1,9 @@
 //! Each limit refuses by name, callers can move it, and what is below it fits a small stack.
 
+use std::sync::Arc;
+
 use shadelift::options::Limits;
-use shadelift::{ErrorKind, Host, Result, Translation};
+use shadelift::{ErrorKind, Host, Options, Result, Translation, Translator};
 use shadelift_stress::shapes::{FORMATS, Shape};
 use shadelift_stress::{hostile, on_small_stack};
 
@@ -57,6 +59,25 @@ fn what_spirv_cannot_hold_is_refused() {
             translate(("dxbc", shape, size), &Host::vulkan(), |it| it.nesting = 2000).unwrap_err();
         assert!(error.kind() == ErrorKind::Limit && error.message().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_file_of_many_kernels_gives_each_as_a_fresh_translator_does() {
+    let text = include_str!("../../../../examples/ripples.ll");
+    let changed = text.replace("fmul", "fadd");
+    let (host, mut translator, mut outputs) = (Host::vulkan(), Translator::new(), Vec::new());
+    for file in [text, text, &changed].map(|text| Arc::new(text.as_bytes().to_vec())) {
+        translator.expect_file(&file);
+        let mut options = Options::default();
+        for entry in shadelift::entry_points(&file, &options).unwrap() {
+            options.entry = Some(entry.name);
+            let output = translator.translate(&file, &host, &options).unwrap();
+            assert_eq!(output, shadelift::translate(&file, &host, &options).unwrap());
+            outputs.push(output);
+        }
+    }
+    let count = outputs.len() / 3;
+    assert!(count > 1 && outputs[..count] != outputs[2 * count..]);
 }
 
 /// `stress hostile` takes each to the default limits.

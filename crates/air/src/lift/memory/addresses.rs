@@ -166,7 +166,9 @@ impl Lifter<'_> {
         self.roots.write(Junction::Exposed(space), pointer.roots)?;
         if self.roots.members(pointer.roots).iter().any(|&root| self.is_buffer(root)) {
             let module = self.module;
-            if *self.needs_addresses.get_or_insert_with(|| demand::needs_addresses(module)) {
+            if *self.needs_addresses.get_or_insert_with(|| {
+                *self.module_needs_addresses.get_or_init(|| demand::needs_addresses(module))
+            }) {
                 return self.address_of(pointer);
             }
         }

@@ -23,7 +23,7 @@ fn key(value: ValueId) -> RootKey {
 impl<'a> Lifter<'a> {
     fn globals(&self) -> impl Iterator<Item = (ValueId, &'a Global)> + use<'a> {
         let module = self.module;
-        (0..).map(ValueId).zip(&module.values).filter_map(|(id, value)| match value.kind {
+        self.globals.iter().filter_map(|&id| match module.value(id).kind {
             ValueKind::Global(index) => Some((id, &module.globals[index as usize])),
             _ => None,
         })
