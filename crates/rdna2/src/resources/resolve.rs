@@ -153,6 +153,21 @@ impl Resolution {
             RuntimeValue::BufferOffset(name) => {
                 self.buffer(name)?.address.checked_rem(alignment.into())
             }
+            RuntimeValue::SamplerModes(name)
+            | RuntimeValue::SamplerMinLevel(name)
+            | RuntimeValue::SamplerMaxLevel(name)
+            | RuntimeValue::SamplerBias(name) => {
+                let (name, element) = element_of(name)?;
+                return match (self.sampler(name, element), value) {
+                    (Some(sampler), RuntimeValue::SamplerBias(_)) => Some(sampler.bias.to_bits()),
+                    (sampler, _) => sampler.map(|it| it.state).unwrap_or_default().word(value),
+                };
+            }
+            RuntimeValue::FormatTraits(name) => {
+                let (name, element) = element_of(name)?;
+                let format = self.image(name, element).and_then(|view| view.format);
+                return Some(format.map_or(0, |format| format.traits()));
+            }
             _ => None,
         };
         bits.map(|bits| bits as u32)
@@ -287,5 +302,13 @@ impl Analysis {
         packet[6..8].copy_from_slice(&[self.state.scratch_bytes, self.state.lds_bytes]);
         packet[10..12].copy_from_slice(&[arguments as u32, (arguments >> 32) as u32]);
         Some(packet)
+    }
+}
+
+/// The array and the index in a name such as `sampler0[2]`. A plain name has the index 0.
+fn element_of(name: &str) -> Option<(&str, u32)> {
+    match name.strip_suffix(']').and_then(|rest| rest.split_once('[')) {
+        Some((array, index)) => Some((array, index.parse().ok()?)),
+        None => Some((name, 0)),
     }
 }

@@ -230,3 +230,33 @@ fn baked_user_data_is_in_the_key_and_not_in_run_time_data() {
         assert!(range.contains(&(BUFFER + 11)) && range.end < BUFFER + 32, "{range:x?}");
     }
 }
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
+fn descriptors_give_the_words_of_samplers_and_formats() {
+    const R32_FLOAT: u32 = 22;
+    let mut machine = wave64();
+    machine.map(TABLE, &pointer(INNER));
+    machine.state().user_sgprs = pointer(TABLE).to_vec();
+    let image = [0x100, R32_FLOAT << 20, 0, 9 << 28 | 0o7654, 0, 0, 0, 0];
+    // Levels from 1 to 2.5 with a bias of 0.5, linear but where it minifies.
+    let sampler = [0, 0x280 << 12 | 0x100, 2 << 26 | 1 << 20 | 0x80, 0];
+    machine.map(INNER, &[&image[..], &sampler, &descriptor(SECOND, 4, 64, 0)].concat());
+    let code = machine.assemble(
+        "s_load_dwordx2 s[4:5], s[0:1], 0; s_load_dwordx16 s[8:23], s[4:5], 0
+        image_sample_l v4, v[0:2], s[8:15], s[16:19] dmask:1 dim:2d
+        buffer_store_dword v4, v0, s[20:23], 0 idxen",
+    );
+    let resolution = resolve(&machine.analyse(&code).unwrap(), &machine.memory);
+    let word = |word: fn(String) -> RuntimeValue, name: &str| {
+        resolution.runtime_value(&word(name.to_owned()), 16)
+    };
+    assert_eq!(word(RuntimeValue::FormatTraits, "image0"), Some(1));
+    assert_eq!(word(RuntimeValue::SamplerModes, "sampler0[0]"), Some(5));
+    let levels =
+        [RuntimeValue::SamplerMinLevel, RuntimeValue::SamplerMaxLevel, RuntimeValue::SamplerBias];
+    assert_eq!(
+        levels.map(|it| word(it, "sampler0")),
+        [1.0_f32, 2.5, 0.5].map(|it| Some(it.to_bits()))
+    );
+}

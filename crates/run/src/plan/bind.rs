@@ -182,12 +182,7 @@ impl Binder<'_> {
             | SamplerMaxLevel(name)
             | SamplerBias(name) => self.sampler_state(name).ok()?.word(value),
             FormatTraits(name) => match self.item(name).and_then(|item| item.format) {
-                None => {
-                    let (array, element) = split_element(name).unwrap_or((name, 0));
-                    let view =
-                        self.shader.resolution.as_ref().and_then(|it| it.image(array, element));
-                    Some(view.and_then(|view| view.format).map_or(0, Format::traits))
-                }
+                None if self.shader.resolution.is_some() => None,
                 format => Some(format.map_or(0, Format::traits)),
             },
             _ => None,
