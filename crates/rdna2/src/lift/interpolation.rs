@@ -14,6 +14,7 @@ use shadelift_ir::{
 use super::Wave;
 use super::pixel::Claim;
 use super::pixel::Inputs;
+use super::provenance::construct;
 use crate::decode::{Alu, Extension, Operand, Word};
 use crate::opcodes::{InterpolationStep, Opcode, Operation, Part, Type};
 use crate::semantics::scalar::ScalarUnit;
@@ -227,9 +228,7 @@ impl Wave<'_, '_> {
             }
             let made = function.definition(value)?;
             value = match (made.op, function.operands(made)) {
-                (Op::Phi, [entering, ..])
-                    if function.instructions[made.partner()].op == Op::Loop =>
-                {
+                (Op::Phi, [entering, ..]) if construct(function, made) == Some(Op::Loop) => {
                     *entering
                 }
                 (Op::Select | Op::Phi | Op::Alias, [.., last]) => *last,

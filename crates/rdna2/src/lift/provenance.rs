@@ -3,7 +3,7 @@
 //! Masked writes leave a tree of selects and phis. Their masks are Boolean functions of a few unknown
 //! ones, and a truth table over those shows which leaves a lane can reach.
 
-use shadelift_ir::{Function, Op, Type as Width, Value};
+use shadelift_ir::{Function, Instruction, Op, Type as Width, Value};
 
 use crate::WaveSize;
 
@@ -44,6 +44,11 @@ impl Lanes {
     fn without(self, other: Self) -> Self {
         self.with(other, |left, right| left & !right)
     }
+}
+
+/// The `if` or `loop` of a phi, in code that is not swept. An `if` that needed no marker has none.
+pub(super) fn construct(function: &Function, phi: &Instruction) -> Option<Op> {
+    function.instructions.get(phi.partner()).map(|start| start.op)
 }
 
 pub(super) struct Prover<'a> {
@@ -128,7 +133,7 @@ impl<'a> Prover<'a> {
         let (condition, arms) = match (made.op, function.operands(made)) {
             (Op::Alias, &[same]) => return self.walk(same, lanes, judge, depth + 1),
             (Op::Select, [condition, arms @ ..]) => (*condition, arms),
-            (Op::Phi, arms) if function.instructions[made.partner()].op == Op::If => {
+            (Op::Phi, arms) if construct(function, made) == Some(Op::If) => {
                 (function.operands_at(made.partner())[0], arms)
             }
             (Op::Phi, [first, rest @ ..]) => {
