@@ -96,7 +96,10 @@ impl Kernel<'_> {
                     });
                 }
                 6 | 7 => {
-                    let condition = self.coin(1);
+                    let thread = self.builder.built_in(BuiltIn::LocalIndex, 0);
+                    let is_chosen =
+                        self.builder.binary_with(Op::Equal, thread, self.random.u64(..2));
+                    let condition = if self.random.u8(..3) == 0 { is_chosen } else { self.coin(1) };
                     self.builder.begin_if(condition);
                     self.statements(depth - 1);
                     self.builder.end_if();

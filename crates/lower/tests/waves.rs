@@ -200,7 +200,7 @@ impl Program<'_> {
                 self.write(mask[self.words - 1]);
             }
             _ => {
-                let flips = [self.random.u32(..8), self.random.u32(..8)];
+                let flips = [(); 2].map(|()| self.random.u32(..12).saturating_sub(4));
                 let memory = if is_pixel || self.random.bool() { self.shared } else { self.board };
                 let [written, read] = flips.map(|flip| self.place(memory, 0, flip));
                 self.store(written);

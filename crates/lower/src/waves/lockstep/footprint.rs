@@ -52,10 +52,14 @@ pub(super) struct Footprint {
     pub common: BTreeMap<Leaf, u32>,
     /// The words that the shader has read and added as they are, one of which is the pointer.
     bases: Vec<(Value, Origin)>,
+    /// It is made only where this id equals this constant, which is in one lane at most.
+    pub only_lane: Option<((BuiltIn, usize), u64)>,
     /// Other waves have other numbers.
     pub is_irregular: bool,
     /// The most that the terms come to which differ between lanes by more than their ids.
     pub spread: u32,
+    /// Those terms.
+    scattered: BTreeMap<Value, u32>,
 }
 
 impl Footprint {
@@ -63,6 +67,14 @@ impl Footprint {
     pub fn has_other_base(&self, other: &Self) -> bool {
         let is_shared = |base: &(Value, Origin)| other.bases.iter().any(|it| it.1 == base.1);
         !self.bases.is_empty() && !other.bases.is_empty() && !self.bases.iter().any(is_shared)
+    }
+
+    /// Whether every lane's second address is the same way from its first.
+    pub fn is_parallel(&self, other: &Self) -> bool {
+        let mut distances =
+            self.lanes.iter().zip(&other.lanes).map(|(first, second)| second.wrapping_sub(*first));
+        self.scattered == other.scattered
+            && distances.next().is_none_or(|first| distances.all(|it| it == first))
     }
 
     /// Itself, if its pointer were that of any other.
@@ -85,6 +97,7 @@ pub(super) struct Footprints<'a> {
     size: Option<[u32; 3]>,
     /// For each instruction, the start of the loop that it is in.
     loops: Vec<Option<usize>>,
+    pub parents: Vec<Option<usize>>,
     tables: FxHashMap<Value, Option<Table>>,
     /// The most that some leaves can be.
     pub bounds: FxHashMap<Leaf, u32>,
@@ -129,6 +142,7 @@ impl<'a> Footprints<'a> {
             lanes,
             size,
             loops,
+            parents: function.parents(),
             tables,
             ranges: Ranges::new(interface, function),
             steps_left: 0,
@@ -159,7 +173,7 @@ impl<'a> Footprints<'a> {
         };
         let lanes = vec![0; self.lanes as usize];
         let mut sum = Footprint { index, bytes, alignment, lanes, ..Footprint::default() };
-        self.steps_left = MOST_STEPS;
+        (sum.only_lane, self.steps_left) = (self.only_lane(index), MOST_STEPS);
         if instruction.op.is_texture() {
             let TextureOperands { coordinates: [x, y, z], layer, .. } =
                 TextureOperands::from_operands(operands);
@@ -176,6 +190,42 @@ impl<'a> Footprints<'a> {
             sum.bases = self.bases(operands[1]).unwrap_or_default();
         }
         sum
+    }
+
+    fn only_lane(&self, index: usize) -> Option<((BuiltIn, usize), u64)> {
+        let around = std::iter::successors(self.parents[index], |&start| self.parents[start]);
+        let mut branches = around
+            .take(MOST_STEPS as usize)
+            .filter(|&it| self.function.instructions[it].op == Op::If);
+        branches.find_map(|start| {
+            let holds = index < self.function.instructions[start].partner();
+            self.singles_out(self.function.operands_at(start)[0], holds, 3)
+        })
+    }
+
+    fn singles_out(
+        &self,
+        condition: Value,
+        holds: bool,
+        depth: u32,
+    ) -> Option<((BuiltIn, usize), u64)> {
+        let (instruction, depth) = (self.function.definition(condition)?, depth.checked_sub(1)?);
+        let operands = self.function.operands(instruction);
+        match (instruction.op, holds) {
+            (Op::Not, _) => self.singles_out(operands[0], !holds, depth),
+            (Op::And, true) | (Op::Or, false) => {
+                operands.iter().find_map(|&it| self.singles_out(it, holds, depth))
+            }
+            (Op::Equal, true) | (Op::NotEqual, false) => {
+                self.function.operands_of(operands[0], Op::Extract)?;
+                let id = self.id_at(operands[0].instruction()?)?;
+                let (ids, step) = self.local_ids(id.0, id.1)?;
+                let is_distinct =
+                    step.is_some() && ids.is_sorted_by(|first, second| first < second);
+                self.function.constant(operands[1]).filter(|_| is_distinct).map(|bits| (id, bits))
+            }
+            _ => None,
+        }
     }
 
     /// Adds `factor` times the low word of `value`.
@@ -201,6 +251,8 @@ impl<'a> Footprints<'a> {
                 let most = self.ranges.highest(value);
                 let most = u32::try_from(most).unwrap_or(u32::MAX).saturating_mul(factor);
                 sum.spread = sum.spread.saturating_add(most);
+                let known = sum.scattered.entry(value).or_default();
+                *known = known.wrapping_add(factor);
             }
         }
     }

@@ -68,7 +68,7 @@ struct Class {
 /// Accesses with one of these have one footprint.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Address {
-    /// The offset, the shape of the access and the type of its components, and the loop that it is in.
+    /// The offset, the shape of the access and the type of its components, and the construct that it is in.
     Bytes(Value, u16, shadelift_ir::Type, Option<usize>),
     TexelAt(usize),
 }
@@ -141,7 +141,7 @@ impl<'a> Hazards<'a> {
                         offset,
                         instruction.detail(),
                         ty,
-                        hazards.footprints.loop_around(index),
+                        hazards.footprints.parents[index],
                     )
                 }
                 _ => Address::TexelAt(index),
@@ -190,7 +190,7 @@ impl<'a> Hazards<'a> {
         let question = (earlier, later, is_later_round);
         self.answers.get(&question).copied().unwrap_or_else(|| {
             // The compiler of a larger workgroup keeps its barriers, and other waves write in any order.
-            let is_left_open = !first.is_in_workgroup
+            let is_among_writes = !first.is_in_workgroup
                 && !self.footprints.is_one_wave()
                 && first.resource.and(second.resource).is_some()
                 && (first.kind == Kind::Write) == (second.kind == Kind::Write)
@@ -198,7 +198,14 @@ impl<'a> Hazards<'a> {
                 && second.kind != Kind::Read;
             let answer = match self.overlap(earlier as usize, later as usize, is_later_round) {
                 Overlap::None => false,
-                Overlap::Possible => !is_left_open,
+                Overlap::Possible => {
+                    let [first, second] =
+                        [earlier, later].map(|class| self.classes[class as usize].2.as_ref());
+                    !is_among_writes
+                        || first
+                            .zip(second)
+                            .is_some_and(|(first, second)| !first.is_parallel(second))
+                }
                 Overlap::Evident => true,
             };
             self.answers.insert(question, answer);

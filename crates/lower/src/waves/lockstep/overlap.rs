@@ -93,6 +93,9 @@ impl Footprints<'_> {
 
     /// Of two different lanes. With `is_later_round`, a loop may have gone round between the accesses.
     pub fn overlap(&self, earlier: &Footprint, later: &Footprint, is_later_round: bool) -> Overlap {
+        if earlier.only_lane.is_some() && earlier.only_lane == later.only_lane {
+            return Overlap::None;
+        }
         if earlier.spread.max(later.spread) > MOST_SPREAD {
             return Overlap::Possible;
         }

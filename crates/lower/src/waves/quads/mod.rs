@@ -52,14 +52,21 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context<'_>, wave: u32) -> 
     masks::booleans::run(shader, context.builder)?;
     let mut folded = shader.clone();
     masks::fold_votes(&mut folded, context.builder)?;
-    if lockstep::keeps_lanes_apart(&folded.interface, folded.entry(), wave) {
-        [&mut *shader, &mut folded].into_iter().for_each(make_memory_private);
-    }
-    // Lanes that take turns must do so at each instruction, and not at a whole branch.
-    if !plan::writes_for_others(&folded.interface, folded.entry()).contains(&true) {
-        *shader = folded;
-    }
-    let plan = Plan::new(&shader.interface, shader.entry())?;
+    let prepare = |has_own_memory: bool| {
+        let [mut whole, mut folded] = [&*shader, &folded].map(Shader::clone);
+        if has_own_memory {
+            [&mut whole, &mut folded].into_iter().for_each(make_memory_private);
+        }
+        // Lanes that take turns must do so at each instruction, and not at a whole branch.
+        let takes_turns =
+            plan::writes_for_others(&folded.interface, folded.entry()).contains(&true);
+        let chosen = if takes_turns { whole } else { folded };
+        Plan::new(&chosen.interface, chosen.entry()).map(|plan| (chosen, plan))
+    };
+    let are_apart = lockstep::keeps_lanes_apart(&folded.interface, folded.entry(), wave);
+    // Idle lanes have no memory of their own.
+    let (chosen, plan) = prepare(are_apart).or_else(|_| prepare(false))?;
+    *shader = chosen;
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
         emit::run(&plan, wave as usize, copier, builder)
     })?;
