@@ -29,6 +29,15 @@ impl Lanes {
         }
     }
 
+    /// Also those that differ from one of these only in an unknown.
+    fn forgetting(self, number: usize) -> Self {
+        let set = Self::of_unknown(number).0[0];
+        Self(std::array::from_fn(|index| match (self.0[index], number.checked_sub(6)) {
+            (word, Some(bit)) => word | self.0[index ^ 1 << bit],
+            (word, None) => word | (word & set) >> (1 << number) | (word & !set) << (1 << number),
+        }))
+    }
+
     fn with(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
         Self(std::array::from_fn(|word| combine(self.0[word], other.0[word])))
     }
@@ -46,7 +55,7 @@ impl Lanes {
     }
 }
 
-/// The `if` or `loop` of a phi, in code that is not swept. An `if` that needed no marker has none.
+/// The `if` or `loop` of a phi, in code that is not swept. One after a loop has none.
 pub(super) fn construct(function: &Function, phi: &Instruction) -> Option<Op> {
     function.instructions.get(phi.partner()).map(|start| start.op)
 }
@@ -57,10 +66,10 @@ pub(super) struct Prover<'a> {
     words: usize,
     /// Of a mask, the one that has the lane in question.
     word: usize,
-    unknowns: usize,
+    unknowns: Vec<Value>,
     masks: Vec<(Value, Lanes)>,
-    /// The phis of loops that the walk is inside.
-    open: Vec<Value>,
+    /// The phis of loops that the walk is inside, each with the lanes that it is taken to be proved for.
+    open: Vec<(Value, Lanes)>,
     steps: u32,
     /// Only lanes that meet a condition of each list that has any are asked about.
     pub(super) within: [&'a [Value]; 2],
@@ -73,7 +82,7 @@ impl<'a> Prover<'a> {
             function,
             words,
             word: 0,
-            unknowns: 0,
+            unknowns: Vec::new(),
             masks: Vec::new(),
             open: Vec::new(),
             steps: 0,
@@ -90,7 +99,8 @@ impl<'a> Prover<'a> {
         judge: &impl Fn(Value) -> Option<bool>,
     ) -> bool {
         (0..self.words).all(|word| {
-            (self.word, self.unknowns) = (word, 0);
+            self.word = word;
+            self.unknowns.clear();
             self.masks.clear();
             self.open.clear();
             self.lanes_in_question(active)
@@ -121,8 +131,11 @@ impl<'a> Prover<'a> {
         judge: &impl Fn(Value) -> Option<bool>,
         depth: u32,
     ) -> Option<()> {
-        if lanes == Lanes::NONE || value.is_none() || self.open.contains(&value) {
+        if lanes == Lanes::NONE || value.is_none() {
             return Some(());
+        }
+        if let Some(&(_, proved)) = self.open.iter().find(|open| open.0 == value) {
+            return (lanes.without(proved) == Lanes::NONE).then_some(());
         }
         if let Some(is_accepted) = judge(value) {
             return is_accepted.then_some(());
@@ -136,12 +149,20 @@ impl<'a> Prover<'a> {
             (Op::Phi, arms) if construct(function, made) == Some(Op::If) => {
                 (function.operands_at(made.partner())[0], arms)
             }
-            (Op::Phi, [first, rest @ ..]) => {
-                self.walk(*first, lanes, judge, depth + 1)?;
-                self.open.push(value);
-                // This round's masks say nothing of an earlier one.
-                rest.iter().try_for_each(|&it| self.walk(it, Lanes::ALL, judge, depth + 1))?;
-                return self.open.pop().map(drop);
+            (Op::Phi, _) if construct(function, made) == Some(Op::Loop) => {
+                return self.induct(value, lanes, judge, depth);
+            }
+            (Op::Phi, arms) => {
+                let exits =
+                    self.exits(value.instruction()?).filter(|exits| exits.len() == arms.len());
+                let exits = exits.unwrap_or_else(|| vec![Vec::new(); arms.len()]);
+                return arms.iter().zip(exits).try_for_each(|(&arm, conditions)| {
+                    let narrow = |lanes: Lanes, (condition, holds)| {
+                        Some(lanes.and(self.where_it(condition, holds)?))
+                    };
+                    let lanes = conditions.into_iter().try_fold(lanes, narrow)?;
+                    self.walk(arm, lanes, judge, depth + 1)
+                });
             }
             _ => return None,
         };
@@ -149,6 +170,85 @@ impl<'a> Prover<'a> {
             let lanes = lanes.and(self.where_it(condition, holds)?);
             self.walk(arm, lanes, judge, depth + 1)
         })
+    }
+
+    /// Proves a loop's own phi for every round. The hypothesis keeps what `lanes` says of the masks from
+    /// before the loop, and that a lane has left one of the loop's own, if it has.
+    fn induct(
+        &mut self,
+        phi: Value,
+        lanes: Lanes,
+        judge: &impl Fn(Value) -> Option<bool>,
+        depth: u32,
+    ) -> Option<()> {
+        let function = self.function;
+        let made = function.definition(phi)?;
+        let is_inside =
+            |value: &Value| value.instruction().is_some_and(|index| index > made.partner());
+        let inside = self
+            .unknowns
+            .iter()
+            .take(MOST_UNKNOWNS)
+            .enumerate()
+            .filter(|(_, value)| is_inside(value));
+        let lasting = inside.fold(lanes, |lanes, (number, _)| lanes.forgetting(number));
+        let left = self.masks.iter().find_map(|&(value, mask)| {
+            let other = function.definition(value)?;
+            let is_sibling = (other.op, other.partner()) == (Op::Phi, made.partner())
+                && function.operands(other).len() == function.operands(made).len();
+            (is_sibling && lanes.and(mask) == Lanes::NONE).then(|| (function.operands(other), mask))
+        });
+        self.open.push((phi, lasting.without(left.map_or(Lanes::NONE, |left| left.1))));
+        for (edge, &arm) in function.operands(made).iter().enumerate() {
+            let staying = left.map_or(Some(Lanes::NONE), |left| self.mask(left.0[edge], 0))?;
+            self.walk(arm, lasting.without(staying), judge, depth + 1)?;
+        }
+        self.open.pop().map(drop)
+    }
+
+    /// For each `break` of the loop that a phi follows, the conditions that lead to it.
+    fn exits(&mut self, phi: usize) -> Option<Vec<Vec<(Value, bool)>>> {
+        let code = &self.function.instructions[..phi];
+        let end = code.iter().rposition(|it| !matches!(it.op, Op::Phi | Op::Alias));
+        let end = end.filter(|&end| code[end].op == Op::EndLoop)?;
+        let mut nesting = 1;
+        let start = code[..end].iter().rposition(|it| {
+            nesting += i32::from(it.op == Op::EndLoop) - i32::from(it.op == Op::Loop);
+            nesting == 0
+        })?;
+        self.steps = self.steps.saturating_add(((phi - start) / 64) as u32);
+        let (mut conditions, mut exits) = (Vec::new(), Vec::new());
+        // For each open `if`: its place among the conditions, and the arm that has jumped away.
+        let mut branches: Vec<(usize, Option<bool>)> = Vec::new();
+        for (index, made) in code[..end].iter().enumerate().skip(start + 1) {
+            match made.op {
+                Op::Loop => nesting += 1,
+                Op::EndLoop => nesting -= 1,
+                _ if nesting > 0 => {}
+                Op::If => {
+                    branches.push((conditions.len(), None));
+                    conditions.push((self.function.operands_at(index)[0], true));
+                }
+                Op::Else | Op::EndIf => {
+                    let (place, jumped) = *branches.last()?;
+                    let (condition, _) = conditions.drain(place..).next()?;
+                    if made.op == Op::Else {
+                        conditions.push((condition, false));
+                    } else {
+                        branches.pop();
+                        conditions.extend(jumped.map(|arm| (condition, !arm)));
+                    }
+                }
+                Op::Break | Op::Continue | Op::Return => {
+                    exits.extend((made.op == Op::Break).then(|| conditions.clone()));
+                    if let Some((place, jumped)) = branches.last_mut() {
+                        *jumped = Some(conditions[*place].1);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Some(exits)
     }
 
     /// The lanes that are possible where `condition` holds, or where it does not.
@@ -217,7 +317,7 @@ impl<'a> Prover<'a> {
                 condition.and(operand(1)?).or(operand(2)?.without(condition))
             }
             Some((Op::Phi, _)) => self.shrinking(value, operands, depth)?,
-            _ => self.unknown()?,
+            _ => self.unknown(value)?,
         };
         self.masks.push((value, lanes));
         Some(lanes)
@@ -225,15 +325,15 @@ impl<'a> Prover<'a> {
 
     /// A phi is unknown. But if its other operands are within it, as in a loop that lanes leave, it is within its first.
     fn shrinking(&mut self, phi: Value, operands: &[Value], depth: u32) -> Option<Lanes> {
-        let own = self.unknown()?;
-        let (known, unknowns) = (self.masks.len(), self.unknowns);
+        let own = self.unknown(phi)?;
+        let (known, unknowns) = (self.masks.len(), self.unknowns.len());
         self.masks.push((phi, own));
         let shrinks = operands[1..].iter().all(|&it| {
             it.is_none()
                 || self.mask(it, depth + 1).is_some_and(|it| it.without(own) == Lanes::NONE)
         });
         self.masks.truncate(known);
-        self.unknowns = unknowns;
+        self.unknowns.truncate(unknowns);
         Some(if shrinks && operands[0].is_some() {
             own.and(self.mask(operands[0], depth + 1)?)
         } else {
@@ -241,8 +341,9 @@ impl<'a> Prover<'a> {
         })
     }
 
-    fn unknown(&mut self) -> Option<Lanes> {
-        self.unknowns += 1;
-        (self.unknowns <= MOST_UNKNOWNS).then(|| Lanes::of_unknown(self.unknowns - 1))
+    fn unknown(&mut self, value: Value) -> Option<Lanes> {
+        let number = self.unknowns.len();
+        self.unknowns.push(value);
+        (number < MOST_UNKNOWNS).then(|| Lanes::of_unknown(number))
     }
 }

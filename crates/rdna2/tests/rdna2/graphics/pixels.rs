@@ -263,7 +263,18 @@ fn a_masked_write_to_a_barycentric_counts_only_where_it_is_read() {
         "join: s_mov_b64 exec, s[20:21]",
     );
     type Case = (String, bool, fn(f32, f32) -> [f32; 2]);
-    let cases: [Case; 5] = [
+    let rows = |write: &str| {
+        format!(
+            "{INTERPOLATE}; s_mov_b64 s[20:21], exec
+             again: v_readfirstlane_b32 s24, v5; v_cmp_eq_u32 vcc, s24, v5; s_and_saveexec_b64 s[22:23], vcc
+             {write}; s_xor_b64 exec, exec, s[22:23]; s_cbranch_execnz again; {join}; v_mul_f32 v5, 8.0, v0"
+        )
+    };
+    let cases: [Case; 7] = [
+        (rows("v_mov_b32 v0, s24"), false, |x, y| [10.0 + x, 80.0 + 8.0 * y]),
+        (rows("v_cmp_lt_f32 vcc, 12.0, v4; s_mov_b64 s[26:27], exec; s_mov_b64 exec, vcc; v_mov_b32 v0, 0; s_mov_b64 exec, s[26:27]"), true, |x, _| {
+            [10.0 + x, if x > 2.0 { 0.0 } else { x }]
+        }),
         (
             format!(
                 "s_mov_b64 s[20:21], exec; s_wqm_b64 exec, exec; s_mov_b64 s[22:23], exec; {INTERPOLATE}
