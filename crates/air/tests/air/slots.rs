@@ -140,6 +140,8 @@ fn a_global_takes_its_argument_before_the_initializers_that_read_it() {
     let mut kernel = Kernel::new(body).with(globals);
     kernel.bindings.bind_words("buffer5", &[3, 4]);
     assert_eq!(kernel.run(1, &[], 1), [4]);
+    let undescribed = Kernel::new(body).with(&globals.replace("air.global_bindings", "air.other"));
+    assert!(undescribed.lift().unwrap_err().message().contains("`bound` is set from outside"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::lift::values::Scalar;
 use crate::llvm::{Global, Type, ValueId, ValueKind};
 
 const SAMPLER_PREFIX: &str = "__air_sampler_state";
+const FUNCTION_CONSTANT_MARKS: [&str; 2] = [".MTL_FC_INIT_", "__air_fc_init."];
 /// Globals that only describe the module to the linker.
 const DIRECTIVE_PREFIXES: [&str; 2] = ["llvm.", "air."];
 
@@ -46,7 +47,9 @@ impl<'a> Lifter<'a> {
     pub(in crate::lift) fn initialize_globals(&mut self) -> Result<()> {
         let initializers = self.static_initializers();
         let bindings = self.module.global_bindings()?;
-        let bound: FxHashSet<ValueId> = bindings.iter().map(|binding| binding.0).collect();
+        let constants = self.module.named_nodes("air.function_constants").nodes();
+        let given = constants.filter_map(|constant| constant.value(0));
+        let given: FxHashSet<ValueId> = given.chain(bindings.iter().map(|it| it.0)).collect();
         let mut variables = Vec::new();
         for (value, global) in self.globals() {
             let name = self.module.string(global.name);
@@ -55,7 +58,11 @@ impl<'a> Lifter<'a> {
                 && !DIRECTIVE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
             let may_change = !global.is_constant
                 && (global.space != space::CONSTANT || !initializers.is_empty());
-            let is_given = global.is_externally_initialized || bound.contains(&value);
+            let is_given = given.contains(&value)
+                || FUNCTION_CONSTANT_MARKS.iter().any(|mark| name.contains(mark));
+            if global.is_externally_initialized && !is_given {
+                continue;
+            }
             if is_ordinary && (may_change || is_given || self.table(global)?.is_none()) {
                 variables.push((self.add_local(key(value), global.ty, 1, true)?, global));
             }
@@ -102,6 +109,11 @@ impl<'a> Lifter<'a> {
         };
         let global = &self.module.globals[index as usize];
         let label = self.module.string(global.name);
+        if global.is_externally_initialized && global.space != space::THREADGROUP {
+            return Err(Error::unsupported(format!(
+                "the global `{label}` is set from outside, but is neither a binding nor a function constant"
+            )));
+        }
         let named = |prefix: &str, kind| Resource {
             label: Some(short(label).to_owned()),
             ..Resource::new(format!("{prefix}{index}"), kind)
