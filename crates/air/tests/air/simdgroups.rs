@@ -93,3 +93,16 @@ fn an_asynchronous_copy_pads_its_tile_with_zeros() {
     let mut kernel = Kernel::new(body).with("@tile = addrspace(3) global [6 x i32] undef");
     assert_eq!(kernel.run(4, &[1, 2, 3, 4, 5, 6, 7, 8], 6), [1, 2, 0, 5, 6, 0]);
 }
+
+#[test]
+fn under_strict_floats_are_summed_lane_by_lane() {
+    let mut kernel = Kernel::new(
+        "%p = getelementptr float, device %in, i32 %t\n%x = load float, device %p
+         %r = call float @air.simd_prefix_inclusive_sum.f32(float %x)
+         %own = getelementptr float, device %out, i32 %t\nstore float %r, device %own",
+    );
+    kernel.options.strict = true;
+    assert!(!kernel.lift().unwrap().census().has(shadelift_ir::Op::InclusiveScan));
+    let sums = kernel.run(4, &[1e8, 1.0, -1e8, 1.0].map(f32::to_bits), 4);
+    assert_eq!(sums, [1e8, 1e8, 0.0, 1.0].map(f32::to_bits));
+}

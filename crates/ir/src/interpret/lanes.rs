@@ -1,5 +1,6 @@
 //! Operations across the lanes of a wave, and of a quad: four lanes, in rows of two.
 
+use super::Variation;
 use super::wave::{Wave, lanes};
 use crate::term::quad;
 use crate::{Error, Instruction, Op, Reduction, Result, Value, evaluate};
@@ -17,7 +18,12 @@ pub(super) fn check_sources(wave: &Wave, sources: Value) -> Result<()> {
     }
 }
 
-pub(super) fn across_wave(wave: &mut Wave, instruction: &Instruction, operands: &[Value]) {
+pub(super) fn across_wave(
+    wave: &mut Wave,
+    instruction: &Instruction,
+    operands: &[Value],
+    variation: Variation,
+) {
     let value = operands[0];
     match instruction.op {
         Op::Ballot => {
@@ -40,17 +46,20 @@ pub(super) fn across_wave(wave: &mut Wave, instruction: &Instruction, operands: 
             let bits = wave.read(value, wave.active.trailing_zeros() as usize);
             wave.write_each(|_, _| bits);
         }
-        _ => scan(wave, instruction, value),
+        _ => scan(wave, &variation.alternative(instruction), value, variation),
     }
 }
 
-fn scan(wave: &mut Wave, instruction: &Instruction, value: Value) {
+fn scan(wave: &mut Wave, instruction: &Instruction, value: Value, variation: Variation) {
     let Some(reduction) = Reduction::from_immediate(instruction.immediate) else { return };
     let (ty, flags) = (instruction.ty, instruction.flags);
     let mut total = None;
     for lane in lanes(wave.active) {
         let (before, own) = (total, wave.read(value, lane));
-        let combined = |before| evaluate(reduction.0, ty, ty, flags, [before, own, 0, 0]);
+        let combined = |before| {
+            let result = evaluate(reduction.0, ty, ty, flags, [before, own, 0, 0])?;
+            Some(variation.disturb_step(reduction.0, ty, [before, own], result))
+        };
         total = before.map_or(Some(own), combined);
         let result = if instruction.op == Op::ExclusiveScan { before } else { total };
         wave.write(0, lane, result.or(reduction.identity(ty)).unwrap_or_default());

@@ -183,7 +183,7 @@ impl<'a> Machine<'a> {
                 if op == Op::Shuffle && self.settings.checks_lanes {
                     cross_lane::check_sources(wave, operands[1])?;
                 }
-                cross_lane::across_wave(wave, instruction, operands);
+                cross_lane::across_wave(wave, instruction, operands, self.settings.variation);
             }
             op if op.is_derivative() => cross_lane::derivative(
                 wave,

@@ -145,6 +145,20 @@ impl Variation {
         channels
     }
 
+    /// Disturbs one step of a sum or product across lanes, unless it is exact.
+    pub(super) fn disturb_step(self, op: Op, ty: Type, operands: [u64; 2], result: u64) -> u64 {
+        if !matches!(self, Self::Rounding(_)) || !is_rounded(op) {
+            return result;
+        }
+        let [left, right] = operands.map(|bits| float::decode(ty, bits).to_bits());
+        let exact = evaluate(op, Type::B64, Type::B64, Flags::NONE, [left, right, 0, 0]);
+        if exact == Some(float::decode(ty, result).to_bits()) {
+            result
+        } else {
+            self.disturb(ty, result, 0, 0.0)
+        }
+    }
+
     /// Disturbs the results of the arithmetic that the wave has just done, unless they are exact.
     pub(super) fn disturb_arithmetic(
         self,

@@ -2,7 +2,9 @@
 
 use shadelift_ir::interface::{Note, NoteKind};
 use shadelift_ir::options::{Api, Feature};
-use shadelift_ir::{Class, Flags, Function, Host, Instruction, Op, Result, Shader, Type};
+use shadelift_ir::{
+    Class, Flags, Function, Host, Instruction, Op, Reduction, Result, Shader, Type,
+};
 
 use super::guards;
 use crate::Context;
@@ -11,7 +13,7 @@ use crate::Context;
 #[derive(Clone, Copy, PartialEq)]
 struct Arithmetic {
     op: Op,
-    /// Of its float operands, if it has any.
+    /// Of its float operands. Void for what has only a gap of its own.
     ty: Type,
     flags: Flags,
 }
@@ -19,7 +21,9 @@ struct Arithmetic {
 impl Arithmetic {
     fn of(function: &Function, instruction: &Instruction) -> Option<Self> {
         let Instruction { op, flags, .. } = *instruction;
-        if matches!(op, Op::SignedToF | Op::UnsignedToF) {
+        let combines_floats = matches!(op, Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan)
+            && Reduction::from_immediate(instruction.immediate).is_some_and(|it| it.0.is_float());
+        if combines_floats || matches!(op, Op::SignedToF | Op::UnsignedToF) {
             return Some(Self { op, ty: Type::Void, flags: Flags::NONE });
         }
         let is_inexact = op.is_float()
@@ -54,7 +58,7 @@ struct Gap {
     applies: fn(Arithmetic, &Host) -> bool,
 }
 
-const GAPS: [Gap; 14] = [
+const GAPS: [Gap; 15] = [
     Gap {
         message: "32-bit denormals may be kept, where the source flushes them to zero",
         // Vulkan's mode binds results, and neither operands nor comparisons.
@@ -107,6 +111,10 @@ const GAPS: [Gap; 14] = [
         message: "division and square root of doubles may have only a single's precision",
         applies: |it, _| it.ty == Type::B64 && matches!(it.op, Op::FDiv | Op::FSqrt | Op::FRsqrt),
     },
+    Gap {
+        message: "floats are combined across lanes in the host's order, and with its rounding and denormals",
+        applies: |it, _| it.op.is_cross_lane(),
+    },
     Gap { message: "a fused multiply-add may round twice", applies: |it, _| it.op == Op::FFma },
     Gap {
         message: "division and square root may be a few units in the last place off",
@@ -150,8 +158,9 @@ fn note(shader: &mut Shader, host: &Host, counts: fn(&Arithmetic) -> bool) {
             if last_seen[op as usize] == (ty, flags) {
                 continue;
             }
-            // The type of a comparison or conversion does not tell that of its operand.
-            if !(op.is_float() && op.is_landmark()) {
+            // The type of a comparison or conversion does not tell that of its operand, nor that of a
+            // reduction whether it is on floats.
+            if !((op.is_float() && op.is_landmark()) || op.is_cross_lane()) {
                 last_seen[op as usize] = (ty, flags);
             }
             let Some(arithmetic) = Arithmetic::of(function, instruction).filter(counts) else {

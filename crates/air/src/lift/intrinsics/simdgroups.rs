@@ -224,25 +224,28 @@ impl Lifter<'_> {
         }
         let run = self.collect(data.len(), |lifter, lane| {
             let word = lifter.widen_to_word(data, lane, sign)?;
+            // A host combines floats in its own order, and with its own rounding.
+            let is_strict = lifter.options.strict && data.kind.is_float();
             let result = match size {
-                SIMDGROUP_SIZE => lifter.builder.reduce(op, combine, word),
-                _ => lifter.reduce_quad(op, combine, word),
+                SIMDGROUP_SIZE if !is_strict => lifter.builder.reduce(op, combine, word),
+                _ => lifter.reduce_in_order(op, combine, word, size),
             };
             lifter.narrow_from_word(data.kind, result)
         });
         run.map(Some)
     }
 
-    fn reduce_quad(&mut self, op: Op, combine: Op, word: Value) -> Value {
-        let (size, active) = (self.builder.u32(QUAD_SIZE), self.active_lanes(QUAD_SIZE));
+    fn reduce_in_order(&mut self, op: Op, combine: Op, word: Value, lanes: u32) -> Value {
+        let (size, active) = (self.builder.u32(lanes), self.active_lanes(lanes));
         let (place, first) = self.place_in_group(size);
         let identity =
             self.builder.constant(Type::B32, Reduction(combine).identity(Type::B32).unwrap_or(0));
         let builder = &mut *self.builder;
-        let words: [Value; QUAD_SIZE as usize] = std::array::from_fn(|member| {
-            let lane = builder.binary_with(Op::Add, first, member as u64);
+        let words = (0..lanes).map(|member| {
+            let lane = builder.binary_with(Op::Add, first, member.into());
             builder.binary(Op::Shuffle, word, lane)
         });
+        let words: Vec<Value> = words.collect();
         let terms = words.into_iter().zip(0..).map(|(word, member)| {
             let (bit, member) = (builder.bits(active, member, 1), builder.u32(member));
             let counts = match op {

@@ -190,3 +190,19 @@ fn a_multiply_add_may_round_its_product_even_if_the_sum_is_exact() {
     assert_eq!(device_gives(&job, 0, 785_300.0, true), DIFFERS);
     assert_eq!(device_gives(&square_less([4096.0, -16_000_000.0]), 0, 777_215.0, true), DIFFERS);
 }
+
+#[test]
+fn a_reduction_may_flush_denormals() {
+    let greatest = |number| {
+        let mut job = kernel(
+            &format!("%result = reduce.b32 ${} %b", shadelift_ir::Op::FMax as u32),
+            [1.0, number],
+        );
+        let Some(crate::job::Source::Bytes(text)) = &mut job.shader else { unreachable!() };
+        *text =
+            String::from_utf8_lossy(text).replace("[1,1,1]", r#"[2,1,1],"wave_size":32"#).into();
+        job
+    };
+    assert_eq!(device_gives(&greatest(1e-40), 0, 0.0, true), ROUNDING);
+    assert_eq!(device_gives(&greatest(1e-30), 0, 0.0, true), DIFFERS);
+}
