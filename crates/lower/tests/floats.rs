@@ -2,7 +2,9 @@
 
 use shadelift_ir::interface::{Resource, ResourceKind};
 use shadelift_ir::options::Feature;
-use shadelift_ir::{Builder, Flags, Host, Interface, Op, Options, Place, Shader, Type};
+use shadelift_ir::{
+    AtomicOp, Builder, Flags, Host, Interface, Op, Options, Place, Shader, Type, Value,
+};
 
 /// Lowers one operation on loaded floats, for a host with every float control.
 fn lowered(op: Op, ty: Type, flags: Flags, is_strict: bool) -> Shader {
@@ -58,5 +60,24 @@ fn each_gap_has_a_note_that_strict_removes() {
         let notes = lowered(op, ty, flags, false).interface.notes;
         assert!(notes.iter().any(|note| note.message.contains(words)), "{op:?}: {notes:?}");
         assert_eq!(lowered(op, ty, flags, true).interface.notes, []);
+    }
+}
+
+#[test]
+fn the_hosts_atomic_sum_has_a_note_and_is_not_used_under_strict() {
+    for is_strict in [false, true] {
+        let (mut builder, mut options) = (Builder::default(), Options::default());
+        builder.begin(Interface::default());
+        builder.interface.modes.workgroup_size = Some([1; 3]);
+        let buffer = Resource::new("memory", ResourceKind::StorageBuffer { stride: None });
+        let memory = builder.add_resource(Resource { writable: true, ..buffer });
+        let (place, one) = (Place::new(memory, builder.u32(0)), builder.f32(1.0));
+        builder.atomic(AtomicOp::FAdd, place, Type::B32, one, Value::NONE);
+        let mut shader = builder.finish().unwrap();
+        options.strict = is_strict;
+        let reflection =
+            shadelift_lower::lower(&mut shader, &mut builder, &Host::vulkan(), &options).unwrap();
+        assert_eq!(reflection.features.contains(Feature::FloatAtomicAdd), !is_strict);
+        assert_eq!(reflection.notes.is_empty(), is_strict);
     }
 }

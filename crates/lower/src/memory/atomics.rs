@@ -31,6 +31,7 @@ impl Memory<'_> {
             || (op == AtomicOp::FAdd
                 && ty == Type::B32
                 && is_buffer
+                && !self.is_strict
                 && self.take(Feature::FloatAtomicAdd));
         let zero = builder.constant(ty, 0);
         Ok(builder.guarded(element.is_inside, zero, |builder| match op {

@@ -22,6 +22,7 @@ use homes::Homes;
 pub(crate) struct Memory<'a> {
     homes: Homes,
     host: &'a shadelift_ir::Host,
+    is_strict: bool,
     pub used: Features,
 }
 
@@ -32,7 +33,12 @@ impl<'a> Memory<'a> {
             return Ok(None);
         }
         let homes = Homes::choose(shader, context)?;
-        Ok(Some(Self { homes, host: context.host, used: Features::default() }))
+        Ok(Some(Self {
+            homes,
+            host: context.host,
+            is_strict: context.options.strict,
+            used: Features::default(),
+        }))
     }
 
     /// Whether the host has `feature`, on which the output then relies.

@@ -3,7 +3,7 @@
 use shadelift_ir::interface::{Note, NoteKind};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    Class, Flags, Function, Host, Instruction, Op, Reduction, Result, Shader, Type,
+    AtomicOp, Class, Flags, Function, Host, Instruction, Op, Reduction, Result, Shader, Type,
 };
 
 use super::guards;
@@ -21,6 +21,10 @@ struct Arithmetic {
 impl Arithmetic {
     fn of(function: &Function, instruction: &Instruction) -> Option<Self> {
         let Instruction { op, flags, .. } = *instruction;
+        if op == Op::AtomicElement && AtomicOp::from_detail(instruction.detail()) == AtomicOp::FAdd
+        {
+            return Some(Self { op: Op::FAdd, ty: Type::B32, flags: Flags::NONE });
+        }
         let combines_floats = matches!(op, Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan)
             && Reduction::from_immediate(instruction.immediate).is_some_and(|it| it.0.is_float());
         if combines_floats || matches!(op, Op::SignedToF | Op::UnsignedToF) {
@@ -159,8 +163,10 @@ fn note(shader: &mut Shader, host: &Host, counts: fn(&Arithmetic) -> bool) {
                 continue;
             }
             // The type of a comparison or conversion does not tell that of its operand, nor that of a
-            // reduction whether it is on floats.
-            if !((op.is_float() && op.is_landmark()) || op.is_cross_lane()) {
+            // reduction or an atomic whether it is on floats.
+            if !op.is_landmark()
+                || !(op.is_float() || op.is_cross_lane() || op == Op::AtomicElement)
+            {
                 last_seen[op as usize] = (ty, flags);
             }
             let Some(arithmetic) = Arithmetic::of(function, instruction).filter(counts) else {
