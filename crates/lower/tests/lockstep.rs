@@ -102,6 +102,10 @@ impl Kernel<'_> {
                     let condition = if self.random.u8(..3) == 0 { is_chosen } else { self.coin(1) };
                     self.builder.begin_if(condition);
                     self.statements(depth - 1);
+                    if self.random.bool() {
+                        self.builder.begin_else();
+                        self.statements(depth - 1);
+                    }
                     self.builder.end_if();
                 }
                 _ => self.repetition(depth - 1),

@@ -17,6 +17,8 @@ const THREADS: u32 = 8;
 const WORKGROUPS: u32 = 3;
 /// `results` has a word for each invocation, and then these words, which are only read.
 const FIXED_WORDS: u32 = 8;
+/// Then come the words through which invocations exchange.
+const BOARD: u32 = THREADS * WORKGROUPS + FIXED_WORDS;
 
 struct Generator {
     builder: Builder,
@@ -28,6 +30,8 @@ struct Generator {
     loops: Vec<Label>,
     /// Whether conditions use only what WGSL can prove uniform.
     is_provable: bool,
+    /// Whether it exchanges through the buffer too.
+    has_board: bool,
 }
 
 impl Generator {
@@ -45,8 +49,11 @@ impl Generator {
             common,
             loops: Vec::new(),
             is_provable,
+            has_board: false,
         };
         generator.exchange();
+        generator.has_board = seed % 2 == 1 && !is_provable;
+        generator.builder.interface.modes.lockstep = generator.has_board.then_some(32);
         generator
     }
 
@@ -76,18 +83,31 @@ impl Generator {
         self.builder.store(place, &[own]);
     }
 
-    /// Passes a value to a neighbour, which only two barriers make safe.
+    /// Passes a value to a neighbour, which only two barriers make safe, or lockstep.
     fn exchange(&mut self) {
-        let scope = BarrierScope::WORKGROUP | BarrierScope::SHARED_MEMORY;
         let (lane, own) =
             (self.builder.built_in(BuiltIn::LocalIndex, 0), self.builder.get(self.own));
         let neighbour =
             self.builder.binary_with(Op::Xor, lane, 1 + self.random.u64(..u64::from(THREADS) - 1));
-        let (mine, theirs) = (self.word(self.shared, lane), self.word(self.shared, neighbour));
+        let (mut memory, mut first, mut scope) =
+            (self.shared, self.builder.u32(0), Some(BarrierScope::SHARED_MEMORY));
+        if self.random.bool() && self.has_board {
+            let workgroup = self.builder.built_in(BuiltIn::WorkgroupId, 0);
+            let start = self.builder.binary_with(Op::Mul, workgroup, THREADS.into());
+            (memory, first) = (RESULTS, self.builder.binary_with(Op::Add, start, BOARD.into()));
+            scope = self.random.bool().then_some(BarrierScope::RESOURCES);
+        }
+        let [mine, theirs] = [lane, neighbour].map(|lane| {
+            let index = self.builder.add(first, lane);
+            self.word(memory, index)
+        });
+        let wait = |builder: &mut Builder| {
+            scope.map(|scope| builder.barrier(BarrierScope::WORKGROUP | scope))
+        };
         self.builder.store(mine, &[own]);
-        self.builder.barrier(scope);
+        wait(&mut self.builder);
         let received = self.builder.load_tuple(theirs, Type::B32, 1);
-        self.builder.barrier(scope);
+        wait(&mut self.builder);
         let received = self.builder.extract(received, 0);
         self.mix(self.own, received);
     }
@@ -221,7 +241,7 @@ fn deep_program(seed: u64) -> Shader {
 fn check(runner: &mut Runner, program: &Shader, seed: u64) {
     let mut random = Rng::with_seed(seed);
     let mut words = |count: u32| (0..count).map(|_| random.u64(..) as u32).collect::<Vec<_>>();
-    let (input, initial) = (words(FIXED_WORDS), words(THREADS * WORKGROUPS + FIXED_WORDS));
+    let (input, initial) = (words(FIXED_WORDS), words(BOARD + THREADS * WORKGROUPS));
 
     let (mut in_lockstep, mut bindings) = (program.clone(), Bindings::default());
     in_lockstep.interface.modes.wave_size = Some(THREADS);
@@ -245,6 +265,17 @@ fn check_programs(mut runner: Runner, count: u64) {
 #[test]
 fn repair_keeps_the_results_and_makes_every_barrier_uniform() {
     check_programs(Runner::interpreter("webgpu"), 400);
+}
+
+#[test]
+fn no_barrier_on_vulkan_is_left_to_part_of_a_workgroup() {
+    check_programs(Runner::interpreter("vulkan"), 200);
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn vulkan_gives_the_same_results() {
+    check_programs(Runner::device(shadelift_run::Via::Vulkan, "vulkan"), 50);
 }
 
 #[test]
@@ -288,5 +319,5 @@ fn provably_uniform_programs_pay_nothing() {
     let is_repaired =
         |program: Shader| wgsl(&program, &Host::chrome()) != wgsl(&program, &unproven);
     assert!((0..50).all(|seed| !is_repaired(random_program(seed, true))));
-    assert!((0..50).filter(|&seed| is_repaired(random_program(seed, false))).count() > 25);
+    assert!((0..50).filter(|&seed| is_repaired(random_program(2 * seed, false))).count() > 25);
 }

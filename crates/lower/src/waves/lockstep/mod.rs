@@ -4,6 +4,7 @@
 //!
 //! A barrier joins only the lanes that reach it. So one goes in front of a whole construct if that holds
 //! a conflicting access, and in front of any exit that would take lanes with unordered accesses away.
+//! Arms that lanes take apart run one after the other, so two that conflict become two branches.
 
 mod footprint;
 mod hazards;
@@ -120,6 +121,10 @@ impl Placement<'_> {
             if let Some(&(start, ordered)) = open.last().filter(|(start, _)| *start != index) {
                 let done = summaries[finished].without(ordered);
                 summaries[start].add(done);
+                let middle = code[start].partner();
+                if code[start].op == Op::If && index > middle && self.uniformity.diverges(start) {
+                    summaries[middle].add(done);
+                }
             }
         }
         summaries
@@ -214,9 +219,20 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     shader.interface.modes.wave_size = Some(wave);
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
         let mut places = places.iter().peekable();
-        for index in 0..copier.source.instructions.len() {
-            if let Some(&(_, memory)) = places.next_if(|&&(place, _)| place == index) {
-                builder.barrier(BarrierScope::WAVE | memory);
+        let source = copier.source;
+        for (index, instruction) in source.instructions.iter().enumerate() {
+            match places.next_if(|&&(place, _)| place == index) {
+                Some(&(_, memory)) if instruction.op == Op::Else => {
+                    copier.take_edge(builder, index);
+                    builder.end_if();
+                    builder.barrier(BarrierScope::WAVE | memory);
+                    let start = source.instructions[instruction.partner()].partner();
+                    let opposite = builder.not(copier.value(source.operands_at(start)[0]));
+                    builder.begin_if(opposite);
+                    continue;
+                }
+                Some(&(_, memory)) => builder.barrier(BarrierScope::WAVE | memory),
+                None => {}
             }
             copier.copy(builder, index);
         }
