@@ -1,12 +1,13 @@
 //! Finds the instructions by following branches, since data may lie between and after them.
 
 use rustc_hash::FxHashMap;
+use shadelift_ir::interface::Stage;
 use shadelift_ir::{Error, Result};
 
 use crate::Program;
 use crate::decode::{Alu, Extension, Fields, Instruction, Operand, Special, decode};
 use crate::opcodes::{
-    CacheLevel, Control, Family, InterpolationStep, LaneOperation, Meaning, Texel,
+    CacheLevel, Control, Family, InterpolationStep, LaneOperation, Meaning, Opcode, Refusal, Texel,
 };
 use crate::resources::GuestMemory;
 use crate::semantics::scalar::immediate;
@@ -169,6 +170,20 @@ impl Origin<'_> {
     }
 }
 
+/// The plain opcode that an `s_setkill` or an `s_sethalt` comes to, or else its own.
+fn settled(instruction: &Instruction, state: &State) -> &'static Opcode {
+    const NOP: u32 = 0;
+    const END_PROGRAM: u32 = 1;
+    let number = match &instruction.fields {
+        Fields::Alu(alu) if !immediate(alu).flag(0) => NOP,
+        _ if instruction.opcode.meaning == Meaning::Kill && state.stage == Stage::Compute => {
+            END_PROGRAM
+        }
+        _ => return instruction.opcode,
+    };
+    Family::Sopp.find(number, state.target).unwrap_or(instruction.opcode)
+}
+
 impl Code {
     /// Decodes all that direct branches reach from `root`, and gives the root's index.
     /// `split` receives the starts of the known blocks that this cuts in two.
@@ -255,8 +270,15 @@ impl Code {
         let (bytes, offset) = origin.fetch(position, &mut buffer)?;
         let instruction =
             decode(bytes, offset as u32, origin.state.target).map_err(|error| error.at(offset))?;
-        let line = Line { instruction, position, starts_block };
-        if let Meaning::Refused(refusal) = instruction.opcode.meaning {
+        let mut line = Line { instruction, position, starts_block };
+        if matches!(instruction.opcode.meaning, Meaning::Kill | Meaning::Refused(Refusal::Halt)) {
+            line.instruction.opcode = settled(&instruction, origin.state);
+        }
+        if line.instruction.opcode.meaning == Meaning::Kill {
+            let error = Error::unsupported("only a compute program's wave can be killed");
+            return Err(line.locate(error, origin.state));
+        }
+        if let Meaning::Refused(refusal) = line.instruction.opcode.meaning {
             let message =
                 format!("{} is not translated: {}", instruction.opcode.name, refusal.reason());
             return Err(line.locate(Error::unsupported(message), origin.state));

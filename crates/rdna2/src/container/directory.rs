@@ -40,7 +40,10 @@ impl Directory {
     }
 }
 
-fn without_bytes(program: &Program) -> Option<(Box<str>, (Program<'static>, Range<usize>))> {
+/// A program without its bytes, and where its code is in the file.
+type Bare = (Program<'static>, Range<usize>);
+
+fn without_bytes(program: &Program) -> Option<(Box<str>, Bare)> {
     let Program { kind, code, entry, code_offset, default_threads, kernel, .. } = *program;
     let (name, state) = (program.name()?, program.state.clone());
     let bare = Program {

@@ -24,6 +24,8 @@ pub(crate) enum Meaning {
     /// Sets four bits of the MODE register, from this one.
     SetModeBits(u8),
     Flow(Control),
+    /// Ends the wave if the immediate is odd.
+    Kill,
     Barrier,
     SendMessage,
 
@@ -73,6 +75,8 @@ impl Meaning {
 pub(crate) enum Refusal {
     Privileged,
     Debugging,
+    /// An even immediate does nothing.
+    Halt,
     Clock,
     GlobalWaveSync,
     OrderedCount,
@@ -83,6 +87,7 @@ impl Refusal {
         match self {
             Self::Privileged => "it is privileged: only the trap handler may use it",
             Self::Debugging => "it halts the wave or talks to a debugger",
+            Self::Halt => "with an odd operand, it halts the wave for a debugger",
             Self::Clock => "it reads the guest's clock, which a host does not have",
             Self::GlobalWaveSync => {
                 "it waits for other workgroups, which a host need not run at the same time"

@@ -126,10 +126,17 @@ fn constants_in_the_code_are_read() {
 
 #[test]
 #[ignore = "needs llvm-mc-19"]
+fn there_is_no_debugger_and_no_trap_handler() {
+    let text = "v_mov_b32 v1, 1; s_trap 1; s_sethalt 0; s_setkill 0; s_cbranch_cdbgsys end; v_mov_b32 v1, 2; end: s_nop 0";
+    wave64().expect(text, |_| 2);
+}
+
+#[test]
+#[ignore = "needs llvm-mc-19"]
 fn refusals_name_the_instruction_and_the_cause() {
     for (text, kind, cause) in [
         ("s_rfe_b64 s[0:1]", ErrorKind::Unsupported, "privileged"),
-        ("s_trap 2", ErrorKind::Unsupported, "debugger"),
+        ("s_sethalt 1", ErrorKind::Unsupported, "debugger"),
         ("s_getreg_b32 s0, hwreg(4)", ErrorKind::Unsupported, "hardware register 4"),
         ("self: s_call_b64 s[30:31], self", ErrorKind::Unsupported, "recursive"),
         ("s_setpc_b64 s[20:21]", ErrorKind::Unsupported, "cannot be traced"),
