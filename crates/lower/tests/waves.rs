@@ -396,6 +396,41 @@ fn a_partly_filled_wave_of_pixels_has_all_its_lanes() {
     assert!(check(0..seeds() / 2, Stage::Pixel, true).contains(&5));
 }
 
+/// The rung and the workgroup of a sum over waves of 32, in a branch that only some threads take or in none.
+fn sum_on(host: &Host, size: [u32; 3], is_in_branch: bool) -> (u32, [u32; 3]) {
+    let (mut builder, mut interface) = (Builder::default(), Interface::new(Stage::Compute));
+    (interface.modes.workgroup_size, interface.modes.wave_size) = (Some(size), Some(32));
+    builder.begin(interface);
+    let buffer = Resource::new("output", ResourceKind::StorageBuffer { stride: None });
+    let output = builder.add_resource(Resource { writable: true, ..buffer });
+    let thread = builder.built_in(BuiltIn::LocalIndex, 0);
+    let is_taken =
+        if is_in_branch { builder.binary_with(Op::ULess, thread, 7) } else { builder.bool(true) };
+    builder.when(is_taken, |builder| {
+        let sum = builder.reduce(Op::Reduce, Op::Add, thread);
+        builder.store(Place::new(output, thread), &[sum]);
+    });
+    let mut shader = builder.finish().unwrap();
+    let reflection =
+        shadelift_lower::lower(&mut shader, &mut builder, host, &Options::default()).unwrap();
+    (reflection.waves.unwrap().rung, reflection.workgroup_size.unwrap())
+}
+
+#[test]
+fn subgroups_serve_only_as_far_as_the_host_promises() {
+    let mut host = hosts().remove(0);
+    assert_eq!(sum_on(&host, [16, 16, 1], true), (2, [256, 1, 1]));
+    host.limits.workgroup_size[0] = 128;
+    assert_eq!(sum_on(&host, [16, 16, 1], true), (2, [128, 2, 1]));
+    assert_eq!(sum_on(&host, [10, 15, 1], true), (2, [32, 5, 1]));
+    host.features.set(Feature::MaximalReconvergence, false);
+    assert_eq!([false, true].map(|is_in_branch| sum_on(&host, [64, 1, 1], is_in_branch).0), [2, 4]);
+    for api in [Api::Vulkan1_2, Api::WebGpu] {
+        host.api = api;
+        assert_eq!(sum_on(&host, [64, 1, 1], false).0, 4);
+    }
+}
+
 /// `WAVE_SEEDS=20000` makes a long run.
 fn seeds() -> u64 {
     std::env::var("WAVE_SEEDS").map_or(200, |count| count.parse().unwrap())
