@@ -90,6 +90,7 @@ impl WebGpu {
             scopes.into_iter().rev().filter_map(|scope| block_on(scope.pop())).collect();
         match errors.first() {
             _ if self.is_lost.load(Ordering::Relaxed) => Err(Error::DeviceLost),
+            _ if matches!(result, Err(Error::Refused(_))) => result,
             Some(error) => Err(Error::Refused(
                 error.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
             )),
@@ -166,5 +167,21 @@ impl Backend for WebGpu {
             self.wait(time_limit)
         })?;
         copies.iter().try_for_each(|copy| copy.read(plan))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[ignore = "needs a WebGPU adapter"]
+    fn a_rejected_module_shows_the_compilers_message() {
+        let backend = super::WebGpu::open().unwrap();
+        let text = "fn main() { misspelt(); }";
+        let compile = || super::pipeline::compile(&backend.device, text, shadelift::Stage::Compute);
+        let message = backend.checked(compile).unwrap_err().to_string();
+        assert!(
+            message.contains("no definition in scope") && message.contains("misspelt"),
+            "{message}"
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! The pipeline of a dispatch or a draw, and its pass.
 
-use shadelift::Code;
 use shadelift::reflection::ENTRY_POINT;
+use shadelift::{Code, Stage};
 
 use super::resources::Resources;
 use super::{bindings, convert};
@@ -20,20 +20,7 @@ impl Module {
         let Program::Code(Code::Wgsl(text)) = &shader.program else {
             return Err(Error::Unsupported("a SPIR-V module needs Vulkan".to_owned()));
         };
-        let raw = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(text.into()),
-        });
-        let messages = pollster::block_on(raw.get_compilation_info()).messages;
-        let is_error =
-            |it: &&wgpu::CompilationMessage| it.message_type == wgpu::CompilationMessageType::Error;
-        if let Some(error) = messages.iter().find(is_error) {
-            let stage = shader.reflection.stage.name();
-            return Err(Error::Refused(format!(
-                "the {stage} shader's WGSL: {}",
-                error.message.trim()
-            )));
-        }
+        let raw = compile(device, text, shader.reflection.stage)?;
         let overrides =
             shader.overrides.iter().enumerate().map(|(id, &bits)| (id.to_string(), bits.into()));
         Ok(Self { raw, overrides: overrides.collect() })
@@ -42,6 +29,21 @@ impl Module {
     fn constants(&self) -> Vec<(&str, f64)> {
         self.overrides.iter().map(|(id, bits)| (id.as_str(), *bits)).collect()
     }
+}
+
+/// WebGPU's own error leaves out what the compiler said.
+pub(super) fn compile(
+    device: &wgpu::Device,
+    text: &str,
+    stage: Stage,
+) -> Result<wgpu::ShaderModule> {
+    let source = wgpu::ShaderSource::Wgsl(text.into());
+    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let messages = pollster::block_on(module.get_compilation_info()).messages;
+    let error = messages.iter().find(|it| it.message_type == wgpu::CompilationMessageType::Error);
+    error.map_or(Ok(module), |error| {
+        Err(Error::Refused(format!("the {} shader's WGSL: {}", stage.name(), error.message.trim())))
+    })
 }
 
 fn compilation<'a>(constants: &'a [(&'a str, f64)]) -> wgpu::PipelineCompilationOptions<'a> {
