@@ -9,9 +9,20 @@ use shadelift_ir::{Interface, offer_nearest};
 
 use crate::{Error, Options, Reflection, Result};
 
-/// Bindings that come and go with the host and with an RDNA2 key, so that options for several may place them.
-const ADDED: [&str; 6] =
-    ["address_pool", "address_table", "faults", "runtime_data", "samplers", "scratch"];
+/// Bindings that come and go with the host, the other options and an RDNA2 key, so that options for several may place them.
+const ADDED: [&str; 11] = [
+    "class_instances",
+    "gds",
+    "indices",
+    "probes",
+    "tessellation_factors",
+    "address_pool",
+    "address_table",
+    "faults",
+    "runtime_data",
+    "samplers",
+    "scratch",
+];
 /// How the names begin of the arrays that resources share.
 const ARRAYS: [&str; 3] = ["combined_textures_", "storage_", "textures_"];
 

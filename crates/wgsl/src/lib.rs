@@ -51,6 +51,7 @@ struct Module<'a> {
     helpers: &'a mut Helpers,
     /// Lines count from the start of the functions, until the declarations are known.
     source_map: Vec<SourceLine>,
+    most_lines: u32,
 }
 
 impl Module<'_> {
@@ -108,8 +109,18 @@ impl Writer {
         code.clear();
         declarations.clear();
         let source_map = Vec::new();
-        let mut module =
-            Module { shader, reflection, host, usage, names, types, helpers, source_map };
+        let most_lines = options.limits.ir_instructions;
+        let mut module = Module {
+            shader,
+            reflection,
+            host,
+            usage,
+            names,
+            types,
+            helpers,
+            source_map,
+            most_lines,
+        };
         compatibility::check(&module, options)?;
         code::write_functions(&mut module, &mut self.plan, code)?;
 

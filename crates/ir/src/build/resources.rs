@@ -6,7 +6,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::Builder;
-use crate::interface::{BuiltIn, Direction, Note, NoteKind, Resource, RuntimeValue, Varying};
+use crate::interface::{BuiltIn, Direction, Note, NoteKind, Resource, Role, RuntimeValue, Varying};
 use crate::{
     Access, AtomicOp, BarrierScope, Error, Flags, Instruction, Op, ResourceId, TextureOperands,
     Type, Value, VaryingId,
@@ -43,6 +43,8 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Lookups {
     found: Vec<ResourceId>,
+    /// For each role that was asked for, how many resources lack it before the first that has it.
+    roles: Vec<(Role, usize)>,
     messages: Positions<String>,
     words: Positions<RuntimeValue>,
 }
@@ -50,6 +52,7 @@ pub(super) struct Lookups {
 impl Lookups {
     pub(super) fn clear(&mut self) {
         self.found.clear();
+        self.roles.clear();
         (self.messages, self.words) = Default::default();
     }
 }
@@ -108,6 +111,18 @@ impl Builder {
         if self.is_reachable() && known.is_none() {
             self.interface.notes.push(Note::new(kind, message, Some(self.origin)));
         }
+    }
+
+    /// As [`Interface::find_role`](crate::Interface::find_role), but no resource is looked at twice.
+    pub fn find_role(&mut self, role: &Role) -> Option<ResourceId> {
+        let (resources, roles) = (&self.interface.resources, &mut self.lookups.roles);
+        let known = roles.iter().position(|(known, _)| known == role).unwrap_or_else(|| {
+            roles.push((role.clone(), 0));
+            roles.len() - 1
+        });
+        let passed = &mut roles[known].1;
+        *passed += resources.iter().skip(*passed).take_while(|it| it.role != *role).count();
+        (*passed < resources.len()).then_some(ResourceId(*passed as u16))
     }
 
     /// A resource that `is_it`, of which there is one at most. What was found before is found again at once,
@@ -239,7 +254,7 @@ impl Builder {
             words.len() - 1
         });
         let block = Resource::runtime_data(words.len() as u32 * 4);
-        let resource = match self.find_resource(|resource| resource.role == block.role) {
+        let resource = match self.find_role(&block.role) {
             Some(resource) => resource,
             None => self.add_resource(block.clone()),
         };

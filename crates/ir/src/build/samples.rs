@@ -51,7 +51,7 @@ impl Builder {
     /// Where one of `count` samples lies, in pixels from the centre. One that does not exist is there.
     pub fn sample_position(&mut self, count: Value, sample: Value) -> [Value; 2] {
         self.note(NoteKind::AssumedDefault, "sample positions are those of the standard patterns");
-        let known = self.interface.resource_ids().find(|&id| self.interface[id].name == TABLE_NAME);
+        let known = self.find_resource(|resource| resource.name == TABLE_NAME);
         let table = known.unwrap_or_else(|| {
             let words = POSITIONS
                 .as_flattened()

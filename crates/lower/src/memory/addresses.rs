@@ -60,7 +60,7 @@ impl Memory<'_> {
 
         let size = builder.u32(bytes);
         let [place, is_mapped] = builder.call(&TRANSLATE_ADDRESS, &[offset, size]);
-        if let Some(faults) = builder.interface.find_role(&Role::Faults) {
+        if let Some(faults) = builder.find_role(&Role::Faults) {
             let is_fault = builder.not(is_mapped);
             builder.when(is_fault, |builder| self.report(builder, faults, offset));
         }

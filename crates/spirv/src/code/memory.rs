@@ -227,7 +227,7 @@ impl Body<'_, '_> {
     }
 
     /// The kinds of resource that there is anything to order in.
-    fn written_memory(&self) -> MemorySemantics {
+    fn written_memory(&mut self) -> MemorySemantics {
         let written = self.emitter.shader.interface.resources.iter().filter(|it| it.writable);
         let kinds = written.map(|resource| match resource.kind {
             ResourceKind::Texture(_) => MemorySemantics::IMAGE_MEMORY,
@@ -235,9 +235,11 @@ impl Body<'_, '_> {
             _ => MemorySemantics::UNIFORM_MEMORY,
         });
         // A barrier that orders must name some kind.
-        Some(kinds.collect::<MemorySemantics>())
-            .filter(|kinds| !kinds.is_empty())
-            .unwrap_or(MemorySemantics::UNIFORM_MEMORY)
+        *self.emitter.globals.written_memory.get_or_insert_with(|| {
+            Some(kinds.collect::<MemorySemantics>())
+                .filter(|kinds| !kinds.is_empty())
+                .unwrap_or(MemorySemantics::UNIFORM_MEMORY)
+        })
     }
 
     pub(super) fn barrier(&mut self, scope: BarrierScope) {

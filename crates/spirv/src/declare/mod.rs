@@ -6,7 +6,7 @@ mod varyings;
 
 pub(crate) use resources::{ResourceVariable, View};
 use shadelift_ir::Interface;
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, MemorySemantics, Op, StorageClass};
 pub(crate) use varyings::VaryingVariable;
 
 use crate::Emitter;
@@ -23,6 +23,8 @@ pub(crate) struct Globals {
     is_helper: Option<Id>,
     /// Whether anything orders buffers and textures, once that is asked.
     orders_resources: Option<bool>,
+    /// The kinds of resource that are written, likewise.
+    pub written_memory: Option<MemorySemantics>,
     /// What the entry point lists.
     listed: Vec<Id>,
 }
@@ -36,7 +38,7 @@ impl Globals {
         self.overrides.clear();
         self.overrides.resize(interface.overrides.len(), None);
         self.listed.clear();
-        (self.is_helper, self.orders_resources) = (None, None);
+        (self.is_helper, self.orders_resources, self.written_memory) = (None, None, None);
     }
 }
 

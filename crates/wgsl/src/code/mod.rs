@@ -124,6 +124,9 @@ impl Body<'_, '_> {
                 false => self.statement(index, instruction),
             };
             written.map_err(|error| error.at(instruction.origin as usize))?;
+            if self.text.lines() > self.module.most_lines {
+                return Err(Error::limit("the WGSL has more lines than `limits.ir_instructions`"));
+            }
             index += if is_load { 3 } else { 1 };
         }
         let returns = self.position != 0 || declare::has_outputs(self.interface);

@@ -80,7 +80,8 @@ pub(super) struct Hazards<'a> {
     /// For each instruction, its class, if it has one.
     pub accesses: Vec<Classes>,
     pub in_workgroup: Classes,
-    answers: FxHashMap<(u32, u32, bool), bool>,
+    /// For each class, in its own round and in a later one: the classes that were asked about, and the hazards.
+    answers: Vec<[[Classes; 2]; 2]>,
 }
 
 fn members(mut classes: Classes) -> impl Iterator<Item = u32> {
@@ -128,7 +129,7 @@ impl<'a> Hazards<'a> {
             classes: Vec::new(),
             accesses: vec![0; code.len()],
             in_workgroup: 0,
-            answers: FxHashMap::default(),
+            answers: Vec::new(),
         };
         let mut numbers = FxHashMap::default();
         for (index, instruction) in code.iter().enumerate() {
@@ -172,8 +173,23 @@ impl<'a> Hazards<'a> {
 
     /// Those of `earlier` whose order with one of `later` another lane could see.
     pub fn between(&mut self, earlier: Classes, later: Classes, is_later_round: bool) -> Classes {
+        if later == 0 {
+            return 0;
+        }
+        self.answers.resize(self.classes.len(), Default::default());
         let conflicts = |&first: &u32| {
-            members(later).any(|second| self.is_hazard(first, second, is_later_round))
+            let [mut asked, mut hazards] =
+                self.answers[first as usize][usize::from(is_later_round)];
+            while hazards & later == 0
+                && let Some(second) = members(later & !asked).next()
+            {
+                asked |= 1 << second;
+                if self.is_hazard(first, second, is_later_round) {
+                    hazards |= 1 << second;
+                }
+            }
+            self.answers[first as usize][usize::from(is_later_round)] = [asked, hazards];
+            hazards & later != 0
         };
         members(earlier).filter(conflicts).map(|class| 1 << class).sum()
     }
@@ -187,30 +203,23 @@ impl<'a> Hazards<'a> {
         if !is_same_memory || commutes {
             return false;
         }
-        let question = (earlier, later, is_later_round);
-        self.answers.get(&question).copied().unwrap_or_else(|| {
-            // The compiler of a larger workgroup keeps its barriers, and other waves write in any order.
-            let is_among_writes = !first.is_in_workgroup
-                && !self.footprints.is_one_wave()
-                && first.resource.and(second.resource).is_some()
-                && (first.kind == Kind::Write) == (second.kind == Kind::Write)
-                && first.kind != Kind::Read
-                && second.kind != Kind::Read;
-            let answer = match self.overlap(earlier as usize, later as usize, is_later_round) {
-                Overlap::None => false,
-                Overlap::Possible => {
-                    let [first, second] =
-                        [earlier, later].map(|class| self.classes[class as usize].2.as_ref());
-                    !is_among_writes
-                        || first
-                            .zip(second)
-                            .is_some_and(|(first, second)| !first.is_parallel(second))
-                }
-                Overlap::Evident => true,
-            };
-            self.answers.insert(question, answer);
-            answer
-        })
+        // The compiler of a larger workgroup keeps its barriers, and other waves write in any order.
+        let is_among_writes = !first.is_in_workgroup
+            && !self.footprints.is_one_wave()
+            && first.resource.and(second.resource).is_some()
+            && (first.kind == Kind::Write) == (second.kind == Kind::Write)
+            && first.kind != Kind::Read
+            && second.kind != Kind::Read;
+        match self.overlap(earlier as usize, later as usize, is_later_round) {
+            Overlap::None => false,
+            Overlap::Possible => {
+                let [first, second] =
+                    [earlier, later].map(|class| self.classes[class as usize].2.as_ref());
+                !is_among_writes
+                    || first.zip(second).is_some_and(|(first, second)| !first.is_parallel(second))
+            }
+            Overlap::Evident => true,
+        }
     }
 
     fn overlap(&mut self, earlier: usize, later: usize, is_later_round: bool) -> Overlap {
