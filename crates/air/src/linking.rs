@@ -52,16 +52,25 @@ struct Signature {
 }
 
 impl Signature {
-    fn of(entry: EntryPoint<'_>) -> Option<Self> {
+    /// Many functions may share long lists, so it pays for reading them out of `work_left`.
+    fn of(entry: EntryPoint<'_>, work_left: &mut usize) -> Option<Self> {
+        let mut pay = |list: Node<'_>| {
+            (*work_left > 0).then_some(())?;
+            let members = list.len() + list.nodes().map(Node::len).sum::<usize>();
+            *work_left = work_left.saturating_sub(members);
+            (*work_left > 0).then_some(())
+        };
         let lists = match entry.kind {
             FunctionKind::Vertex => vec![entry.outputs],
             FunctionKind::Fragment => vec![entry.inputs],
             FunctionKind::Mesh => {
+                pay(entry.inputs)?;
                 let mesh = entry.inputs.nodes().find_map(|it| it.after("air.mesh")?.node(0))?;
                 vec![mesh.node(1)?, mesh.node(2)?]
             }
             _ => return None,
         };
+        lists.iter().copied().try_for_each(pay)?;
         let links = lists.into_iter().flat_map(Node::nodes).filter_map(|node| {
             let rest = LINKED_ROLES.iter().find_map(|role| node.after(role))?;
             let is_optional = node.has("air.arg_unused") || node.has("air.function_constant");
@@ -195,7 +204,7 @@ impl Linking {
         entry: EntryPoint<'_>,
         options: &Options,
     ) -> Option<Locations> {
-        let own = Signature::of(entry)?;
+        let own = Signature::of(entry, &mut { MAX_WORK })?;
         let is_settled = |it: &Link| {
             options.locations.contains_key(&it.name) || spelled_location(&it.name).is_some()
         };
@@ -209,13 +218,18 @@ impl Linking {
         }
         let key = hasher.finish();
         if self.last.as_ref().is_none_or(|last| last.0 != key) {
-            let mut signatures = Vec::new();
+            let (mut signatures, mut work_left) = (Vec::new(), MAX_WORK);
             // A damaged function is no partner.
             for module in modules.into_iter().filter_map(|it| library::loose_module(it).ok()) {
-                signatures
-                    .extend(module.entry_points().into_iter().flatten().filter_map(Signature::of));
+                signatures.extend(
+                    module
+                        .entry_points()
+                        .into_iter()
+                        .flatten()
+                        .filter_map(|entry| Signature::of(entry, &mut work_left)),
+                );
             }
-            self.last = Some((key, Partners::new(signatures)));
+            self.last = Some((key, Partners::new(signatures).filter(|_| work_left > 0)));
         }
         self.last.as_ref()?.1.as_ref()?.locations(&own)
     }

@@ -506,6 +506,7 @@ fn a_faulty_job_is_told_what_is_wrong() {
         (json!({"options": {"resources": {"Out": {}}}}), "the nearest is `out`"),
         (json!({"constants": {"3": 1}}), "`constants` names `3`"),
         (json!({"workgroup_size": [2, 1, 1]}), "own is [1, 1, 1]"),
+        (json!({"overrides": [[{"constant_is_defined": 3}, 1]]}), "in `overrides`"),
         (json!({"version": 2}), "not version 2"),
     ];
     for (changes, message) in cases {

@@ -1,5 +1,7 @@
 //! What is asked of a job before anything is loaded for it.
 
+use shadelift::options::ConstantValue;
+use shadelift::reflection::OverrideSource;
 use shadelift::{Host, Names, Options, Stage, Translator};
 
 use super::{Job, Source};
@@ -40,16 +42,31 @@ impl Job {
         let compute =
             self.shader.iter().map(|it| (Stage::Compute, it, options_of(None, &self.entry)));
         let shaders: Vec<(Stage, &Source, Options)> = compute.chain(stages).collect();
-        if !shaders.iter().any(|(.., options)| Names::matter(options)) {
+        let mut overridden = Options::default();
+        overridden.allow_unknown_names = self.options.allow_unknown_names;
+        for (source, _) in &self.overrides {
+            if let OverrideSource::Constant { index, .. }
+            | OverrideSource::ConstantIsDefined(index) = *source
+            {
+                overridden.constants.insert(index, ConstantValue::Bool(false));
+            }
+        }
+        if !Names::matter(&overridden)
+            && !shaders.iter().any(|(.., options)| Names::matter(options))
+        {
             return Ok(());
         }
         let mut names = Names::default();
         for (stage, source, options) in &shaders {
             let bytes = source.load_shader(&self.folder, options)?;
-            let Ok(own) = translator.names(&bytes, &host(*stage), options) else { return Ok(()) };
+            // With a name in the options, all that the shader declares is gathered.
+            let mut options = options.clone();
+            options.resources.entry("runtime_data".to_owned()).or_default();
+            let Ok(own) = translator.names(&bytes, &host(*stage), &options) else { return Ok(()) };
             names.merge(own);
             names.has_key |= options.rdna2.is_some();
         }
+        names.check(&overridden).map_err(|error| error.about("in `overrides`"))?;
         Ok(shaders.iter().try_for_each(|(.., options)| names.check(options))?)
     }
 

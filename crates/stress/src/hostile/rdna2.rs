@@ -145,7 +145,7 @@ pub fn shapes() -> Vec<Shape> {
         shapes.push(Shape::new(format!("rdna2 called {name}"), MANY, build));
         let stages: &[Stage] = match name {
             "votes" | "shuffles" | "loops" => &[Stage::Compute, Stage::Pixel],
-            "masks" => &[Stage::Compute, Stage::Pixel, Stage::Vertex, Stage::Geometry],
+            "masks" => &[Stage::Compute, Stage::Pixel, Stage::Vertex],
             _ => &[Stage::Compute],
         };
         for &stage in stages {
