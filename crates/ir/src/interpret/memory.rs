@@ -290,7 +290,8 @@ impl<'a> Storage<'a> {
         // Lanes need not come to two atomics in the same order.
         let may_turn = instruction.op == Op::Atomic && self.variation == Variation::Order;
         wave.is_reversed ^= may_turn;
-        let is_reversed = may_turn && wave.is_reversed;
+        let is_reversed = (may_turn && wave.is_reversed)
+            || (instruction.op == Op::Store && self.variation == Variation::FirstStore);
         let order = if is_reversed { wave.active.reverse_bits() } else { wave.active };
         for place in lanes(order) {
             let lane = if is_reversed { Mask::BITS as usize - 1 - place } else { place };

@@ -16,6 +16,8 @@ pub enum Variation {
     /// Each word that the IR leaves open holds this. A pattern is out of range as an index, and too large as
     /// a count, where a host's zero is neither.
     Fresh(u32),
+    /// Where several lanes store to one place at once, the first one wins, and not the last.
+    FirstStore,
     /// Whatever a host may round in its own way is a little off, by amounts that this seed picks.
     Rounding(u32),
     /// Arithmetic that would give a NaN gives the number that this seed picks. WGSL lets any host assume

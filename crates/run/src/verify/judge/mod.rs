@@ -122,8 +122,10 @@ impl Reference {
     /// Makes the runs that are needed only before a word is called wrong.
     fn look_closer(&mut self, job: &Job) -> Result<()> {
         if self.cancelled.is_none() {
-            for word in FRESH_WORDS {
-                self.reordered.push(interpret(job, Variation::Fresh(word))?);
+            for variation in
+                FRESH_WORDS.map(Variation::Fresh).into_iter().chain([Variation::FirstStore])
+            {
+                self.reordered.push(interpret(job, variation)?);
             }
             let without_nan = |seed| interpret(job, Variation::NoNan(seed));
             self.without_nan =

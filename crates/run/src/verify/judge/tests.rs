@@ -206,3 +206,23 @@ fn a_reduction_may_flush_denormals() {
     assert_eq!(device_gives(&greatest(1e-40), 0, 0.0, true), ROUNDING);
     assert_eq!(device_gives(&greatest(1e-30), 0, 0.0, true), DIFFERS);
 }
+
+#[test]
+fn lanes_that_store_to_one_word_race() {
+    let storing = |value: &str| {
+        let shader = format!(
+            r#"shadelift-ir 1
+shader {{"stage":"compute","modes":{{"workgroup_size":[2,1,1],"wave_size":32}}}}
+resource {{"name":"out","kind":{{"storage_buffer":{{}}}},"writable":true}}
+varying {{"direction":"input","slot":{{"built_in":"local_index"}},"scalar":"uint","components":1}}
+function
+%indices = input.b32 $0 _
+%index = extract.b32 $0 %indices
+store $0:0x401 _ 0:b32 {value}
+"#
+        );
+        Job::new(shader, [1; 3]).with_buffer("out", Buffer::words(&[9]))
+    };
+    assert_eq!(device_gives(&storing("%index"), 0, 0.0, true), Judgement::Undecided(Doubt::Order));
+    assert_eq!(device_gives(&storing("1:b32"), 0, 0.0, true), DIFFERS);
+}
