@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use shadelift_ir::interface::OverrideSource;
 use shadelift_ir::{Interface, offer_nearest};
 
 use crate::{Error, Options, Reflection, Result};
@@ -54,6 +55,12 @@ impl Names {
 
     pub(crate) fn add_interface(&mut self, interface: &Interface) {
         self.resources.extend(interface.resources.iter().map(|resource| resource.name.clone()));
+        self.constants.extend(interface.overrides.iter().filter_map(|it| match it.source {
+            OverrideSource::Constant { index, .. } | OverrideSource::ConstantIsDefined(index) => {
+                Some(index)
+            }
+            _ => None,
+        }));
     }
 
     #[cfg(feature = "air")]
