@@ -135,7 +135,6 @@ impl Invocations for Workgroup<'_> {
             Slot::BuiltIn(BuiltIn::WorkgroupId) => self.id,
             Slot::BuiltIn(BuiltIn::WorkgroupCount) => self.count,
             Slot::BuiltIn(BuiltIn::WorkgroupSize) => self.size,
-            Slot::BuiltIn(BuiltIn::LaneIndex) => [index % self.wave_size; 3],
             Slot::BuiltIn(BuiltIn::WaveIndex) => [index / self.wave_size; 3],
             slot => {
                 return Err(Error::malformed(format!("a compute shader has no input {slot:?}")));

@@ -235,7 +235,7 @@ impl<'a> Machine<'a> {
         let is_position = interface[varying].slot == Slot::BuiltIn(BuiltIn::PixelPosition);
         let is_lane_index = interface[varying].slot == Slot::BuiltIn(BuiltIn::LaneIndex);
         for lane in lanes(wave.active) {
-            if wave.helpers_write && (is_lane_index || wave.idle >> lane & 1 == 1) {
+            if is_lane_index || wave.idle >> lane & 1 == 1 {
                 let word = if is_lane_index { lane as u32 } else { 0 };
                 wave.write_words(lane, &[word; Varying::MOST_COMPONENTS][..count]);
                 continue;

@@ -1,7 +1,5 @@
 //! Decides what predication does with each instruction, should the walk come to it.
 
-use std::ops::BitOr;
-
 use shadelift_ir::analysis::{Uniformity, is_harmless, is_uniform_load};
 use shadelift_ir::{Effect, Flags, Function, Instruction, Op, Shader};
 
@@ -28,11 +26,8 @@ pub(super) struct Plan {
     pub needs_votes: bool,
 }
 
-/// Gives each `if` and `loop` the marks of the instructions inside it, beside its own.
-pub(crate) fn enclosing<T: Copy + BitOr<Output = T>>(
-    function: &Function,
-    mut marks: Vec<T>,
-) -> Vec<T> {
+/// For each `if` and `loop`, whether an instruction inside it is marked. Marked ones stay so.
+pub(crate) fn enclosing(function: &Function, mut marks: Vec<bool>) -> Vec<bool> {
     let mut open = Vec::new();
     for (index, instruction) in function.instructions.iter().enumerate() {
         let finished = match instruction.op {
@@ -44,7 +39,7 @@ pub(crate) fn enclosing<T: Copy + BitOr<Output = T>>(
             _ => index,
         };
         if let Some(&parent) = open.last() {
-            marks[parent] = marks[parent] | marks[finished];
+            marks[parent] |= marks[finished];
         }
     }
     marks

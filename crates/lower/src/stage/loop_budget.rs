@@ -23,7 +23,7 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
         };
         let meets = crate::barriers::enclosing(
             source,
-            source.instructions.iter().map(is_meeting).collect::<Vec<bool>>(),
+            source.instructions.iter().map(is_meeting).collect(),
         );
         for (index, instruction) in source.instructions.iter().enumerate() {
             copier.copy(builder, index);

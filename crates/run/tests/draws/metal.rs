@@ -16,6 +16,7 @@ draws! {
     depth_and_coverage_are_written,
     the_second_index_is_a_blend_factor on interpreter vulkan webgpu,
     a_discarded_fragment_still_feeds_derivatives,
+    a_simdgroup_of_fragments_may_be_partly_filled on interpreter vulkan,
     clip_distances_clip on interpreter vulkan webgpu,
     points_have_a_size_and_coordinates on interpreter vulkan,
     textures_are_sampled_gathered_and_read,
@@ -262,6 +263,27 @@ fn a_discarded_fragment_still_feeds_derivatives(on: On) {
     fragment(&[POSITION], body)
         .run(on)
         .show(|at| only_if(at.x > 1.0, [slope(at.column()), 0.0, 0.0, slope(at.row())]));
+}
+
+fn a_simdgroup_of_fragments_may_be_partly_filled(on: On) {
+    // The last lane may be absent. It is read all the same, and then not looked at.
+    let body = "%x = extractelement <4 x float> %position, i32 0
+        %beside = call float @air.quad_shuffle_xor.f32(float %x, i16 1)
+        %mask = call i64 @air.simd_active_threads_mask.i64()
+        %lanes = call i64 @llvm.ctpop.i64(i64 %mask)
+        %count = trunc i64 %lanes to i32
+        %sum = call i32 @air.simd_sum.u.i32(i32 1)
+        %excess = sub i32 %sum, %count
+        %last = call i32 @air.simd_shuffle.u.i32(i32 %sum, i16 31)
+        %has_last = icmp uge i64 %mask, 2147483648
+        %shown = select i1 %has_last, i32 %last, i32 %sum
+        %other = sub i32 %shown, %sum
+        %green = uitofp i32 %excess to float
+        %blue = uitofp i32 %other to float
+        %first = insertelement <4 x float> zeroinitializer, float %beside, i32 0
+        %second = insertelement <4 x float> %first, float %green, i32 1
+        %color = insertelement <4 x float> %second, float %blue, i32 2";
+    fragment(&[POSITION], body).run(on).show(|at| [(at.column() ^ 1) as f32 + 0.5, 0.0, 0.0, 0.0]);
 }
 
 fn clip_distances_clip(on: On) {

@@ -26,7 +26,7 @@ const BEYOND_BUFFERS: u64 = 0xffff_0000;
 const TEXEL_STRIDES: [u32; 4] = [1, 1 << 8, 1 << 16, 1 << 24];
 
 /// Something that the lanes of a wave have in common.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Leaf {
     Value(Value),
     /// How often the loop that starts here has gone round.
@@ -99,8 +99,9 @@ pub(super) struct Footprints<'a> {
     loops: Vec<Option<usize>>,
     pub parents: Vec<Option<usize>>,
     tables: FxHashMap<Value, Option<Table>>,
-    /// The most that some leaves can be.
-    pub bounds: FxHashMap<Leaf, u32>,
+    /// By the start of a loop, a phi that counts its rounds from zero, and its step.
+    counters: FxHashMap<usize, (Value, u64)>,
+    bounds: FxHashMap<Value, u64>,
     ranges: Ranges<'a>,
     steps_left: u32,
 }
@@ -146,6 +147,7 @@ impl<'a> Footprints<'a> {
             tables,
             ranges: Ranges::new(interface, function),
             steps_left: 0,
+            counters: FxHashMap::default(),
             bounds: FxHashMap::default(),
         }
     }
@@ -239,7 +241,6 @@ impl<'a> Footprints<'a> {
             return;
         }
         if !self.uniformity.diverges(index) {
-            self.bound(Leaf::Value(value), value, 1);
             return add_leaf(sum, Leaf::Value(value), factor);
         }
         match self.table(value) {
@@ -248,7 +249,7 @@ impl<'a> Footprints<'a> {
                 sum.is_irregular |= !is_regular;
             }
             None => {
-                let most = self.ranges.highest(value);
+                let most = *self.bounds.entry(value).or_insert_with(|| self.ranges.highest(value));
                 let most = u32::try_from(most).unwrap_or(u32::MAX).saturating_mul(factor);
                 sum.spread = sum.spread.saturating_add(most);
                 let known = sum.scattered.entry(value).or_default();
@@ -305,7 +306,7 @@ impl<'a> Footprints<'a> {
         match (function.constant(step), step.instruction()) {
             (Some(step), _) => {
                 if function.constant(first) == Some(0) {
-                    self.bound(Leaf::Round(start), own, step);
+                    self.counters.insert(start, (own, step));
                 }
                 add_leaf(sum, Leaf::Round(start), factor.wrapping_mul(step as u32));
             }
@@ -318,12 +319,22 @@ impl<'a> Footprints<'a> {
         Some(())
     }
 
-    /// Records what is known of `leaf`, which is `value` over `step`.
-    fn bound(&mut self, leaf: Leaf, value: Value, step: u64) {
-        self.bounds.entry(leaf).or_insert_with(|| {
-            let most = self.ranges.highest(value).checked_div(step);
-            most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX)
+    /// The most that `leaf` can be.
+    pub fn bound(&mut self, leaf: Leaf) -> u32 {
+        let counted = match leaf {
+            Leaf::Value(value)
+                if self.uniformity.diverges(value.instruction().unwrap_or_default()) =>
+            {
+                None
+            }
+            Leaf::Value(value) => Some((value, 1)),
+            Leaf::Round(start) => self.counters.get(&start).copied(),
+            _ => None,
+        };
+        let most = counted.and_then(|(value, step)| {
+            self.bounds.entry(value).or_insert_with(|| self.ranges.highest(value)).checked_div(step)
         });
+        most.and_then(|most| most.try_into().ok()).unwrap_or(u32::MAX)
     }
 
     /// A thread's id: its place in its wave, and where that wave starts.

@@ -65,6 +65,17 @@ struct Class {
     address: Option<Address>,
 }
 
+impl Class {
+    /// Whether the two would conflict at one address.
+    fn is_rival(self, other: Self) -> bool {
+        let commutes =
+            self.kind == other.kind && matches!(self.kind, Kind::Read | Kind::Accumulate(_));
+        !commutes
+            && self.is_in_workgroup == other.is_in_workgroup
+            && self.resource.zip(other.resource).is_none_or(|(one, other)| one == other)
+    }
+}
+
 /// Accesses with one of these have one footprint.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Address {
@@ -77,8 +88,8 @@ pub(super) struct Hazards<'a> {
     footprints: Footprints<'a>,
     /// Each with its first access, and that one's footprint once it is asked for.
     classes: Vec<(Class, usize, Option<Footprint>)>,
-    /// For each instruction, its class, if it has one.
-    pub accesses: Vec<Classes>,
+    /// Each access, with its class.
+    pub accesses: Vec<(usize, Classes)>,
     pub in_workgroup: Classes,
     /// For each class, in its own round and in a later one: the classes that were asked about, and the hazards.
     answers: Vec<[[Classes; 2]; 2]>,
@@ -127,13 +138,17 @@ impl<'a> Hazards<'a> {
         let mut hazards = Self {
             footprints: Footprints::new(interface, function, uniformity, wave),
             classes: Vec::new(),
-            accesses: vec![0; code.len()],
+            accesses: Vec::new(),
             in_workgroup: 0,
             answers: Vec::new(),
         };
         let mut numbers = FxHashMap::default();
-        for (index, instruction) in code.iter().enumerate() {
-            let Some(memory) = shared_memory(interface, instruction) else { continue };
+        for (value, instruction) in function.landmark_values() {
+            let Some((memory, index)) =
+                shared_memory(interface, instruction).zip(value.instruction())
+            else {
+                continue;
+            };
             let address = match function.operands(instruction) {
                 &[_, offset, ref data @ ..] if !instruction.op.is_texture() => {
                     let ty = data.first().filter(|_| instruction.op == Op::Store);
@@ -159,13 +174,14 @@ impl<'a> Hazards<'a> {
             if numbers.len() >= MOST_BY_RESOURCE && !numbers.contains_key(&class) {
                 (class.resource, class.kind) = (None, Kind::Write);
             }
-            hazards.accesses[index] = 1
+            let bit = 1
                 << *numbers.entry(class).or_insert_with(|| {
                     hazards.classes.push((class, index, None));
                     hazards.classes.len() - 1
                 });
+            hazards.accesses.push((index, bit));
             if class.is_in_workgroup {
-                hazards.in_workgroup |= hazards.accesses[index];
+                hazards.in_workgroup |= bit;
             }
         }
         hazards
@@ -196,11 +212,7 @@ impl<'a> Hazards<'a> {
 
     fn is_hazard(&mut self, earlier: u32, later: u32, is_later_round: bool) -> bool {
         let [first, second] = [earlier, later].map(|class| self.classes[class as usize].0);
-        let is_same_memory = first.is_in_workgroup == second.is_in_workgroup
-            && first.resource.zip(second.resource).is_none_or(|(one, other)| one == other);
-        let commutes =
-            first.kind == second.kind && matches!(first.kind, Kind::Read | Kind::Accumulate(_));
-        if !is_same_memory || commutes {
+        if !first.is_rival(second) {
             return false;
         }
         // The compiler of a larger workgroup keeps its barriers, and other waves write in any order.
@@ -239,13 +251,12 @@ impl<'a> Hazards<'a> {
             return self.footprints.overlap(first, second, is_later_round);
         }
         // One array may be passed twice, with a barrier between its uses that the compiler has dropped.
-        let if_equal = || {
-            self.footprints.overlap(&first.without_base(), &second.without_base(), is_later_round)
-        };
-        if self.footprints.is_one_wave() && if_equal() == Overlap::Evident {
-            Overlap::Evident
-        } else {
-            Overlap::None
-        }
+        let is_evident = self.footprints.is_one_wave()
+            && self.footprints.overlap(
+                &first.without_base(),
+                &second.without_base(),
+                is_later_round,
+            ) == Overlap::Evident;
+        if is_evident { Overlap::Evident } else { Overlap::None }
     }
 }

@@ -43,6 +43,24 @@ impl Accesses {
     }
 }
 
+/// A marker of control flow, a barrier or an access.
+#[derive(Clone, Copy)]
+struct Event {
+    index: usize,
+    /// By the instruction, or anywhere in the construct that it starts.
+    touched: Classes,
+    /// What must be ordered after all that is pending here. Of a construct or an arm: what is done in it
+    /// before a barrier that every lane passes. Of an exit that only some lanes take: what the others do.
+    next: Accesses,
+}
+
+struct Construct {
+    start: Event,
+    on_entry: Accesses,
+    /// What its finished paths leave pending.
+    left: Accesses,
+}
+
 fn waits(instruction: &Instruction) -> bool {
     let scope = BarrierScope(instruction.immediate);
     instruction.op == Op::Barrier
@@ -80,94 +98,114 @@ impl Placement<'_> {
         }
     }
 
-    /// What each instruction does; for the start of a construct, what is done in it before a barrier
-    /// that every lane passes; and for an exit that only some lanes take, what the others go on to do.
-    fn summarize(&self, contents: &[Classes]) -> Vec<Accesses> {
-        let code = &self.function.instructions;
-        let mut summaries: Vec<Accesses> =
-            self.hazards.accesses.iter().map(|&near| Accesses { near, far: 0 }).collect();
-        let mut rest = self.hazards.accesses.clone();
-        (1..rest.len()).rev().for_each(|index| rest[index - 1] |= rest[index]);
-        // For each open construct: its start, and what a barrier in its current arm has ordered.
-        let (mut open, mut loops): (Vec<(usize, Classes)>, Vec<usize>) = (Vec::new(), Vec::new());
-        for (index, instruction) in code.iter().enumerate() {
-            let is_apart = !self.uniformity.is_together(index);
-            let mut finished = index;
-            match (instruction.op, open.last_mut()) {
-                (Op::If, _) => open.push((index, 0)),
-                (Op::Loop, _) => {
-                    open.push((index, 0));
-                    loops.push(index);
-                }
-                (Op::Else, Some((_, ordered))) => *ordered = 0,
-                (Op::Barrier, Some((start, ordered))) if !self.uniformity.diverges(*start) => {
-                    *ordered |= self.ordered_by(instruction);
-                }
-                (Op::EndIf | Op::EndLoop, _) => {
-                    finished = open.pop().map_or(index, |(start, _)| start);
-                    loops.pop_if(|start| *start == finished);
-                }
-                (Op::Break | Op::Continue, _)
-                    if self.uniformity.diverges(instruction.partner()) =>
-                {
-                    summaries[index].far = contents[instruction.partner()];
-                }
-                (Op::Return, _) if is_apart => {
-                    let far = loops.first().map_or(0, |&outermost| contents[outermost]);
-                    summaries[index] = Accesses { near: rest[index], far };
+    /// The markers, barriers and accesses of the code, with what each construct holds.
+    fn events(&self) -> Vec<Event> {
+        let (mut events, mut open) = (Vec::<Event>::new(), Vec::new());
+        let mut accesses = self.hazards.accesses.iter().peekable();
+        for (value, instruction) in self.function.landmark_values() {
+            let (op, index) = (instruction.op, value.instruction().unwrap_or_default());
+            let mut touched =
+                accesses.next_if(|access| access.0 == index).map_or(0, |access| access.1);
+            if touched == 0 && op != Op::Barrier && (op == Op::Phi || !op.is_control()) {
+                continue;
+            }
+            events.push(Event { index, touched, next: Accesses { near: touched, far: 0 } });
+            match op {
+                Op::If | Op::Loop => open.push(events.len() - 1),
+                Op::EndIf | Op::EndLoop => {
+                    touched = open.pop().map_or(0, |start| events[start].touched)
                 }
                 _ => {}
             }
-            if let Some(&(start, ordered)) = open.last().filter(|(start, _)| *start != index) {
-                let done = summaries[finished].without(ordered);
-                summaries[start].add(done);
-                let middle = code[start].partner();
-                if code[start].op == Op::If && index > middle && self.uniformity.diverges(start) {
-                    summaries[middle].add(done);
+            open.last().into_iter().for_each(|&start| events[start].touched |= touched);
+        }
+        events
+    }
+
+    /// Completes what comes `next` at each event.
+    fn look_ahead(&self, events: &mut [Event]) {
+        let code = &self.function.instructions;
+        let mut rest: Vec<Classes> = events.iter().map(|event| event.next.near).collect();
+        (1..rest.len()).rev().for_each(|position| rest[position - 1] |= rest[position]);
+        // For each open construct: its start, that of its arm, and what a barrier in the arm has ordered.
+        let (mut open, mut loops): (Vec<(usize, usize, Classes)>, Vec<usize>) =
+            (Vec::new(), Vec::new());
+        for position in 0..events.len() {
+            let (index, mut finished) = (events[position].index, position);
+            let parts = |start: usize| self.uniformity.diverges(events[start].index);
+            match (code[index].op, open.last_mut(), loops.last()) {
+                (op @ (Op::If | Op::Loop), ..) => {
+                    open.push((position, position, 0));
+                    loops.extend((op == Op::Loop).then_some(position));
+                    continue;
                 }
+                (Op::Else, Some((start, arm, ordered)), _) => {
+                    (*arm, *ordered) = (if parts(*start) { position } else { *start }, 0);
+                }
+                (Op::Barrier, Some((start, _, ordered)), _) if !parts(*start) => {
+                    *ordered |= self.ordered_by(&code[index]);
+                }
+                (Op::EndIf | Op::EndLoop, ..) => {
+                    finished = open.pop().map_or(position, |(start, ..)| start);
+                    loops.pop_if(|start| *start == finished);
+                }
+                (Op::Break | Op::Continue, _, Some(&start)) if parts(start) => {
+                    events[position].next.far = events[start].touched;
+                }
+                (Op::Return, ..) if !self.uniformity.is_together(index) => {
+                    let far = loops.first().map_or(0, |&outermost| events[outermost].touched);
+                    events[position].next = Accesses { near: rest[position], far };
+                }
+                _ => {}
+            }
+            if let Some(&(start, arm, ordered)) = open.last() {
+                let done = events[finished].next.without(ordered);
+                [start, arm].into_iter().for_each(|it| events[it].next.add(done));
             }
         }
-        summaries
     }
 
     /// The instructions that need a barrier in front, with the memory that it must order.
     fn barriers(&mut self) -> Vec<(usize, BarrierScope)> {
-        let contents = crate::barriers::enclosing(self.function, self.hazards.accesses.clone());
-        let summaries = self.summarize(&contents);
+        let mut events = self.events();
+        self.look_ahead(&mut events);
         let (mut places, mut pending) = (Vec::new(), Accesses::default());
-        // For each open construct: what was pending on entry, and what its finished paths leave pending.
-        let (mut open, mut loops): (Vec<[Accesses; 2]>, Vec<usize>) = (Vec::new(), Vec::new());
-        for (index, instruction) in self.function.instructions.iter().enumerate() {
-            let mut next = summaries[index];
-            if matches!(instruction.op, Op::EndLoop | Op::Continue) {
-                next.add(summaries[instruction.partner()].distant());
+        let (mut open, mut loops): (Vec<Construct>, Vec<usize>) = (Vec::new(), Vec::new());
+        for &event in &events {
+            let (instruction, mut next) = (&self.function.instructions[event.index], event.next);
+            if let (Op::EndLoop | Op::Continue, Some(&depth)) = (instruction.op, loops.last()) {
+                next.add(open[depth].start.next.distant());
             }
             let conflicting = self.hazards.between(pending.near, next.near, false)
                 | self.hazards.between(pending.far, next.near, true)
                 | self.hazards.between(pending.all(), next.far, true);
             if conflicting != 0 {
                 let scope = self.scope_of(conflicting);
-                places.push((index, scope));
+                places.push((event.index, scope));
                 pending = pending.without(self.classes_in(scope));
             }
             match (instruction.op, open.last_mut()) {
-                (Op::If, _) => open.push([pending, Accesses::default()]),
-                (Op::Loop, _) => {
-                    loops.push(open.len());
-                    open.push([pending, Accesses::default()]);
+                (op @ (Op::If | Op::Loop), _) => {
+                    loops.extend((op == Op::Loop).then_some(open.len()));
+                    open.push(Construct {
+                        start: event,
+                        on_entry: pending,
+                        left: Accesses::default(),
+                    });
                 }
-                (Op::Else, Some([entry, left])) => {
-                    left.add(std::mem::replace(&mut pending, *entry))
+                (Op::Else, Some(branch)) => {
+                    branch.left.add(std::mem::replace(&mut pending, branch.on_entry))
                 }
                 (Op::Break | Op::Continue, _) => {
                     let taken = std::mem::take(&mut pending);
-                    loops.last().into_iter().for_each(|&depth| open[depth][1].add(taken));
+                    loops.last().into_iter().for_each(|&depth| open[depth].left.add(taken));
                 }
-                (Op::EndIf | Op::EndLoop, _) => {
-                    pending.add(open.pop().unwrap_or_default()[1]);
+                (Op::EndIf | Op::EndLoop, Some(&mut Construct { start, left, .. })) => {
+                    open.pop();
+                    pending.add(left);
                     // A barrier inside has not joined the lanes that were elsewhere.
-                    if self.uniformity.diverges(instruction.partner()) {
-                        pending.near |= contents[instruction.partner()];
+                    if self.uniformity.diverges(start.index) {
+                        pending.near |= start.touched;
                     }
                     if loops.pop_if(|depth| *depth == open.len()).is_some() {
                         pending = pending.distant();
@@ -175,7 +213,7 @@ impl Placement<'_> {
                 }
                 _ => {
                     pending = pending.without(self.ordered_by(instruction));
-                    pending.near |= self.hazards.accesses[index];
+                    pending.near |= event.touched;
                 }
             }
         }
@@ -205,8 +243,9 @@ pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> 
     let mut placement = Placement { function, uniformity, hazards, widened: BarrierScope(0) };
     let mut places = placement.barriers();
     // The shader's own barriers cost less than new ones, though they may name too little memory.
-    if !places.is_empty() && function.landmarks().any(waits) {
-        placement.widened = places.iter().fold(placement.widened, |all, &(_, scope)| all | scope);
+    let wanted = places.iter().fold(placement.widened, |all, &(_, scope)| all | scope);
+    if function.landmarks().any(|it| waits(it) && !BarrierScope(it.immediate).contains(wanted)) {
+        placement.widened = wanted;
         places = placement.barriers();
     }
     let widened = placement.widened;

@@ -47,7 +47,12 @@ impl Footprints<'_> {
         }
     }
 
-    fn remainder(&self, earlier: &Footprint, later: &Footprint, is_later_round: bool) -> Remainder {
+    fn remainder(
+        &mut self,
+        earlier: &Footprint,
+        later: &Footprint,
+        is_later_round: bool,
+    ) -> Remainder {
         let mut around =
             std::iter::successors(self.loop_around(earlier.index), |&it| self.loop_around(it));
         let shared_loop = around.find(|&start| {
@@ -62,12 +67,12 @@ impl Footprints<'_> {
         for leaf in earlier.common.keys().chain(only_later) {
             let [first, second] =
                 [earlier, later].map(|it| it.common.get(leaf).copied().unwrap_or(0));
-            let (home, bound) =
-                (self.loop_of(*leaf), self.bounds.get(leaf).copied().unwrap_or(u32::MAX));
+            let home = self.loop_of(*leaf);
             let is_renewed = is_later_round && home.is_some();
             if first == second && !is_renewed {
                 continue;
             }
+            let bound = self.bound(*leaf);
             let most = [first, second].map(|factor| bound.saturating_mul(factor));
             if most.iter().all(|&it| it < pitch) {
                 spreads = [0, 1].map(|side| spreads[side] + most[side]);
@@ -92,7 +97,12 @@ impl Footprints<'_> {
     }
 
     /// Of two different lanes. With `is_later_round`, a loop may have gone round between the accesses.
-    pub fn overlap(&self, earlier: &Footprint, later: &Footprint, is_later_round: bool) -> Overlap {
+    pub fn overlap(
+        &mut self,
+        earlier: &Footprint,
+        later: &Footprint,
+        is_later_round: bool,
+    ) -> Overlap {
         if earlier.only_lane.is_some() && earlier.only_lane == later.only_lane {
             return Overlap::None;
         }
