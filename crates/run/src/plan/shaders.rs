@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use shadelift::options::Feature;
 use shadelift::options::ResourceOptions;
 use shadelift::reflection::{
     Binding, BindingAccess, BindingKind, Direction, OverrideSource, Role, RuntimeData,
@@ -113,16 +114,26 @@ fn translate_draw(
     if form != Form::Code || requests.iter().any(stands_alone) {
         return translate_apart(requests, memory, host, translator);
     }
-    // All stages are linked for one host, so it has what the device offers in each of them.
-    let mut common = host(requests[0].stage);
+    // All stages are linked for one host, so it has what the device offers in each of them. Only those that
+    // use subgroups need them.
+    let (mut common, mut has_subgroups) = (host(requests[0].stage), false);
     for stage in requests.iter().map(|request| host(request.stage)) {
+        has_subgroups |= stage.has(Feature::Subgroups);
         common.features = common.features.iter().filter(|&feature| stage.has(feature)).collect();
     }
+    common.features.set(Feature::Subgroups, has_subgroups);
     let stages: Vec<_> =
         requests.iter().map(|request| (&request.bytes[..], &request.options)).collect();
     let linked = shadelift::link(&stages, &common)?.stages.into_iter().zip(&requests).map(
         |(translation, request)| {
             request.check_stage(translation.reflection.stage)?;
+            if translation.reflection.features.contains(Feature::Subgroups)
+                && !host(request.stage).has(Feature::Subgroups)
+            {
+                return Err(Feature::Subgroups
+                    .missing(&format!("the {} shader", request.stage.name()))
+                    .into());
+            }
             let program = Program::Code(translation.code);
             Ok(Translated::new(program, common.clone(), translation.reflection))
         },

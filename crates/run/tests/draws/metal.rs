@@ -16,7 +16,7 @@ draws! {
     depth_and_coverage_are_written,
     the_second_index_is_a_blend_factor on interpreter vulkan webgpu,
     a_discarded_fragment_still_feeds_derivatives,
-    a_simdgroup_of_fragments_may_be_partly_filled on interpreter vulkan,
+    a_simdgroup_of_fragments_may_be_partly_filled on interpreter lowered vulkan,
     clip_distances_clip on interpreter vulkan webgpu,
     points_have_a_size_and_coordinates on interpreter vulkan,
     textures_are_sampled_gathered_and_read,
