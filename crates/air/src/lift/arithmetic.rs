@@ -220,6 +220,15 @@ impl Lifter<'_> {
     fn reinterpret(&mut self, source: Lanes, ty: TypeId) -> Result<Run> {
         let count = self.leaves_of(ty)?.len();
         let (from, to) = (source.kind.bits() as usize, self.lane_kind(ty)?.bits() as usize);
+        // Of a matrix, a thread has only its own elements, which come first.
+        let lengths = [source.len().min(count), source.len().max(count)];
+        let matrix = if count < source.len() { self.lane_kind(ty)? } else { source.kind };
+        if from == to && matrix.is_float() && lengths == [llvm::MATRIX_ELEMENTS_PER_THREAD, 64] {
+            return self.collect(count, |lifter, lane| match lane < lengths[0] {
+                true => Ok(lifter.lane(source, lane).value),
+                false => Ok(lifter.builder.constant(source.kind.width(), 0)),
+            });
+        }
         if source.kind.is_pointer() || source.len() * from != count * to {
             return mismatch();
         }

@@ -106,3 +106,11 @@ fn under_strict_floats_are_summed_lane_by_lane() {
     let sums = kernel.run(4, &[1e8, 1.0, -1e8, 1.0].map(f32::to_bits), 4);
     assert_eq!(sums, [1e8, 1e8, 0.0, 1.0].map(f32::to_bits));
 }
+
+#[test]
+fn a_matrix_as_integers_has_the_threads_own_elements() {
+    let body = "%matrix = insertelement <64 x float> zeroinitializer, float 2.0, i32 1
+        %words = bitcast <64 x float> %matrix to <64 x i32>
+        %r = extractelement <64 x i32> %words, i32 1\nstore i32 %r, device %out";
+    assert_eq!(Kernel::new(body).run(1, &[], 1), [2f32.to_bits()]);
+}

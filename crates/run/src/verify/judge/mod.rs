@@ -189,6 +189,8 @@ impl Reference {
     fn compare(&self, job: &Job, outcome: &Outcome) -> Judgement {
         let keeps_nan =
             outcome.reflections.iter().any(|it| it.features.contains(Feature::PreserveNan));
+        let mut notes = outcome.reflections.iter().flat_map(|it| &it.notes);
+        let loses_signs = !keeps_nan && notes.any(|note| note.kind == NoteKind::FloatArithmetic);
         let mut judgement = Judgement::Agrees;
         for (name, expected) in &self.plain.contents {
             if self.is_racy(name) {
@@ -221,6 +223,10 @@ impl Reference {
                         judgement = Judgement::Undecided(doubt);
                         false
                     }
+                    Judgement::Differs(()) if loses_signs && differ_as_zeros(actual, expected) => {
+                        judgement = Judgement::Undecided(Doubt::Rounding);
+                        false
+                    }
                     Judgement::Differs(()) => true,
                 }
             });
@@ -230,6 +236,13 @@ impl Reference {
         }
         judgement
     }
+}
+
+/// Whether two words, as pairs of 16-bit floats, differ only in the sign of a zero.
+fn differ_as_zeros(actual: u32, expected: u32) -> bool {
+    let halves = |word: u32| [word as u16, (word >> 16) as u16];
+    let mut pairs = halves(actual).into_iter().zip(halves(expected));
+    pairs.all(|(one, other)| one == other || (one | other) << 1 == 0)
 }
 
 /// What the interpreter's runs left in one word.

@@ -226,3 +226,10 @@ store $0:0x401 _ 0:b32 {value}
     assert_eq!(device_gives(&storing("%index"), 0, 0.0, true), Judgement::Undecided(Doubt::Order));
     assert_eq!(device_gives(&storing("1:b32"), 0, 0.0, true), DIFFERS);
 }
+
+#[test]
+fn only_a_zero_among_halves_may_have_either_sign() {
+    assert!(super::differ_as_zeros(0x3c00_8000, 0x3c00_0000));
+    assert!(!super::differ_as_zeros(0x3c00_8001, 0x3c00_0001));
+    assert!(!super::differ_as_zeros(0xbc00_8000, 0x3c00_0000));
+}
