@@ -140,14 +140,16 @@ fn translate_address(builder: &mut Builder, parameters: &[Value]) {
     let range = builder.get(first);
     let [start, size, place] = [0, 1, 2].map(|position| field(builder, range, position));
     let (distance, bytes) = (builder.sub(address, start), builder.resize(Type::B64, parameters[1]));
-    let end = builder.add(distance, bytes);
-    let (starts_inside, ends_inside) =
-        (builder.binary(Op::ULess, distance, size), builder.binary(Op::ULessEqual, end, size));
-    let (is_inside, has_ranges) =
-        (builder.and(starts_inside, ends_inside), builder.is_not_zero(count));
-    let is_mapped = builder.and(is_inside, has_ranges);
-    // lavapipe makes a uniform load even where no lane does, so a miss must not give a wild place.
-    let distance = builder.keep_if(is_mapped, distance);
+    let (fits, has_ranges) =
+        (builder.binary(Op::ULessEqual, bytes, size), builder.is_not_zero(count));
+    let room = builder.sub(size, bytes);
+    let room = builder.keep_if(fits, room);
+    let (is_inside, has_room) =
+        (builder.binary(Op::ULessEqual, distance, room), builder.and(fits, has_ranges));
+    let is_mapped = builder.and(is_inside, has_room);
+    // lavapipe makes a uniform load even where no lane does, so a miss must not give a wild place. A
+    // choice by `is_mapped` would not do: under the load's guard, the driver takes that to be true.
+    let distance = builder.binary(Op::UMin, distance, room);
     let results = [builder.add(place, distance), is_mapped];
     builder.return_values(&results);
 }
