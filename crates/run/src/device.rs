@@ -216,16 +216,21 @@ fn open_backend(via: Via, options: &DeviceOptions) -> Result<Box<dyn Backend>> {
     })
 }
 
+pub(crate) fn is_lavapipe(name: &str) -> bool {
+    name.starts_with("llvmpipe")
+}
+
 /// Whether a device of this name is lavapipe or SwiftShader.
 pub(crate) fn has_fragile_loop_exits(name: &str) -> bool {
-    name.starts_with("llvmpipe") || name.contains("SwiftShader")
+    is_lavapipe(name) || name.contains("SwiftShader")
 }
 
 /// Leaves `host` what `other` has too. Subgroup sizes and quirks are facts of the device, and stay.
 fn restrict(host: &mut Host, other: &Host) {
     use shadelift::options::{Api, Feature};
-    const QUIRKS: [Feature; 6] = [
+    const QUIRKS: [Feature; 7] = [
         Feature::FragileSampleMask,
+        Feature::SlowTables,
         Feature::CoarseUniformBounds,
         Feature::FragileLoopExits,
         Feature::FragileMeshSubgroups,

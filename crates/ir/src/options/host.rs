@@ -199,6 +199,8 @@ features! {
     CoarseUniformBounds "coarse_uniform_bounds",
     /// WGSL's `sample_mask` is not zero in a helper, as on lavapipe.
     FragileSampleMask "fragile_sample_mask",
+    /// A table of some thousand constants takes minutes to compile, as on lavapipe.
+    SlowTables "slow_tables",
     /// WGSL's `enable subgroups;`, which Chrome demands and naga does not parse.
     SubgroupsDirective "subgroups_directive",
     /// A WebGPU device without `core-features-and-limits`.
@@ -442,6 +444,7 @@ impl Host {
             Feature::FragileLoopExits,
             Feature::FirmRounding,
             Feature::FragileSampleMask,
+            Feature::SlowTables,
             Feature::CoarseUniformBounds,
             Feature::SubgroupsDirective,
             Feature::WgslEarlyDepthTest,

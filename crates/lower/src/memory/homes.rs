@@ -3,13 +3,16 @@
 use shadelift_ir::interface::{Resource, ResourceKind, Role, Space, Stage};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{
-    AtomicOp, Error, Instruction, Interface, Op, ResourceId, Result, Shader, Type, Value, Variable,
+    AtomicOp, Error, Host, Instruction, Interface, Op, ResourceId, Result, Shader, Type, Value,
+    Variable,
 };
 
 use crate::Context;
 
 /// A longer table is bound as a buffer. Direct3D's largest still fits.
 const LONGEST_INLINE_TABLE: usize = 16 << 10;
+/// Likewise, on a host with [`Feature::SlowTables`].
+const LONGEST_SLOW_TABLE: usize = 3 << 10;
 /// A private array with more words is not kept in values, even if it could be.
 const MOST_PROMOTED_WORDS: u32 = 4 << 10;
 
@@ -275,7 +278,7 @@ fn home_of(
             Home::Array { words: size.div_ceil(4), is_shared: space != Space::Private }
         }
         ResourceKind::Table { ref mut words }
-            if words.len() > LONGEST_INLINE_TABLE && accesses.is_computed =>
+            if words.len() > longest_inline_table(context.host) && accesses.is_computed =>
         {
             resource.role = Role::ConstantData(std::mem::take(words));
             resource.kind = ResourceKind::StorageBuffer { stride: None };
@@ -331,4 +334,8 @@ fn uniform_home(
     }
     let rows = if is_indexed { limits.indexed_uniform_bytes(size) } else { size }.div_ceil(16);
     Home::Rows { rows, is_indexed }
+}
+
+fn longest_inline_table(host: &Host) -> usize {
+    if host.has(Feature::SlowTables) { LONGEST_SLOW_TABLE } else { LONGEST_INLINE_TABLE }
 }

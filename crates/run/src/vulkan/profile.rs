@@ -12,7 +12,7 @@ use super::convert;
 use super::instance::Instance;
 use super::switches::Switches;
 use crate::Result;
-use crate::device::has_fragile_loop_exits;
+use crate::device::{has_fragile_loop_exits, is_lavapipe};
 
 pub(super) struct Profile {
     pub name: String,
@@ -112,13 +112,13 @@ impl Profile {
         let granularity = properties.robustness.robust_uniform_buffer_access_size_alignment;
         host.features.set(Feature::CoarseUniformBounds, granularity > 16);
         let name = core.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
-        let is_lavapipe = name.starts_with("llvmpipe");
         host.features.set(Feature::FragileLoopExits, has_fragile_loop_exits(&name));
-        host.features.set(Feature::FirmRounding, is_lavapipe || name.contains("RADV"));
+        host.features.set(Feature::SlowTables, is_lavapipe(&name));
+        host.features.set(Feature::FirmRounding, is_lavapipe(&name) || name.contains("RADV"));
         const NVIDIA: u32 = 0x10de;
         host.features.set(Feature::FragileMeshSubgroups, core.vendor_id == NVIDIA);
         // It crashes when asked for the residency of a texture that is not sparse, and no job's is.
-        host.features.set(Feature::Residency, host.has(Feature::Residency) && !is_lavapipe);
+        host.features.set(Feature::Residency, host.has(Feature::Residency) && !is_lavapipe(&name));
         let profile = Self {
             name,
             limits: core.limits,

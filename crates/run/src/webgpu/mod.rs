@@ -115,7 +115,9 @@ fn profile(adapter: &wgpu::Adapter) -> Host {
         host.features.set(feature, adapter.features().contains(flag));
     }
     host.features.set(Feature::FragileLoopExits, crate::device::has_fragile_loop_exits(&info.name));
-    host.features.set(Feature::FragileSampleMask, info.name.starts_with("llvmpipe"));
+    for quirk in [Feature::FragileSampleMask, Feature::SlowTables] {
+        host.features.set(quirk, crate::device::is_lavapipe(&info.name));
+    }
     let limits = &mut host.limits;
     limits.workgroup_threads = device.max_compute_invocations_per_workgroup;
     limits.workgroup_size = [
