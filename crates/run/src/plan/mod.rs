@@ -22,7 +22,7 @@ pub(crate) use emulator::HostWork;
 use guest_images::GuestView;
 use memory::Memory;
 use shadelift::options::Api;
-use shadelift::reflection::{Binding, Dimension, Format, SamplerState, Slot, Texture};
+use shadelift::reflection::{Binding, BindingKind, Dimension, Format, SamplerState, Slot, Texture};
 use shadelift::{Code, Host, Reflection, Stage, Translator};
 use shadelift_ir::Shader;
 use shadelift_ir::interpret::Image;
@@ -316,6 +316,18 @@ impl Plan {
                 View::Buffer(span) | View::TexelBuffer(span, _) => span.block == block,
                 View::Texture(texture) => *texture == block,
                 View::Sampler(_) => false,
+            })
+    }
+
+    /// The blocks that are bound as typed buffers for storage.
+    pub fn storage_texel_buffers(&self) -> impl Iterator<Item = usize> {
+        let bindings = self.passes().flat_map(|pass| &pass.shaders).flat_map(BoundShader::bindings);
+        bindings
+            .filter(|(binding, _)| matches!(binding.kind, BindingKind::Texture(it) if it.storage))
+            .flat_map(|(_, views)| views)
+            .filter_map(|view| match view {
+                View::TexelBuffer(span, _) => Some(span.block),
+                _ => None,
             })
     }
 

@@ -1,6 +1,8 @@
 //! A plan's blocks on the device. Each is a buffer that the host sees; a texture is copied from and to its own.
 //! For timing, shaders get a second buffer in the device's own memory.
 
+use std::collections::BTreeSet;
+
 use ash::vk;
 use shadelift::reflection::Dimension;
 
@@ -44,11 +46,20 @@ pub(super) fn create(
     is_timed: bool,
 ) -> Result<Vec<Resource>> {
     let (mut resources, has_address) = (Vec::new(), !plan.relocations.is_empty());
-    for block in &plan.blocks {
-        let mut resource = create_visible(objects, block.bytes.len(), has_address)?;
+    let storage_texels: BTreeSet<usize> = plan.storage_texel_buffers().collect();
+    for (number, block) in plan.blocks.iter().enumerate() {
+        let mut usage = vk::BufferUsageFlags::empty();
+        if has_address {
+            usage |= vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        }
+        // With this usage, every view of the buffer needs a format that can be stored.
+        if storage_texels.contains(&number) {
+            usage |= vk::BufferUsageFlags::STORAGE_TEXEL_BUFFER;
+        }
+        let mut resource = create_visible(objects, block.bytes.len(), usage)?;
         if is_timed {
             let own = vk::MemoryPropertyFlags::DEVICE_LOCAL;
-            resource.buffer = create_buffer(objects, block.bytes.len(), has_address, own)?.0;
+            resource.buffer = create_buffer(objects, block.bytes.len(), usage, own)?.0;
         }
         if let Some(texture) = block.texture.filter(|it| !matches!(it.partner, Partner::Depth(_))) {
             resource.image = create_image(objects, &texture)?;
@@ -73,22 +84,18 @@ pub(super) fn create(
 fn create_buffer(
     objects: &mut Objects,
     size: usize,
-    has_address: bool,
+    mut usage: vk::BufferUsageFlags,
     properties: vk::MemoryPropertyFlags,
 ) -> Result<(vk::Buffer, vk::DeviceMemory)> {
     use vk::BufferUsageFlags as Usage;
     let (device, mut flags) = (objects.device, vk::MemoryAllocateFlags::empty());
-    let mut usage =
+    usage |=
         Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
-    usage |= Usage::UNIFORM_TEXEL_BUFFER
-        | Usage::STORAGE_TEXEL_BUFFER
-        | Usage::VERTEX_BUFFER
-        | Usage::INDEX_BUFFER;
+    usage |= Usage::UNIFORM_TEXEL_BUFFER | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
     if objects.vulkan.has_stream_output() {
         usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
     }
-    if has_address {
-        usage |= Usage::SHADER_DEVICE_ADDRESS;
+    if usage.contains(Usage::SHADER_DEVICE_ADDRESS) {
         flags |= vk::MemoryAllocateFlags::DEVICE_ADDRESS;
     }
     let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
@@ -103,9 +110,13 @@ fn create_buffer(
     Ok((buffer, memory))
 }
 
-fn create_visible(objects: &mut Objects, size: usize, has_address: bool) -> Result<Resource> {
+fn create_visible(
+    objects: &mut Objects,
+    size: usize,
+    usage: vk::BufferUsageFlags,
+) -> Result<Resource> {
     let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-    let (buffer, memory) = create_buffer(objects, size, has_address, visible)?;
+    let (buffer, memory) = create_buffer(objects, size, usage, visible)?;
     let start = unsafe {
         objects.device.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty())
     }?;
