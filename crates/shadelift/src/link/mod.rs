@@ -35,8 +35,9 @@ struct Part<'a> {
 /// Translates the stages of a pipeline, each given as its bytes and its options, in any order.
 ///
 /// An input takes the place of the previous stage's output, and that output takes its interpolation.
-/// Direct3D's stages meet by register and component, and others by name. Each resource of each stage gets a binding of its own, unless the options of several
-/// stages put theirs in the same place. An error names the stage that it is about.
+/// Direct3D's stages meet by register and component, and others by name. Each resource of each stage gets a
+/// binding of its own, unless the options of several stages put theirs in the same place. An error names the
+/// stage that it is about.
 ///
 /// ```
 /// # let vertex = &std::fs::read("../../examples/fractal.vertex.dxbc")?;
@@ -96,7 +97,7 @@ fn settle_boundaries(parts: &mut [&mut Part<'_>], host: &Host) -> Result<()> {
             continue;
         }
         let writes_facing = varyings::writes_facing(producer, &consumer.interface);
-        if writes_facing || !varyings::elements_fit(producer, consumer) {
+        if writes_facing || !varyings::elements_fit(producer, consumer, host) {
             for (options, side) in wanted[position..].iter_mut().zip([1, 0]) {
                 options.boundaries[side] = Boundary::Registers;
                 options.facing_from_geometry |= writes_facing;

@@ -4,9 +4,10 @@
 
 use shadelift_ir::analysis::Usage;
 use shadelift_ir::interface::{BuiltIn, Direction, Interpolation, Rate, Slot, Stage, Varying};
+use shadelift_ir::options::Api;
 use shadelift_ir::{Builder, Instruction, Interface, Shader, Value, VaryingId, rewrite};
 
-use crate::{Error, Result};
+use crate::{Error, Host, Result};
 
 /// How an input finds its output.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,12 +53,14 @@ fn source(producer: &Interface, input: &Varying, matching: Matching) -> Option<u
     })
 }
 
-/// Whether each input that a Direct3D stage reads is the start of an output of its own kind.
-pub(super) fn elements_fit(producer: &Interface, consumer: &Shader) -> bool {
+/// Whether each input that a Direct3D stage reads is the start of an output of its own kind, and the
+/// host lets it be read as that.
+pub(super) fn elements_fit(producer: &Interface, consumer: &Shader, host: &Host) -> bool {
     use BuiltIn::{ClipDistance, CullDistance, Position};
     let (usage, interface) = (Usage::of(consumer), &consumer.interface);
     let used = interface.varying_ids().filter(|&id| usage.has_varying(id)).map(|id| &interface[id]);
     used.filter(|it| it.direction == Direction::Input).all(|input| match input.slot {
+        Slot::BuiltIn(ClipDistance) if host.api == Api::WebGpu => false,
         Slot::BuiltIn(built_in @ (Position | ClipDistance | CullDistance)) => {
             producer.find_built_in(Direction::Output, built_in).is_some_and(|id| {
                 (producer[id].register, producer[id].components)
