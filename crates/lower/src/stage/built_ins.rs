@@ -1,18 +1,17 @@
 //! Built-in values and interpolation that the host lacks, the flip of the position, and flags for culling.
 
 use shadelift_ir::interface::{
-    BuiltIn, Direction, Interpolation, Note, NoteKind, OverrideSource, Primitive, RuntimeValue,
-    Sampling, Slot, Stage, Varying,
+    BuiltIn, Direction, Note, NoteKind, OverrideSource, Primitive, RuntimeValue, Slot, Stage,
+    Varying,
 };
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    Builder, Error, Flags, Host, Instruction, Interface, Op, Result, Shader, Type, Value,
-    VaryingId, rewrite,
+    Builder, Error, Host, Instruction, Interface, Op, Result, Shader, Type, Value, VaryingId,
+    rewrite,
 };
 
+use super::interpolation::{INTERPOLATIONS, estimate};
 use crate::Context;
-
-const INTERPOLATIONS: [Op; 3] = [Op::InputAtCentroid, Op::InputAtSample, Op::InputAtOffset];
 
 pub(crate) fn run(shader: &mut Shader, context: &mut Context<'_>) -> Result<()> {
     let (host, flips) = (context.host, context.options.flip_y);
@@ -192,43 +191,4 @@ fn cull(builder: &mut Builder, flags: VaryingId, operands: &[Value]) -> Value {
         builder.end_if();
     }
     Value::NONE
-}
-
-/// Interpolates an input at another place, from its derivatives. Divided by w, it is linear on the screen.
-fn estimate(builder: &mut Builder, instruction: &Instruction, operands: &[Value]) -> Value {
-    let id = instruction.varying();
-    let Varying { components, sampling, interpolation, .. } = builder.interface[id];
-    builder.float_flags = Flags::CONTRACT;
-    let declared: Vec<Value> =
-        (0..components.into()).map(|component| builder.input(id, Value::NONE, component)).collect();
-    let offset = match (instruction.op, sampling) {
-        (Op::InputAtCentroid, Sampling::Centroid) => return builder.bundle(&declared),
-        _ if interpolation == Interpolation::Flat => return builder.bundle(&declared),
-        (Op::InputAtCentroid, _) => builder.centroid_offset(),
-        (Op::InputAtSample, _) => {
-            let count = builder.runtime_value(RuntimeValue::RasterizerSamples);
-            builder.sample_position(count, operands[0])
-        }
-        _ => [operands[0], operands[1]],
-    };
-    let for_each_sample = builder.interface.varyings.iter().any(Varying::is_per_sample);
-    if sampling != Sampling::Center || for_each_sample {
-        let message = "an input that is declared or shaded away from the pixel's centre is moved as if \
-                       it were there";
-        builder.note(NoteKind::Approximation, message);
-    }
-    let weight = match interpolation {
-        Interpolation::Perspective => builder.built_in(BuiltIn::PixelPosition, 3),
-        _ => builder.f32(1.0),
-    };
-    let moved_weight = builder.moved_on_screen(weight, offset);
-    let moved: Vec<Value> = declared
-        .into_iter()
-        .map(|value| {
-            let linear = builder.binary(Op::FMul, value, weight);
-            let moved = builder.moved_on_screen(linear, offset);
-            builder.binary(Op::FDiv, moved, moved_weight)
-        })
-        .collect();
-    builder.bundle(&moved)
 }

@@ -65,7 +65,7 @@ pub(crate) fn hoist(shader: &mut Shader, builder: &mut Builder) -> Result<()> {
     })
 }
 
-fn takes_derivatives(function: &Function, instruction: &Instruction) -> bool {
+pub(super) fn takes_derivatives(function: &Function, instruction: &Instruction) -> bool {
     instruction.op.is_derivative()
         || (matches!(instruction.op, Op::Sample | Op::QueryLod)
             && TextureOperands::from_operands(function.operands(instruction)).has_implicit_level())

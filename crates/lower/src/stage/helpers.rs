@@ -10,10 +10,11 @@
 use shadelift_ir::interface::{BuiltIn, Resource, ResourceKind, Role, Space, Stage};
 use shadelift_ir::options::{Api, Feature};
 use shadelift_ir::{
-    AtomicOp, Builder, Effect, Function, Instruction, Op, Place, Result, Shader, TextureOperands,
-    Type, Value, Variable, rewrite,
+    AtomicOp, Builder, Effect, Function, Instruction, Op, Place, Result, Shader, Type, Value,
+    Variable, rewrite,
 };
 
+use super::derivatives::takes_derivatives;
 use crate::Context;
 use crate::memory::atomics;
 
@@ -109,11 +110,7 @@ fn needs_helpers(function: &Function) -> bool {
     let (mut depth, mut has_demoted, mut loop_has_read) = (0, false, false);
     function.instructions.iter().any(|instruction| {
         let op = instruction.op;
-        let reads = op.is_derivative()
-            || op.is_cross_lane()
-            || (matches!(op, Op::Sample | Op::QueryLod)
-                && TextureOperands::from_operands(function.operands(instruction))
-                    .has_implicit_level());
+        let reads = op.is_cross_lane() || takes_derivatives(function, instruction);
         depth += i32::from(op == Op::Loop) - i32::from(op == Op::EndLoop);
         has_demoted |= op == Op::Demote;
         loop_has_read = depth > 0 && (loop_has_read || reads);

@@ -5,6 +5,7 @@ pub(crate) mod counters;
 pub(crate) mod derivatives;
 pub(crate) mod early_depth;
 pub(crate) mod helpers;
+mod interpolation;
 pub(crate) mod loop_budget;
 pub(crate) mod loop_exits;
 pub(crate) mod varyings;
