@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 use shadelift::options::{Api, Feature};
-use shadelift::reflection::{RuntimeValue, Slot, Varying};
-use shadelift::{Host, Options, Result, Translation};
+use shadelift::reflection::{Format, Role, RuntimeValue, Slot, Varying};
+use shadelift::{Host, Options, Result, Translation, Translator};
+use shadelift_ir::interpret::{Binding, Bindings, Image, Settings, dispatch};
 use shadelift_run::job::DrawShader;
 use shadelift_run::{Device, DeviceOptions, Job, Via};
 
@@ -153,6 +154,65 @@ fn only_a_load_of_alpha_asks_for_the_format() {
         words(LOAD_ALPHA, Host::chrome(), r#"{"resources":{"t0":{"format":"r8uint"}}}"#),
         None
     );
+}
+
+#[test]
+fn webgpu_asks_whether_a_loaded_green_is_that_of_depth() {
+    let asks = |listing: &str, host: Host, options| {
+        translate(listing, &host, options).unwrap().reflection.runtime_data.is_some()
+    };
+    let green = LOAD_ALPHA.replace("uint", "float").replace("wwww", "yyyy");
+    assert!(asks(&green, Host::chrome(), "{}"));
+    assert!(!asks(&green, Host::chrome(), r#"{"resources":{"t0":{"depth":false}}}"#));
+    assert!(!asks(&green.replace("yyyy", "xxxx"), Host::chrome(), "{}"));
+    assert!(!asks(&green, Host::vulkan_guarded(), "{}"));
+}
+
+/// The colour texture stands in for a view of depth on a device that repeats red.
+#[test]
+fn run_time_data_takes_the_other_channels_from_depth() {
+    let listing = LOAD_ALPHA
+        .replace("uint", "float")
+        .replace("r0.x, l(4, 0, 0, 0), t0.wwww", "r0.xyzw, l(0, 0, 0, 0), t0.xyzw")
+        .replace("u0.x, l(0), r0.x", "u0.xyzw, l(0), r0.xyzw");
+    let (mut translator, host, options) = (Translator::new(), Host::chrome(), Options::default());
+    let bytes = shadelift_dxbc::assemble(&listing).unwrap();
+    let mut shader = translator.lift(&bytes, &host, &options).unwrap();
+    translator.lower(&mut shader, &host, &options).unwrap();
+    let words = &shader.interface[shader.interface.find_role(&Role::RuntimeData).unwrap()].name;
+    let to_bytes = |floats: [f32; 4]| floats.map(f32::to_le_bytes).concat();
+    for (traits, expected) in [(0_u32, [0.5; 4]), (5, [0.5, 0.0, 0.0, 1.0])] {
+        let mut bindings = Bindings::default();
+        let [texel, result] = [[0.5; 4], [9.0; 4]].map(|it| bindings.add_buffer(to_bytes(it)));
+        bindings.bind("t0", Binding::Image(texel, 0, Image::new(Format::Rgba32Float, [1; 3])));
+        bindings.bind("u0", Binding::Buffer(result, 0..16));
+        bindings.bind_buffer(words, [traits, 0, 0, 0].map(u32::to_le_bytes).concat());
+        dispatch(&shader, &mut bindings, [1; 3], &Settings::default()).unwrap();
+        assert_eq!(bindings.bytes(result), to_bytes(expected));
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver and the validation layer"]
+fn the_longest_immediate_constant_buffer_runs() {
+    let rows: Vec<_> = (0..4096).map(|row| format!("{{ {row}, 0, 0, {} }}", row * 3)).collect();
+    let listing = format!(
+        "cs_5_0
+        dcl_immediateConstantBuffer {{ {} }}
+        dcl_uav_raw u0
+        dcl_temps 1
+        dcl_thread_group 1, 1, 1
+        ld_raw r0.x, l(0), u0.xxxx
+        store_raw u0.x, l(0), icb[r0.x + 0].w",
+        rows.join(", ")
+    );
+    let mut job = job(&json!({
+        "workgroups": [1, 1, 1],
+        "buffers": {"u0": {"u32": [4095]}},
+        "expect": {"u0": {"u32": [12285]}},
+    }));
+    job.shader = Job::new(shadelift_dxbc::assemble(&listing).unwrap(), [1; 3]).shader;
+    on_vulkan(&job);
 }
 
 #[test]

@@ -79,6 +79,7 @@ macro_rules! formats {
 impl Format {
     pub const LACKS_ALPHA: u32 = 1;
     pub const IS_UNORM: u32 = 2;
+    pub const IS_DEPTH: u32 = 4;
 
     pub fn is_depth(self) -> bool {
         matches!(self, Self::Depth16Unorm | Self::Depth32Float)
@@ -89,6 +90,7 @@ impl Format {
         let layout = self.layout();
         Self::LACKS_ALPHA * u32::from(layout.channels() < 4)
             + Self::IS_UNORM * u32::from(layout.number == Number::Unorm)
+            + Self::IS_DEPTH * u32::from(self.is_depth())
     }
 }
 

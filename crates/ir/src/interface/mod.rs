@@ -187,7 +187,8 @@ pub enum RuntimeValue {
     SamplerMaxLevel(String),
     /// The bits of what it adds to the level of detail.
     SamplerBias(String),
-    /// Of the named texture or typed buffer: 1 if its format has no alpha, and 2 if it is `unorm`.
+    /// Of the named texture or typed buffer: 1 if its format has no alpha, 2 if it is `unorm`, and 4 if
+    /// it is depth.
     FormatTraits(String),
     /// A word that the source format's page in the manual defines.
     Source {

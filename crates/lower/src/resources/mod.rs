@@ -12,10 +12,12 @@ mod sampling;
 mod texel_memory;
 mod texels;
 
-use shadelift_ir::interface::Texture;
+use shadelift_ir::interface::{BuiltIn, Dimension, NoteKind, Stage, Texture};
 use shadelift_ir::options::{Feature, Features};
 use shadelift_ir::rewrite::Pass;
-use shadelift_ir::{Builder, Flags, Host, Instruction, Op, Result, Shader, TextureOperands, Value};
+use shadelift_ir::{
+    Builder, Flags, Host, Instruction, Interface, Op, Result, Shader, TextureOperands, Type, Value,
+};
 
 use crate::Context;
 use declarations::Declaration;
@@ -99,8 +101,8 @@ impl<'a> Textures<'a> {
             return Ok(None);
         }
         let declarations = declarations::adapt(shader, context)?;
-        let (host, loads) = (context.host, texels::loads(shader, context.host));
-        let may_read_runtime_data = loads.iter().any(|loads| loads.needs_alpha)
+        let (host, loads) = (context.host, texels::loads(shader, context));
+        let may_read_runtime_data = loads.iter().any(|loads| loads.ask_for_the_format())
             || (shader.census().has(Op::QueryLod) && !host.has(Feature::LodQueries));
         let pass =
             Self { declarations, loads, may_read_runtime_data, host, used: Features::default() };
@@ -129,16 +131,17 @@ impl<'a> Textures<'a> {
     /// Whether this is the everyday sample of a pixel shader, which every host takes as it is.
     fn is_plain(
         &self,
-        interface: &shadelift_ir::Interface,
+        interface: &Interface,
         instruction: &Instruction,
         operands: &[Value],
     ) -> bool {
         let operands = TextureOperands::from_operands(operands);
         let extras =
             [operands.layer, operands.reference, operands.minimum_level, operands.offsets[0]];
+        let is_depth = interface[instruction.resource()].texture().is_some_and(|it| it.depth);
         instruction.op == Op::Sample
-            && (interface.stage == shadelift_ir::interface::Stage::Pixel
-                || !operands.has_implicit_level())
+            && (!is_depth || self.host.has(Feature::GeneralComparisons))
+            && (interface.stage == Stage::Pixel || !operands.has_implicit_level())
             && !instruction.flags.contains(Flags::RESIDENCY)
             && extras.iter().all(|operand| operand.is_none())
             && self.declarations[usize::from(instruction.resource().0)] == Declaration::Native
@@ -220,9 +223,9 @@ impl<'a> Textures<'a> {
     /// An input attachment that is bound as a texture with a copy of the target.
     fn lower_attachment(&mut self, builder: &mut Builder, mut access: Access) -> Value {
         for axis in 0..2 {
-            let position = builder.built_in(shadelift_ir::interface::BuiltIn::PixelPosition, axis);
+            let position = builder.built_in(BuiltIn::PixelPosition, axis);
             access.operands.coordinates[axis as usize] =
-                builder.convert(Op::FToUnsigned, shadelift_ir::Type::B32, position);
+                builder.convert(Op::FToUnsigned, Type::B32, position);
         }
         access.instruction.flags = access.instruction.flags | Flags::IN_BOUNDS;
         self.lower_native(builder, access)
@@ -244,11 +247,11 @@ impl Pass for Textures<'_> {
         let mut access = Access::new(builder, instruction, operands);
         let has_status = instruction.flags.contains(Flags::RESIDENCY);
         let is_buffer = matches!(declaration, Declaration::Memory(_))
-            || access.texture.dimension == shadelift_ir::interface::Dimension::Buffer;
+            || access.texture.dimension == Dimension::Buffer;
         if !has_status || (!is_buffer && self.take(Feature::Residency)) {
             return self.lower(builder, access, declaration).map(Some);
         }
-        builder.note(shadelift_ir::interface::NoteKind::Approximation, TILES_ARE_MAPPED);
+        builder.note(NoteKind::Approximation, TILES_ARE_MAPPED);
         access.instruction.flags = instruction.flags.without(Flags::RESIDENCY);
         let texel = self.lower(builder, access, declaration)?;
         let is_one_channel = instruction.op == Op::Sample && access.operands.reference.is_some();

@@ -1,10 +1,11 @@
 //! Out-of-range texels and missing levels, where the host leaves them undefined.
 
-use shadelift_ir::interface::{Dimension, Format, Number, RegisterClass, Scalar};
-use shadelift_ir::options::Feature;
-use shadelift_ir::{AtomicOp, Builder, Flags, Host, Op, Shader, Type, Value};
+use shadelift_ir::interface::{Dimension, Format, Number, RegisterClass, Resource, Scalar};
+use shadelift_ir::options::{Api, Feature};
+use shadelift_ir::{AtomicOp, Builder, Flags, Op, Options, Shader, Type, Value};
 
 use super::{Access, Textures, components, facts};
+use crate::Context;
 use crate::memory::atomics;
 
 /// What the shader's texel loads ask of one texture.
@@ -12,13 +13,21 @@ use crate::memory::atomics;
 pub(super) struct Loads {
     exist: bool,
     /// One reads alpha, which the shader itself must supply out of range.
-    pub needs_alpha: bool,
+    needs_alpha: bool,
+    /// One reads past red, where WebGPU gives any value if the view turns out to be of depth.
+    may_meet_depth: bool,
+}
+
+impl Loads {
+    pub fn ask_for_the_format(self) -> bool {
+        self.needs_alpha || self.may_meet_depth
+    }
 }
 
 /// By resource.
-pub(super) fn loads(shader: &Shader, host: &Host) -> Vec<Loads> {
-    let (entry, mut all) =
-        (shader.entry(), vec![Loads::default(); shader.interface.resources.len()]);
+pub(super) fn loads(shader: &Shader, context: &Context<'_>) -> Vec<Loads> {
+    let (entry, host, interface) = (shader.entry(), context.host, &shader.interface);
+    let mut all = vec![Loads::default(); interface.resources.len()];
     for load in entry.landmarks().filter(|it| it.op == Op::TexelLoad) {
         all[usize::from(load.resource().0)].exist = true;
     }
@@ -26,12 +35,30 @@ pub(super) fn loads(shader: &Shader, host: &Host) -> Vec<Loads> {
     if is_robust || !shader.census().has(Op::TexelLoad) {
         return all;
     }
-    let alphas = entry.instructions.iter().filter(|it| it.op == Op::Extract && it.immediate == 3);
-    let tuples = alphas.filter_map(|extract| entry.definition(extract.few_operands()[0]));
-    for load in tuples.filter(|it| it.op == Op::TexelLoad) {
-        all[usize::from(load.resource().0)].needs_alpha = true;
+    for extract in entry.instructions.iter().filter(|it| it.op == Op::Extract && it.immediate > 0) {
+        let tuple = entry.definition(extract.few_operands()[0]);
+        let Some(load) = tuple.filter(|it| it.op == Op::TexelLoad) else { continue };
+        let loads = &mut all[usize::from(load.resource().0)];
+        loads.needs_alpha |= extract.immediate == 3;
+        loads.may_meet_depth =
+            host.api == Api::WebGpu && may_hold_depth(&interface[load.resource()], context.options);
+    }
+    // WebGPU refuses depth where a filtering sampler may read it.
+    for sample in entry.landmarks().filter(|it| it.op.has_sampler()) {
+        let filters = context.options.may_be_filtered(&interface[sample.resource()])
+            && context.options.sampler_filters(&interface[sample.sampler()]) != Some(false);
+        all[usize::from(sample.resource().0)].may_meet_depth &= !filters;
     }
     all
+}
+
+/// Only Direct3D declares a view of depth as it does one of colours.
+fn may_hold_depth(resource: &Resource, options: &Options) -> bool {
+    resource.register.is_some_and(|it| it.class == RegisterClass::ShaderResource)
+        && options.holds_depth(resource).is_none()
+        && resource.texture().is_some_and(|it| {
+            (it.scalar, it.dimension, it.depth) == (Scalar::Float, Dimension::Two, false)
+        })
 }
 
 /// Whether the access's level exists, and a level that does.
@@ -109,7 +136,7 @@ impl Textures<'_> {
         if instruction.op == Op::TexelLoad {
             return match self.take(robustness) {
                 true => robust_load(builder, access),
-                false => guarded_load(builder, access, loads.needs_alpha),
+                false => guarded_load(builder, access, loads),
             };
         }
         // A robust host does not change the texture, but a load out of range may give what was written there.
@@ -183,7 +210,7 @@ fn robust_load(builder: &mut Builder, mut access: Access) -> Value {
 }
 
 /// Reads the first texel in place of one that is missing, and then puts the result right.
-fn guarded_load(builder: &mut Builder, mut access: Access, needs_alpha: bool) -> Value {
+fn guarded_load(builder: &mut Builder, mut access: Access, loads: Loads) -> Value {
     let is_inside = check_bounds(builder, &mut access);
     let operands = &mut access.operands;
     for value in operands
@@ -200,10 +227,17 @@ fn guarded_load(builder: &mut Builder, mut access: Access, needs_alpha: bool) ->
     );
     let mut channels: [Value; 5] = components(builder, texel, count);
     let zero = builder.u32(0);
-    let alpha = if needs_alpha { missing_alpha(builder, &access) } else { zero };
+    let alpha = if loads.needs_alpha { missing_alpha(builder, &access) } else { zero };
     let defaults = [zero, zero, zero, alpha, builder.u32(1)];
-    for (channel, default) in channels[..count].iter_mut().zip(defaults) {
-        *channel = builder.select(is_inside, *channel, default);
+    let mut exist = [is_inside; 5];
+    if loads.may_meet_depth {
+        let is_depth =
+            facts::has_trait(builder, access.instruction.resource(), None, Format::IS_DEPTH);
+        let is_color = builder.not(is_depth);
+        exist[1..4].fill(builder.and(is_inside, is_color));
+    }
+    for ((channel, default), exists) in channels[..count].iter_mut().zip(defaults).zip(exist) {
+        *channel = builder.select(exists, *channel, default);
     }
     builder.bundle(&channels[..count])
 }
