@@ -41,7 +41,15 @@ pub(super) fn estimate(
         _ => offset,
     };
     let weight = match interpolation {
-        Interpolation::Perspective => builder.built_in(BuiltIn::PixelPosition, 3),
+        Interpolation::Perspective => {
+            // Devices differ in whether they take w at the sample or at the centre.
+            if builder.interface.varyings.iter().any(Varying::is_per_sample) {
+                let message = "in a shader that runs for each sample, an evaluated input has the \
+                               perspective of a place up to half a pixel away";
+                builder.note(NoteKind::Approximation, message);
+            }
+            builder.built_in(BuiltIn::PixelPosition, 3)
+        }
         _ => builder.f32(1.0),
     };
     let moved_weight = builder.moved_on_screen(weight, offset);
