@@ -100,10 +100,17 @@ pub(super) fn connect(
     let (from, to) = (producer.interface.stage.name(), consumer.interface.stage);
     let (mut connected, mut unwritten) = (Vec::new(), Vec::new());
     for (position, input) in consumer.interface.varyings.iter_mut().enumerate() {
+        let id = VaryingId(position as u16);
+        // With none chosen it is the first, which a host that has no such input can tell too.
+        if let Slot::BuiltIn(index @ (BuiltIn::Layer | BuiltIn::Viewport)) = input.slot
+            && input.direction == Direction::Input
+            && producer.interface.find_built_in(Direction::Output, index).is_none()
+        {
+            unwritten.push(id);
+        }
         if input.direction != Direction::Input || location(input).is_none() {
             continue;
         }
-        let id = VaryingId(position as u16);
         let found = source(&producer.interface, input, matching).filter(|_| usage.has_varying(id));
         if let Some(source) = found {
             let output = &mut producer.interface.varyings[source];
