@@ -211,6 +211,16 @@ impl Graph<'_> {
         roots.map(|root| *replacements.get(&root).unwrap_or(&root))
     }
 
+    /// Whether `value` may be the high word of a negative number.
+    fn spreads_sign(&self, value: Value) -> bool {
+        let function = self.builder.function();
+        function.definition(value).is_some_and(|made| match made.op {
+            Op::SShr => function.constant(function.operands(made)[1]) == Some(31),
+            Op::SField => function.constant(function.operands(made)[2]) == Some(1),
+            op => matches!(op, Op::SMulHigh | Op::SignExtend),
+        })
+    }
+
     /// Takes the address of a load apart, into a traced start and unknown terms that are multiples of a stride.
     fn table_at(
         &mut self,
@@ -219,31 +229,49 @@ impl Graph<'_> {
     ) -> Option<DescriptorTable> {
         let (mut pending, mut zeros) = (vec![address], FxHashMap::default());
         let (mut pointers, mut offsets) = (Vec::new(), Vec::new());
-        let (mut stride, mut farthest) = (0, 0_u64);
+        let (mut highs, mut addends) = (Vec::new(), Vec::new());
+        let (mut stride, mut farthest, mut has_base, mut descends) = (0, 0_u64, false, false);
         for _ in 0..MOST_PARTS {
             let Some(term) = pending.pop() else { break };
             if self.is_traced(term) {
+                has_base |= term.instruction().is_some() && self.builder.type_of(term) == Type::B64;
                 continue;
             }
+            let function = self.builder.function();
+            let made = *function.definition(term)?;
+            let [first, second] =
+                [0, 1].map(|at| function.operands(&made).get(at).copied().unwrap_or_default());
+            let is_base =
+                [first, second].map(|it| it.instruction().is_some() && self.is_traced(it));
             let builder = &mut *self.builder;
-            let made = *builder.function().definition(term)?;
-            let [first, second] = [0, 1]
-                .map(|at| builder.function().operands(&made).get(at).copied().unwrap_or_default());
             let constant = second.present().and_then(|second| builder.as_constant(second));
             let (index, step) = match (made.op, constant) {
                 (Op::Add, _) => {
+                    addends.extend(is_base[0].then_some(second).or(is_base[1].then_some(first)));
                     pending.extend([first, second]);
                     continue;
                 }
+                (Op::Sub, _) if is_base[0] && !pointers.is_empty() => {
+                    descends = true;
+                    pending.push(second);
+                    continue;
+                }
                 (Op::Pack | Op::ZeroExtend | Op::Truncate, _) | (Op::And, Some(0xffff_fffc)) => {
-                    pointers.extend((made.op == Op::Pack && constant != Some(0)).then_some(first));
+                    if made.op == Op::Pack && constant != Some(0) {
+                        pointers.push(first);
+                        highs.push(second);
+                    }
                     let is_offset =
                         made.op == Op::ZeroExtend || (made.op, constant) == (Op::Pack, Some(0));
                     offsets.extend((is_offset && made.ty == Type::B64).then_some(first));
                     pending.push(first);
                     continue;
                 }
-                (Op::Mul, Some(factor)) => (first, factor),
+                (Op::Mul, Some(factor)) => {
+                    let opposite = factor.wrapping_neg() & made.ty.mask();
+                    descends |= opposite < factor && !pointers.is_empty();
+                    (first, factor.min(opposite))
+                }
                 (Op::Shl, Some(shift)) => (first, 1 << (shift % u64::from(made.ty.bits()))),
                 _ => (term, 1 << builder.possible_ones(term).trailing_zeros().min(20)),
             };
@@ -252,6 +280,19 @@ impl Graph<'_> {
             stride = greatest_common_divisor(stride, step);
         }
         let parts = self.unknown_parts(&[address], |op| op == Op::Load)?;
+        let carries = highs.iter().any(|&high| !self.is_traced(high));
+        let is_signed =
+            end.is_none() && (descends || parts.iter().any(|&it| self.spreads_sign(it)));
+        // With nothing to be added to, a word is no offset but an address below 4 GiB.
+        if !has_base && pointers.is_empty() && end.is_none() {
+            pointers = std::mem::take(&mut offsets);
+        }
+        // The program itself may add an offset such as `32 * index - 32` to a pointer.
+        for addend in addends.into_iter().filter(|_| carries && !is_signed) {
+            let [rest] = self.substitute([addend], &parts, zeros.clone());
+            let is_negative = self.builder.as_constant(rest).is_some_and(|bits| bits >> 31 == 1);
+            offsets.extend(is_negative.then_some(addend));
+        }
         // A pointer that is itself unknown has no start.
         for low in pointers {
             let [low] = self.substitute([low], &parts, zeros.clone());
@@ -275,13 +316,6 @@ impl Graph<'_> {
             }
         }
         let [start] = self.substitute([address], &parts, firsts);
-        let function = self.builder.function();
-        let spreads_sign = |&part: &Value| {
-            function
-                .operands_of(part, Op::SShr)
-                .is_some_and(|it| function.constant(it[1]) == Some(31))
-        };
-        let is_signed = end.is_none() && parts.iter().any(spreads_sign);
         let (stride, reach) = (stride as u32, farthest / stride + 1);
         (start.instruction().is_some() && self.is_traced(start)).then_some(DescriptorTable {
             words,
