@@ -365,8 +365,15 @@ pub(super) fn lift_machine_code(
     memory: &mut Memory,
 ) -> Result<Lifted> {
     let builder = &mut Builder::default();
-    let state = options.rdna2.clone().unwrap_or_default();
     let program = shadelift_rdna2::find_program(bytes, options)?;
+    let mut state = options.rdna2.clone().unwrap_or_default();
+    // The programs of a draw cannot all be at the default address.
+    let is_taken = |address| memory.items.values().any(|item| item.address == Some(address));
+    let mut places = (state.code_address()..u64::MAX).step_by(1 << 32);
+    state.code_address = state.code_address.or_else(|| places.find(|&place| !is_taken(place)));
+    let mut options = options.clone();
+    options.rdna2 = Some(state.clone());
+    let options = &options;
     for (number, segment) in program.segments().into_iter().enumerate() {
         let name = format!("{}_code_segment{number}", stage.name());
         let item = memory.add_item(&name, segment.bytes.to_vec())?;

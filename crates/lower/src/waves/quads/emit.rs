@@ -7,7 +7,8 @@ use shadelift_ir::interface::BuiltIn;
 use shadelift_ir::rewrite::Copier;
 use shadelift_ir::term::quad;
 use shadelift_ir::{
-    Builder, Effect, Flags, Function, Instruction, Op, Result, Signature, Type, Value, Variable,
+    Builder, Effect, Flags, Function, Instruction, Op, ResourceId, Result, Signature, Type, Value,
+    Variable,
 };
 
 use super::QUAD;
@@ -27,6 +28,8 @@ struct Wave<'a, 'b> {
     lanes: FxHashMap<usize, Vec<Value>>,
     /// By phi of the spine, a variable for each idle lane.
     variables: FxHashMap<usize, Vec<Variable>>,
+    /// By private memory and idle lane, that lane's copy.
+    idle_memory: FxHashMap<(ResourceId, usize), ResourceId>,
     is_first_covered: Value,
 }
 
@@ -47,6 +50,7 @@ pub(super) fn run(
         other,
         lanes,
         variables,
+        idle_memory: FxHashMap::default(),
         is_first_covered: Value::NONE,
     };
     let mut index = 0;
@@ -176,12 +180,22 @@ impl Wave<'_, '_> {
     }
 
     fn emit_in(
-        &self,
+        &mut self,
         builder: &mut Builder,
         instruction: &Instruction,
         operands: &[Value],
         lane: usize,
     ) -> Value {
+        if lane >= QUAD && plan::is_private(&builder.interface, instruction) {
+            let memory = instruction.resource();
+            let copy = self.idle_memory.entry((memory, lane)).or_insert_with(|| {
+                let mut copy = builder.interface[memory].clone();
+                copy.name = format!("{}_lane{lane}", copy.name);
+                builder.add_resource(copy)
+            });
+            let immediate = instruction.immediate & !0xffff | u32::from(copy.0);
+            return builder.emit(instruction.with_immediate(immediate), operands);
+        }
         let number = |builder: &mut Builder| builder.u32(lane as u32);
         identity::replace_lane_use(builder, instruction, operands, self.size as u32, number)
             .unwrap_or_else(|| builder.emit(*instruction, operands))
@@ -316,7 +330,7 @@ impl Wave<'_, '_> {
             let is_input =
                 it.op.has_varying() && identity::reads(interface, it) != Some(BuiltIn::LaneIndex);
             is_input
-                || plan::is_private(interface, it)
+                || lane < QUAD && plan::is_private(interface, it)
                 || matches!(it.op, Op::IsHelper | Op::IsIdle | Op::Demote)
         };
         let is_own = match self
@@ -333,7 +347,8 @@ impl Wave<'_, '_> {
             None => is_personal(instruction) && instruction.op.signature() != Signature::Tuple,
         };
         let is_outside = instruction.op.effect() == Effect::Writes
-            && !plan::is_in_wave_memory(interface, instruction);
+            && !plan::is_in_wave_memory(interface, instruction)
+            && !plan::is_private(interface, instruction);
         let operands = self.other.prepare(builder, index).to_vec();
         let is_chosen = match instruction.op {
             Op::IsIdle => return builder.bool(false),

@@ -64,8 +64,11 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context<'_>, wave: u32) -> 
         Plan::new(&chosen.interface, chosen.entry()).map(|plan| (chosen, plan))
     };
     let are_apart = lockstep::keeps_lanes_apart(&folded.interface, folded.entry(), wave);
-    // Idle lanes have no memory of their own.
-    let (chosen, plan) = prepare(are_apart).or_else(|_| prepare(false))?;
+    let (mut chosen, mut plan) = prepare(are_apart)?;
+    // One memory for the wave is less than one for each idle lane.
+    if are_apart && plan.has_idle_memory {
+        (chosen, plan) = prepare(false)?;
+    }
     *shader = chosen;
     rewrite::rebuild_entry(shader, context.builder, |copier, builder| {
         emit::run(&plan, wave as usize, copier, builder)

@@ -32,6 +32,8 @@ pub(super) struct Plan {
     pub steps: Vec<Step>,
     pub spine: Spine,
     pub has_meetings: bool,
+    /// Values pass through the private memory of idle lanes.
+    pub has_idle_memory: bool,
 }
 
 fn space(interface: &Interface, instruction: &Instruction) -> Option<Space> {
@@ -133,7 +135,7 @@ impl Plan {
         }
         let has_meetings =
             takes_turns.contains(&true) || function.landmarks().any(|it| it.op.is_cross_lane());
-        let mut plan = Self { steps, spine, has_meetings };
+        let mut plan = Self { steps, spine, has_meetings, has_idle_memory: false };
         Wants { interface, function, plan: &mut plan, pending: Vec::new() }.spread()?;
         Ok(plan)
     }
@@ -261,8 +263,7 @@ impl Wants<'_> {
                 continue;
             }
             if is_private(self.interface, instruction) && instruction.op != Op::Store {
-                let message = "a pixel program passes values through the scratch memory of lanes with no pixel";
-                return Err(Error::unsupported(message).at(instruction.origin as usize));
+                self.want_idle_memory();
             }
             self.mark(items[index], whose);
             match self.plan.choice_of_idle(function, index) {
@@ -272,6 +273,21 @@ impl Wants<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Idle lanes read their private memory, so they must also make their writes to it.
+    fn want_idle_memory(&mut self) {
+        if std::mem::replace(&mut self.plan.has_idle_memory, true) {
+            return;
+        }
+        for (index, instruction) in self.function.instructions.iter().enumerate() {
+            if is_private(self.interface, instruction)
+                && instruction.op.effect() == Effect::Writes
+                && self.plan.steps[index].is_reached_by_idle
+            {
+                self.mark(index, Whose::Idle);
+            }
+        }
     }
 
     /// Idle lanes go through a copy of the construct at `start`.
