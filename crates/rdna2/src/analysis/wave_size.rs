@@ -13,6 +13,17 @@ pub(crate) struct Signs {
     wide: bool,
     /// For each half of EXEC, whether a scalar operation takes it alone as a mask.
     masks_half: [bool; 2],
+    /// Bit N is set if a vector instruction has left a mask in register N, and nothing has replaced it.
+    masks: u128,
+    /// The registers that a scalar operation names alone, and those that one fills with a constant.
+    named_alone: u128,
+    constants: u128,
+    /// The high registers of the masks that a scalar operation reads as a pair.
+    read_in_pairs: u128,
+    /// The high registers that would go with masks that are combined as single words.
+    combined_alone: u128,
+    /// The high word of VCC is read while it may be that of a mask.
+    reads_high_mask: bool,
     writes_vcc: bool,
     names_high_vcc: bool,
     writes_other_mask: bool,
@@ -27,6 +38,14 @@ fn is_mask(operand: Operand) -> bool {
     }
 }
 
+/// A set of registers with only this one, or none if it is no register.
+fn bit(operand: Operand) -> u128 {
+    match operand {
+        Operand::Scalar(number) if operand != Operand::NULL => 1_u128.wrapping_shl(number.into()),
+        _ => 0,
+    }
+}
+
 impl Signs {
     pub(super) fn of(lines: &[Line]) -> Self {
         let mut signs = Self::default();
@@ -37,6 +56,8 @@ impl Signs {
                 }
                 Fields::Alu(alu) => signs.vector(instruction, alu),
                 Fields::ScalarMemory(fields) => {
+                    // It may load over any of them.
+                    signs.masks &= !0xffff_u128.wrapping_shl(fields.data.into());
                     signs.names_high_vcc |= fields.data >= VCC;
                     signs.exposes_mask |= fields.data >= VCC
                         || !matches!(instruction.opcode.meaning, Meaning::Memory(access) if access.only_reads());
@@ -49,10 +70,15 @@ impl Signs {
 
     /// `None` if there is no sign, or some of each size.
     pub(crate) fn size(self) -> Option<WaveSize> {
-        match (self.narrow, self.wide) {
+        // A wave of 32 makes a pair of a mask by clearing the high word, and one of 64 may take it in halves.
+        let wide = self.wide || self.read_in_pairs & !self.named_alone != 0;
+        let ignores_high = self.masks_half[0] || self.combined_alone & !self.named_alone != 0;
+        match (self.narrow, wide) {
             (true, false) => Some(WaveSize::Wave32),
             (false, true) => Some(WaveSize::Wave64),
-            (false, false) if self.masks_half == [true, false] => Some(WaveSize::Wave32),
+            (false, false) if ignores_high && !self.masks_half[1] && !self.reads_high_mask => {
+                Some(WaveSize::Wave32)
+            }
             _ => None,
         }
     }
@@ -75,7 +101,11 @@ impl Signs {
             alu.destination == Operand::Scalar(number)
                 || alu.sources.contains(&Operand::Scalar(number))
         };
+        let sources = alu.sources.into_iter().fold(0, |all, source| all | bit(source));
+        let (masks, destination) = (sources & self.masks, bit(alu.destination));
         self.names_high_vcc |= names(VCC + 1);
+        self.reads_high_mask |= sources & self.masks << 1 & !self.named_alone & 1 << (VCC + 1) != 0;
+        self.named_alone |= if is_wide { 0 } else { sources | destination };
         self.masks_half[1] |= names(EXEC + 1);
         self.exposes_mask |= alu.sources.into_iter().chain([alu.destination]).any(is_mask)
             || matches!(opcode.meaning, Meaning::Flow(Control::Branch(Flag::Vcc, _)));
@@ -84,16 +114,29 @@ impl Signs {
             Meaning::SaveExec(_) | Meaning::WriteExec(_) => self.narrow = true,
             Meaning::Flow(Control::HalvesBegin) => self.wide = true,
             // Code for either size may fill all of EXEC with a constant, a shift or a field.
-            Meaning::Scalar(Move, _) if !matches!(alu.sources[0], Operand::Scalar(_)) => {}
+            Meaning::Scalar(Move, _) if sources == 0 => {
+                self.constants |= destination & !(1 << EXEC)
+            }
             Meaning::Scalar(
                 operation @ (Move | Not | And | Or | Xor | AndNot | OrNot | WholeQuads | CountOnes
                 | LowestOne),
                 _,
             ) => {
-                self.wide |= is_wide && (names(EXEC) || names(VCC) && operation != Move);
-                self.masks_half[0] |= names(EXEC);
+                let combines = masks.count_ones() == 2;
+                self.wide |=
+                    is_wide && (names(EXEC) || destination == 1 << VCC && operation != Move);
+                self.masks_half[0] |= names(EXEC) && sources & self.constants == 0;
+                if is_wide && operation != Move {
+                    self.read_in_pairs |= masks << 1;
+                } else if combines && !is_wide {
+                    self.combined_alone |= masks << 1;
+                }
             }
             _ => {}
+        }
+        self.masks &= !destination;
+        if sources != 0 {
+            self.constants &= !destination;
         }
     }
 
@@ -107,6 +150,8 @@ impl Signs {
         for number in result.into_iter().chain([alu.carry_out]).filter_map(number) {
             // A pair of registers starts at an even one.
             self.narrow |= number % 2 == 1;
+            self.masks |= bit(Operand::Scalar(number));
+            self.constants &= !bit(Operand::Scalar(number));
             self.writes_vcc |= number == VCC;
             self.writes_other_mask |= number != VCC;
         }
