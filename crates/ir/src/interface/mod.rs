@@ -244,6 +244,8 @@ pub enum OverrideSource {
     ConstantIsDefined(u32),
     /// The format of the typed buffer in this register, as its position in [`Override::formats`].
     Format(Register),
+    /// The topology of the guest's draw, as its position in [`Topology`]: from 0, a point list, to 9.
+    Topology,
 }
 
 /// A way in which the output may differ from the source, or a default that was assumed.

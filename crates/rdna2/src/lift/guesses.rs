@@ -14,7 +14,7 @@ fn reads(shader: &Shader, built_in: BuiltIn) -> bool {
 }
 
 /// An error, or for a key that allows guesses a note.
-fn ask(key: &Key, notes: &mut Vec<Note>, question: &str) -> Result<()> {
+pub(super) fn ask(key: &Key, notes: &mut Vec<Note>, question: &str) -> Result<()> {
     if !key.allows_guesses() {
         return Err(Error::malformed(question));
     }

@@ -121,7 +121,7 @@ impl Analysis {
                 per_vertex |= wanted;
             }
         };
-        let form = Form::cheapest(self, host)?;
+        let form = Form::cheapest(self, key, host)?;
         emit(form).or_else(|error: Error| match form.fallback(&self.state, host) {
             Some(other) if error.kind() == ErrorKind::Unsupported => emit(other),
             _ => Err(error),

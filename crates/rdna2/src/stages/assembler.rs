@@ -55,9 +55,31 @@ pub(crate) fn primitive_count(builder: &mut Builder, [vertices, step]: [u32; 2])
 
 impl Assembler {
     pub(crate) fn new(state: &State) -> Self {
+        Self::with_topology(state, state.primitives.topology.unwrap_or(Topology::TriangleList))
+    }
+
+    /// One for each value of the override that gives the topology.
+    pub(crate) fn choices(state: &State) -> [Self; 10] {
+        use Topology::*;
+        [
+            PointList,
+            LineList,
+            LineStrip,
+            TriangleList,
+            TriangleStrip,
+            TriangleFan,
+            LineListAdjacency,
+            LineStripAdjacency,
+            TriangleListAdjacency,
+            TriangleStripAdjacency,
+        ]
+        .map(|topology| Self::with_topology(state, topology))
+    }
+
+    fn with_topology(state: &State, topology: Topology) -> Self {
         let registers = &state.primitives;
         let mut assembler = Self {
-            topology: registers.topology.unwrap_or(Topology::TriangleList),
+            topology,
             keeps_adjacency: state.stage == Stage::Geometry,
             last_vertex_provokes: registers.last_vertex_provokes,
             index_bytes: registers.index_bytes,

@@ -1,15 +1,19 @@
 //! Chooses the host stage that a program becomes, and the shape of its workgroups.
 
-use shadelift_ir::interface::{Assembly, Domain, Launch, Mesh, Primitive, Stage, Topology};
+use shadelift_ir::interface::{
+    Assembly, Domain, Launch, Mesh, Override, OverrideSource, Primitive, Stage, Topology,
+};
 use shadelift_ir::options::Feature;
 use shadelift_ir::{Error, Host, Interface, Result};
 
 use super::assembler::Assembler;
-use crate::Analysis;
 use crate::state::State;
+use crate::{Analysis, Key};
 
 /// What every host with mesh shaders allows in a workgroup.
 const PORTABLE_THREADS: u32 = 128;
+/// Its position among the overrides.
+pub(crate) const TOPOLOGY_OVERRIDE: u32 = 0;
 
 /// What a program becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +37,8 @@ pub(crate) enum Form {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Group {
     pub(crate) is_tessellated: bool,
+    /// The pipeline gives the topology, so `corners` is the most that any has.
+    pub(crate) has_open_topology: bool,
     pub(crate) primitives: u32,
     /// The vertices of each.
     pub(crate) corners: u32,
@@ -48,7 +54,7 @@ pub(crate) struct Group {
 
 impl Group {
     /// One wave if a primitive fits in one, since waves would only wait for one another.
-    fn new(state: &State) -> Result<Self> {
+    fn new(state: &State, may_leave_topology: bool) -> Result<Self> {
         let registers = &state.primitives;
         let is_tessellated = state.stage == Stage::Domain || registers.is_tessellated();
         if registers.topology == Some(Topology::RectangleList) {
@@ -56,8 +62,15 @@ impl Group {
                 "a rectangle list needs a plain vertex program, and this one shares data between vertices",
             ));
         }
-        let input = input_primitive(state, is_tessellated);
-        let (corners, is_geometry) = (input.vertices(), state.stage == Stage::Geometry);
+        let is_geometry = state.stage == Stage::Geometry;
+        // Any other program emits what it is given, and a mesh shader must declare that.
+        let has_open_topology =
+            may_leave_topology && is_geometry && !is_tessellated && registers.topology.is_none();
+        let input = match has_open_topology {
+            true => Primitive::TrianglesWithAdjacency,
+            false => input_primitive(state, is_tessellated),
+        };
+        let corners = input.vertices();
         let (mut invocations, mut copies, mut exports) = (1, 1, [corners, 1]);
         let mut mesh = Mesh::default();
         mesh.output = input;
@@ -81,6 +94,7 @@ impl Group {
         let threads = (primitives * each).next_multiple_of(lanes);
         Ok(Self {
             is_tessellated,
+            has_open_topology,
             primitives,
             corners,
             invocations,
@@ -116,7 +130,7 @@ impl State {
 
 impl Form {
     /// The cheapest form that the program may fit. Lifting tells whether it does.
-    pub(crate) fn cheapest(analysis: &Analysis, host: &Host) -> Result<Self> {
+    pub(crate) fn cheapest(analysis: &Analysis, key: &Key, host: &Host) -> Result<Self> {
         let (state, registers) = (&analysis.state, &analysis.state.primitives);
         let shares_data =
             analysis.code.usage.uses_lds && !registers.is_pass_through() && !registers.is_legacy;
@@ -124,7 +138,9 @@ impl Form {
             Stage::Compute => Self::Compute,
             Stage::Pixel => Self::Pixel,
             Stage::Hull => Self::Hull,
-            stage if stage == Stage::Geometry || shares_data => Self::Mesh(Group::new(state)?),
+            stage if stage == Stage::Geometry || shares_data => {
+                Self::Mesh(Group::new(state, !key.allows_guesses())?)
+            }
             Stage::Domain => Self::Domain,
             _ if registers.topology != Some(Topology::RectangleList) => Self::Vertex,
             _ => {
@@ -145,7 +161,7 @@ impl Form {
             && host.has(Feature::MeshShaders)
             && !registers.is_legacy
             && !state.has_attributes();
-        is_possible.then(|| Group::new(state).ok().map(Self::Mesh)).flatten()
+        is_possible.then(|| Group::new(state, false).ok().map(Self::Mesh)).flatten()
     }
 
     pub(crate) fn stage(self) -> Stage {
@@ -164,6 +180,10 @@ impl Form {
             Self::Mesh(group) => group.mesh.output == Primitive::Points,
             _ => input_primitive(state, self == Self::Domain) == Primitive::Points,
         }
+    }
+
+    fn has_open_topology(self) -> bool {
+        matches!(self, Self::Mesh(group) if group.has_open_topology)
     }
 
     fn launch(self) -> Option<Launch> {
@@ -196,6 +216,12 @@ impl Form {
             } else {
                 modes.tessellation = Some(registers.tessellation());
             }
+        } else if self.has_open_topology() {
+            // No topology has more primitives than this gives. The spare workgroups draw nothing.
+            [assembly.primitive_vertices, assembly.vertex_step] = [1, 1];
+            let mut choice = Override::new(OverrideSource::Topology, "topology", u32::MAX);
+            choice.required = true;
+            interface.overrides.insert(TOPOLOGY_OVERRIDE as usize, choice);
         } else {
             [assembly.primitive_vertices, assembly.vertex_step] = Assembler::new(state).places();
         }
@@ -212,6 +238,7 @@ impl Form {
         let registers = &state.primitives;
         let questions = match self.launch() {
             None => [None; 2],
+            Some(_) if self.has_open_topology() => [None; 2],
             Some(Launch::Hull | Launch::Domain | Launch::DomainMesh) => {
                 registers.tessellation_questions(state.stage)
             }

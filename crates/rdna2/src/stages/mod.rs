@@ -16,7 +16,7 @@ pub(crate) mod rings;
 pub(crate) mod tessellator;
 
 pub use assembler::INDICES;
-pub(crate) use form::{Form, Group};
+pub(crate) use form::{Form, Group, TOPOLOGY_OVERRIDE};
 pub use helpers::{helper_stages, rectangle_stages};
 pub(crate) use registers::Primitives;
 pub use rings::FACTORS;

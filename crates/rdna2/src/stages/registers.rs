@@ -182,6 +182,10 @@ impl Primitives {
         Word(self.invocations).flag(31)
     }
 
+    pub(crate) fn states_emitted_primitive(&self) -> bool {
+        self.output_type.is_some()
+    }
+
     pub(super) fn emitted_primitive(&self) -> Result<Primitive> {
         match self.output_type {
             Some(0) => Ok(Primitive::Points),

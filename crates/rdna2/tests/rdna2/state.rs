@@ -93,6 +93,9 @@ fn the_code_tells_the_size_of_its_wave_or_it_is_asked_for() {
         "v_readfirstlane_b32 s8, v0; v_mov_b32 v1, s8",
         "v_cmp_eq_u32 vcc_lo, 1, v0; s_cbranch_vccz end; v_mov_b32 v1, 1; end: s_nop 0",
         "v_mbcnt_lo_u32_b32 v1, -1, 0",
+        "s_mov_b32 s8, 0xffff; s_and_b32 exec_lo, exec_lo, s8",
+        "v_cmp_eq_u32 vcc_lo, 1, v0; s_mov_b32 s8, exec_lo; s_add_u32 s8, s8, vcc_hi; v_mov_b32 v1, s8",
+        "v_cmp_eq_u32 vcc_lo, 1, v0; s_mov_b32 vcc_hi, 0; s_bcnt1_i32_b64 s8, vcc; v_mov_b32 v1, s8",
         "v_cmp_eq_u32 s8, 1, v0; v_mov_b32 v1, s9",
         "s_and_saveexec_b32 s8, s4; s_or_saveexec_b64 s[8:9], s[4:5]",
     ];
@@ -136,6 +139,16 @@ fn sizes_that_nothing_gives_are_worked_out_or_asked_for() {
     let launch = |state| lift(WaveSize::Wave64, "s_endpgm", &options(state));
     asks_for("context_registers", launch(json!({ "stage": "hull", "wave_size": 64 })));
     asks_for("context_registers", launch(json!({ "stage": "domain", "wave_size": 64 })));
+
+    let geometry = |packing: &str| {
+        let state =
+            json!({ "stage": "geometry", "wave_size": 64, "context_registers": [[0x2ce, 3]] });
+        let text = format!("{packing}; exp prim v1, off, off, off done");
+        lift(WaveSize::Wave64, &text, &options(state))
+    };
+    asks_for("context_registers", geometry("v_lshl_or_b32 v1, v5, 10, v0"));
+    let triangles = geometry("v_lshl_or_b32 v1, v5, 20, v0").unwrap();
+    assert!(triangles.interface.overrides.iter().any(|it| it.name == "topology" && it.required));
 }
 
 #[test]

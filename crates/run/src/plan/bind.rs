@@ -73,6 +73,7 @@ fn override_bits(job: &Job, constant: &Override) -> Result<u32> {
                     constant.name.trim_end_matches("_format")
                 )
             }
+            OverrideSource::Topology => "the program needs the draw's `topology`".to_owned(),
             _ => "the shader leaves its size open, so the job needs `workgroup_size`".to_owned(),
         })),
     }

@@ -63,8 +63,8 @@ impl Wave<'_, '_> {
             let counts = self.builder.u32(bits);
             self.set(number, counts);
         }
-        let zero = self.builder.u32(0);
-        self.set_primitive(zero, 3);
+        let [first, corners] = [0, 3].map(|number| self.builder.u32(number));
+        self.set_primitive(first, corners);
         self.set_input(input::PRIMITIVE_ID, varying);
     }
 

@@ -3,18 +3,23 @@
 //! The hardware takes the vertex and the primitive numbered N from the group's thread N. A host wants
 //! the counts first and in uniform control flow, so everything waits for the end of the program.
 
-use shadelift_ir::interface::{BuiltIn, Rate, Resource, ResourceKind, RuntimeValue, Slot, Space};
-use shadelift_ir::{BarrierScope, Builder, Op, Place, Type as Width, Value, Variable};
+use shadelift_ir::interface::{
+    BuiltIn, Rate, Resource, ResourceKind, RuntimeValue, Slot, Space, Stage,
+};
+use shadelift_ir::{
+    BarrierScope, Builder, Function, Instruction, Op, Place, Result, Type as Width, Value, Variable,
+};
 
 use super::outputs::{self, Output};
-use super::{CORNER_BITS, VERTEX_NUMBER_BITS, Wave, divided, input, packed};
+use super::{CORNER_BITS, NULL_PRIMITIVE, VERTEX_NUMBER_BITS, Wave, divided, input, packed};
 use crate::decode::register;
 use crate::lift::export::target;
+use crate::lift::guesses::ask;
 use crate::semantics::scalar::ScalarUnit;
-use crate::stages::Group;
 use crate::stages::assembler::{Assembler, share};
 use crate::stages::rings::Patch;
 use crate::stages::tessellator;
+use crate::stages::{Group, TOPOLOGY_OVERRIDE};
 
 /// In a request for space: vertices from bit 0, and primitives from this one.
 const PRIMITIVE_COUNT_SHIFT: u32 = 12;
@@ -31,36 +36,58 @@ impl Wave<'_, '_> {
             (builder.built_in(BuiltIn::LocalIndex, 0), builder.built_in(BuiltIn::WorkgroupId, 0));
         let [place, copy] = divided(builder, place, group.copies);
         let first = builder.binary_with(Op::Mul, place, group.primitives.into());
-        let vertex = divided(builder, thread, group.corners);
         let [primitive, invocation] = divided(builder, thread, group.invocations);
-        let count = match group.is_tessellated {
-            true => self.tessellate(group, first, vertex),
-            false => self.assemble(group, first, vertex, primitive),
+        let state = &self.program.analysis.state;
+        let [count, corners] = if group.is_tessellated {
+            let (vertex, corners) =
+                (divided(builder, thread, group.corners), builder.u32(group.corners));
+            [self.tessellate(group, first, vertex), corners]
+        } else if group.has_open_topology {
+            self.assemble_any(group, [first, thread, primitive])
+        } else {
+            self.assemble(Assembler::new(state), group, [first, thread, primitive])
         };
         let builder = &mut *self.builder;
-        let first_vertex = builder.binary_with(Op::Mul, primitive, group.corners.into());
+        let first_vertex = builder.mul(primitive, corners);
         let invocation = builder.add(invocation, copy);
+        let vertices = builder.mul(count, corners);
         let mut times = |each: u32| builder.binary_with(Op::Mul, count, each.into());
-        let inputs = [group.corners, group.invocations].map(&mut times);
+        let inputs = [vertices, times(group.invocations)];
         let exports = group.exports.map(times);
         let request = packed(builder, &[(exports[0], 0), (exports[1], PRIMITIVE_COUNT_SHIFT)]);
         self.program.allocation.0 = Some(builder.function_variable(Width::B32, request));
         self.set_group_counts(exports);
         self.set_wave_counts(inputs);
-        self.set_primitive(first_vertex, group.corners);
+        self.set_primitive(first_vertex, corners);
         self.set_input(input::INVOCATION, invocation);
     }
 
-    /// Takes the primitives from the draw, and gives how many there are.
+    /// Assembles in the topology that the pipeline gives. With none, there is no primitive.
+    fn assemble_any(&mut self, group: Group, places: [Value; 3]) -> [Value; 2] {
+        let read = Instruction::new(Op::Override, Width::B32).with_immediate(TOPOLOGY_OVERRIDE);
+        let (choice, zero) = (self.builder.emit(read, &[]), self.builder.u32(0));
+        let results = [zero; 2].map(|value| self.builder.variable(value));
+        for (number, assembler) in (0..).zip(Assembler::choices(&self.program.analysis.state)) {
+            let is_chosen = self.builder.binary_with(Op::Equal, choice, number);
+            self.builder.begin_if(is_chosen);
+            for (result, value) in results.into_iter().zip(self.assemble(assembler, group, places))
+            {
+                self.builder.set(result, value);
+            }
+            self.builder.end_if();
+        }
+        results.map(|result| self.builder.get(result))
+    }
+
+    /// Takes the primitives from the draw, and gives how many there are and the corners of each.
     fn assemble(
         &mut self,
+        assembler: Assembler,
         group: Group,
-        first: Value,
-        [of_vertex, corner]: [Value; 2],
-        primitive: Value,
-    ) -> Value {
-        let (builder, assembler) =
-            (&mut *self.builder, Assembler::new(&self.program.analysis.state));
+        [first, thread, primitive]: [Value; 3],
+    ) -> [Value; 2] {
+        let (builder, corners) = (&mut *self.builder, assembler.primitive().vertices());
+        let [of_vertex, corner] = divided(builder, thread, corners);
         let skipped = builder.runtime_value(RuntimeValue::FirstPrimitive);
         let first = builder.add(skipped, first);
         let (count, found, id) =
@@ -75,7 +102,7 @@ impl Wave<'_, '_> {
             (input::PRIMITIVE_ID, id),
         ];
         inputs.into_iter().for_each(|(number, value)| self.set_input(number, value));
-        count
+        [count, self.builder.u32(corners)]
     }
 
     /// Takes them from the patch that the task shader names.
@@ -93,6 +120,22 @@ impl Wave<'_, '_> {
     pub(super) fn allocate(&mut self) {
         let request = self.get(register::M0);
         self.program.allocation.0.into_iter().for_each(|it| self.builder.set(it, request));
+    }
+
+    /// Without its register, a geometry program emits triangles only if its code says so.
+    pub(super) fn check_emitted_primitive(&mut self) -> Result<()> {
+        let state = &self.program.analysis.state;
+        if state.stage != Stage::Geometry || state.primitives.states_emitted_primitive() {
+            return Ok(());
+        }
+        let primitive = self.final_channels(target::PRIMITIVE)[0];
+        if self.builder.as_constant(primitive) == Some(NULL_PRIMITIVE.into())
+            || packs_third_corner(self.builder.function(), primitive)
+        {
+            return Ok(());
+        }
+        let question = "give 0x29b in `context_registers`: it has the primitive that is emitted";
+        ask(self.program.key, &mut self.builder.interface.notes, question)
     }
 
     pub(super) fn finish_mesh(&mut self, group: Group) {
@@ -145,6 +188,36 @@ impl Wave<'_, '_> {
             builder.when(exists, |builder| outputs::write(builder, outputs, Some((thread, most))));
         }
     }
+}
+
+/// Whether something is put into the third corner of the exported word `primitive`.
+fn packs_third_corner(function: &Function, primitive: Value) -> bool {
+    const MOST_STEPS: usize = 64;
+    let (first, mut pending) = (2 * CORNER_BITS, vec![primitive]);
+    let fills_it = |value| {
+        function.constant(value).is_some_and(|bits| {
+            bits >> first & ((1 << VERTEX_NUMBER_BITS) - 1) != 0 && bits >> 31 == 0
+        })
+    };
+    for _ in 0..MOST_STEPS {
+        let Some(value) = pending.pop() else { break };
+        let Some(made) = function.definition(value) else {
+            if fills_it(value) {
+                return true;
+            }
+            continue;
+        };
+        match (made.op, function.operands(made)) {
+            (Op::Shl, &[_, shift]) if function.constant(shift) == Some(first.into()) => {
+                return true;
+            }
+            (Op::Or | Op::Add | Op::Mul | Op::Phi, parts) | (Op::Select, [_, parts @ ..]) => {
+                pending.extend(parts)
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 /// `value` as it is in the thread `source`, which is one of the first `count`.

@@ -18,6 +18,7 @@ pub(super) use mesh::Allocation;
 
 /// An exported primitive has ten bits for each corner: the number of its vertex, then an edge flag.
 const CORNER_BITS: u32 = 10;
+const MOST_CORNERS: u64 = 6;
 const VERTEX_NUMBER_BITS: u32 = 9;
 pub(super) const NULL_PRIMITIVE: u32 = 1 << 31;
 
@@ -33,7 +34,10 @@ impl Emission<'_> {
         match wave.program.form {
             Form::Compute | Form::Hull => {}
             Form::Pixel => wave.write_outputs(),
-            Form::Mesh(group) => wave.finish_mesh(group),
+            Form::Mesh(group) => {
+                wave.check_emitted_primitive()?;
+                wave.finish_mesh(group);
+            }
             _ => {
                 wave.check_primitive_is_unchanged()?;
                 let outputs = wave.vertex_outputs();
@@ -94,16 +98,19 @@ impl Wave<'_, '_> {
     }
 
     /// Gives the lane a primitive whose `corners` vertices have the numbers from `first`.
-    fn set_primitive(&mut self, first: Value, corners: u32) {
+    fn set_primitive(&mut self, first: Value, corners: Value) {
         let registers = &self.program.analysis.state.primitives;
         let (stride, bits, in_word) = match registers.is_pass_through() {
             true => (1, CORNER_BITS, 3),
             false => (registers.vertex_stride(), 16, 2),
         };
-        let fields: Vec<_> = (0..corners)
+        let most = self.builder.upper_bound(corners).min(MOST_CORNERS) as u32;
+        let fields: Vec<_> = (0..most)
             .map(|corner| {
                 let number = self.builder.binary_with(Op::Add, first, corner.into());
-                (self.builder.binary_with(Op::Mul, number, stride.into()), corner % in_word * bits)
+                let field = self.builder.binary_with(Op::Mul, number, stride.into());
+                let is_absent = self.builder.binary_with(Op::ULessEqual, corners, corner.into());
+                (self.builder.replace_if(is_absent, 0, field), corner % in_word * bits)
             })
             .collect();
         for (register, fields) in input::CORNERS.into_iter().zip(fields.chunks(in_word as usize)) {

@@ -7,6 +7,8 @@ use super::*;
 use crate::support::machine::{BUFFER, RAW, descriptor};
 
 const RESTART: usize = 0xffff;
+const OVERRIDE_VALUES: &str = "point-list line-list line-strip triangle-list triangle-strip triangle-fan \
+    line-list-adjacency line-strip-adjacency triangle-list-adjacency triangle-strip-adjacency";
 const SKIPPED: usize = 13;
 const UNWRITTEN: u32 = u32::MAX;
 
@@ -120,6 +122,14 @@ fn every_topology_with_restarts_and_either_provoking_vertex() {
         job["expect"]["record"] = json!({ "u32": expected });
         let about = format!("{topology}, with restarts: {restarts}");
         run(&mut device, &about, job.clone());
+
+        // With no topology in the options or the draw, the pipeline gives it.
+        let mut open = job.clone();
+        open["draw"]["topology"] = json!("patch-list");
+        open["draw"]["geometry"]["options"]["rdna2"]["topology"] = json!(null);
+        let number = OVERRIDE_VALUES.split(' ').position(|name| name == topology).unwrap();
+        open["overrides"] = json!([["topology", number]]);
+        run(&mut device, &format!("an override of {about}"), open);
 
         // The later part of a split draw has the same primitives, with the same ids.
         expected[..SKIPPED * corners].fill(UNWRITTEN);
