@@ -48,6 +48,13 @@ impl SourceFormat {
         }
     }
 
+    pub(crate) fn is_direct3d(self) -> bool {
+        #[cfg(feature = "dxbc")]
+        return self == Self::Dxbc;
+        #[cfg(not(feature = "dxbc"))]
+        false
+    }
+
     /// As [`FrontEnds::name_instruction`], with nothing kept.
     pub(crate) fn name_instruction(self, error: Error, bytes: &[u8], options: &Options) -> Error {
         FrontEnds::default().name_instruction(self, error, bytes, options)

@@ -111,7 +111,7 @@ fn settle_boundaries(parts: &mut [&mut Part<'_>], host: &Host) -> Result<()> {
         wanted[parts.len() - 1].boundaries[1] = Boundary::Apart;
     }
     for (part, wanted) in parts.iter_mut().zip(wanted) {
-        if part.format == SourceFormat::Dxbc && part.options.dxbc != wanted {
+        if part.format.is_direct3d() && part.options.dxbc != wanted {
             part.options.dxbc = wanted;
             let lifted = part.translator.lift(part.bytes, host, &part.options);
             part.shader = lifted.map_err(|error| part.blame(part.stage(), error))?;
@@ -145,10 +145,8 @@ impl<'a> Part<'a> {
     }
 
     fn matching(&self, next: &Self) -> Matching {
-        match [self.format, next.format] {
-            [SourceFormat::Dxbc, SourceFormat::Dxbc] => Matching::Registers,
-            _ => Matching::Names,
-        }
+        let are_direct3d = self.format.is_direct3d() && next.format.is_direct3d();
+        if are_direct3d { Matching::Registers } else { Matching::Names }
     }
 
     fn stage(&self) -> Stage {
