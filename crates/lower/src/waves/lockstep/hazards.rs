@@ -242,7 +242,7 @@ impl<'a> Hazards<'a> {
                 *footprint = Some(self.footprints.of(*index));
             }
         }
-        let ((_, _, Some(first)), (_, _, Some(second))) =
+        let ((_, _, Some(first)), (after, _, Some(second))) =
             (&self.classes[earlier], &self.classes[later])
         else {
             return Overlap::Possible;
@@ -251,12 +251,16 @@ impl<'a> Hazards<'a> {
             return self.footprints.overlap(first, second, is_later_round);
         }
         // One array may be passed twice, with a barrier between its uses that the compiler has dropped.
-        let is_evident = self.footprints.is_one_wave()
-            && self.footprints.overlap(
-                &first.without_base(),
-                &second.without_base(),
-                is_later_round,
-            ) == Overlap::Evident;
-        if is_evident { Overlap::Evident } else { Overlap::None }
+        let [first, second] = [first, second].map(Footprint::without_base);
+        match self.footprints.is_one_wave() {
+            true if self.footprints.overlap(&first, &second, is_later_round)
+                == Overlap::Evident =>
+            {
+                Overlap::Evident
+            }
+            // So may an array and a part of it.
+            true if after.kind == Kind::Read => Overlap::Possible,
+            _ => Overlap::None,
+        }
     }
 }

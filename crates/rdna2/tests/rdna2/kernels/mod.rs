@@ -153,7 +153,8 @@ fn kernels_without_lane_instructions_need_no_subgroups() {
                 let reflection = shadelift_lower::lower(&mut shader, builder, &host, &options);
                 reflection.unwrap().waves.unwrap().rung
             };
-            // A few store through an offset that stale registers flow into, and so may meet another lane's.
+            // Some store through an offset that stale registers flow into, or, as one wave, read
+            // the input after a store, which may be to the same array.
             with_barriers += u32::from(rung(shader.clone()) != 1);
             shader.interface.modes.lockstep = None;
             assert_eq!(rung(shader), 1, "seed {seed}, {wave_size:?}");
@@ -161,7 +162,7 @@ fn kernels_without_lane_instructions_need_no_subgroups() {
         }
     }
     assert!(checked >= 30, "only {checked} kernels have no lane instruction");
-    assert!(with_barriers <= 8, "{with_barriers} of {checked} kernels have wave barriers");
+    assert!(2 * with_barriers < checked, "{with_barriers} of {checked} kernels have wave barriers");
 }
 
 #[test]
