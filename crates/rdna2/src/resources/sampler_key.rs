@@ -35,6 +35,9 @@ pub(crate) struct ShaderFilter {
 /// For a word of a sampler, the bits of which any makes the shader filter.
 pub(crate) type Triggers = [u32; 4];
 
+/// The low bit of each axis's mode in the first word. With either other bit it mirrors once, which hosts lack.
+pub(crate) const MIRRORED_AXES: u32 = 0o111;
+
 impl SamplerUse {
     /// Absent if the shader filters whatever the sampler says.
     pub(crate) fn triggers(&self) -> Option<Triggers> {
@@ -56,7 +59,9 @@ impl SamplerUse {
     pub(super) fn filter(&self, words: &[u32; 8]) -> Option<ShaderFilter> {
         use sampler_field::*;
         let is_set = |masks: Triggers| masks.iter().zip(words).any(|(mask, word)| mask & word != 0);
-        self.triggers().is_none_or(is_set).then(|| ShaderFilter {
+        let modes = words[0];
+        let mirrors_once = !self.compares && modes & (modes >> 1 | modes >> 2) & MIRRORED_AXES != 0;
+        (mirrors_once || self.triggers().is_none_or(is_set)).then(|| ShaderFilter {
             reduction: get(words, REDUCTION) as u8,
             forces_srgb: get(words, FORCED_SRGB) == 1,
             is_linear: [MAGNIFIES_LINEARLY, MINIFIES_LINEARLY].map(|field| get(words, field) == 1),

@@ -120,7 +120,7 @@ impl ImageView {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SamplerView {
-    /// The descriptor itself, for what `state` cannot hold: mirroring once, and a border colour from a table.
+    /// The descriptor itself, for what `state` cannot hold: mirroring once in a comparison, and a border colour from a table.
     pub descriptor: [u32; 4],
     /// The nearest that Vulkan and WebGPU both have.
     pub state: SamplerState,
@@ -134,8 +134,11 @@ impl SamplerView {
         use Comparison::*;
         use sampler_field::*;
         let (field, mut state) = (|field| get(&descriptor, field), SamplerState::default());
+        // A shader that filters also mirrors once.
+        let [to_edge, to_border] =
+            if is_filtered_by_shader { [Clamp, Border] } else { [Mirror; 2] };
         state.address = [0, 3, 6].map(|first| {
-            [Repeat, Mirror, Clamp, Mirror, Border, Mirror, Border, Mirror]
+            [Repeat, Mirror, Clamp, to_edge, Border, to_border, Border, to_border]
                 [field((0, first, 3)) as usize]
         });
         state.border = match field((3, 30, 2)) {

@@ -15,7 +15,7 @@ use crate::resources::image::{CUBE, ImageUse, Source};
 use crate::resources::image_key::{
     self, FACES, ImageTraits, Variant, class, is_comparable, is_unpacked_by_shader,
 };
-use crate::resources::sampler_key::{ShaderFilter, Triggers};
+use crate::resources::sampler_key::{MIRRORED_AXES, ShaderFilter, Triggers};
 use crate::resources::tables::Spacing;
 use crate::resources::views::host_format;
 use crate::resources::views::{FIRST_IMAGE_TYPE, image_field, sampler_field};
@@ -392,7 +392,17 @@ impl Wave<'_, '_> {
         let is_comparison = used.compares && used.triggers().is_some();
         let kind = ResourceKind::Sampler { is_comparison };
         let is_filtered = match used.triggers() {
-            Some(masks) if traits.has_mixed_filters => any_bit_of(self.builder, &words, masks),
+            Some(masks) if traits.has_mixed_filters => {
+                let builder = &mut *self.builder;
+                let [second, third] =
+                    [1, 2].map(|bit| builder.binary_with(Op::UShr, words[0], bit));
+                let others = builder.or(second, third);
+                let axes = builder.and(words[0], others);
+                let wanted = if used.compares { 0 } else { MIRRORED_AXES };
+                let axes = builder.binary_with(Op::And, axes, wanted.into());
+                let reasons = (builder.is_not_zero(axes), any_bit_of(builder, &words, masks));
+                builder.or(reasons.0, reasons.1)
+            }
             triggers => self.builder.bool(triggers.is_none() || traits.filter.is_some()),
         };
         let is_unnormalized = match traits.is_unnormalized {

@@ -174,6 +174,14 @@ impl<'a> Filter<'a, '_> {
         Footprint { level, axes: (0..self.bound.texture.dimension.sizes()).map(axis).collect() }
     }
 
+    /// Where the sampler mirrors once, the shader mirrors and the host's sampler clamps.
+    fn mirrored_once(&self, axis: u32, coordinate: Float<'a>) -> Float<'a> {
+        let Some(sampler) = self.bound.sampler else { return coordinate };
+        let mode = self.code.term(|builder| field(builder, &sampler.words, (0, 3 * axis, 3)));
+        let mirrors = (mode & 1).differs(0) & mode.above(1);
+        coordinate.unless(mirrors, Float(coordinate.0.unary(Op::FAbs)))
+    }
+
     /// The channels of the texel that lies `steps` from the footprint's first.
     fn texel(&self, footprint: &Footprint<'a>, steps: [i8; 3]) -> Data {
         let mut coordinates = [Value::NONE; 3];
@@ -181,7 +189,7 @@ impl<'a> Filter<'a, '_> {
             let step = f64::from(steps[axis]);
             coordinates[axis] = match self.bound.is_fetched {
                 true => (first + step).0.operation(Op::FToSigned, Width::B32, &[]).value,
-                false => ((first + (step + 0.5)) / size).0.value,
+                false => self.mirrored_once(axis as u32, (first + (step + 0.5)) / size).0.value,
             };
         }
         let (bound, lookup, whole_level) =

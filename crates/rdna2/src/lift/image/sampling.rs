@@ -86,7 +86,10 @@ impl Request<'_> {
             builder.note(NoteKind::AssumedDefault, message);
             return filter::gather(builder, bound, lookup, channel, ROW, false);
         }
-        if !is_flat || !is_first_level || bound.is_fetched {
+        // A sampler that the shader filters for may mirror once.
+        let may_mirror = bound.texture.dimension != Dimension::Cube
+            && bound.sampler.is_some_and(|it| builder.truth_of(it.is_filtered) != Some(false));
+        if !is_flat || !is_first_level || bound.is_fetched || may_mirror {
             return filter::gather(builder, bound, lookup, channel, SQUARE, true);
         }
         let TextureOperands { coordinates, layer, offsets, .. } = lookup.operands;
