@@ -3,6 +3,8 @@
 //! Masked writes leave a tree of selects and phis. Their masks are Boolean functions of a few unknown
 //! ones, and a truth table over those shows which leaves a lane can reach.
 
+use std::rc::Rc;
+
 use shadelift_ir::{Function, Instruction, Op, Type as Width, Value};
 
 use crate::WaveSize;
@@ -13,45 +15,64 @@ const WORDS: usize = 1 << (MOST_UNKNOWNS - 6);
 const MOST_STEPS: u32 = 1 << 18;
 const DEEPEST: u32 = 96;
 
-/// A bit for each choice of the unknown masks.
-#[derive(Clone, Copy, PartialEq)]
-struct Lanes([u64; WORDS]);
+/// A bit for each choice of the unknown masks. It is on the heap, since the walks recurse.
+#[derive(Clone, PartialEq)]
+struct Lanes(Rc<[u64; WORDS]>);
 
 impl Lanes {
-    const NONE: Self = Self([0; WORDS]);
-    const ALL: Self = Self([u64::MAX; WORDS]);
+    fn from_words(word: impl Fn(usize) -> u64) -> Self {
+        Self(Rc::new(std::array::from_fn(word)))
+    }
+
+    fn none() -> Self {
+        Self::from_words(|_| 0)
+    }
+
+    fn all() -> Self {
+        Self::from_words(|_| u64::MAX)
+    }
 
     fn of_unknown(number: usize) -> Self {
-        let within = || (0..64).fold(0, |word, bit| word | (bit >> number & 1) << bit);
         match number.checked_sub(6) {
-            None => Self([within(); WORDS]),
-            Some(bit) => Self(std::array::from_fn(|word| (word as u64 >> bit & 1).wrapping_neg())),
+            None => {
+                let within = (0..64).fold(0, |word, bit| word | (bit >> number & 1) << bit);
+                Self::from_words(|_| within)
+            }
+            Some(bit) => Self::from_words(|word| (word as u64 >> bit & 1).wrapping_neg()),
         }
     }
 
     /// Also those that differ from one of these only in an unknown.
-    fn forgetting(self, number: usize) -> Self {
+    fn forgetting(&self, number: usize) -> Self {
         let set = Self::of_unknown(number).0[0];
-        Self(std::array::from_fn(|index| match (self.0[index], number.checked_sub(6)) {
+        Self::from_words(|index| match (self.0[index], number.checked_sub(6)) {
             (word, Some(bit)) => word | self.0[index ^ 1 << bit],
             (word, None) => word | (word & set) >> (1 << number) | (word & !set) << (1 << number),
-        }))
+        })
     }
 
-    fn with(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
-        Self(std::array::from_fn(|word| combine(self.0[word], other.0[word])))
+    fn with(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self::from_words(|word| combine(self.0[word], other.0[word]))
     }
 
-    fn and(self, other: Self) -> Self {
+    fn and(&self, other: &Self) -> Self {
         self.with(other, |left, right| left & right)
     }
 
-    fn or(self, other: Self) -> Self {
+    fn or(&self, other: &Self) -> Self {
         self.with(other, |left, right| left | right)
     }
 
-    fn without(self, other: Self) -> Self {
+    fn without(&self, other: &Self) -> Self {
         self.with(other, |left, right| left & !right)
+    }
+
+    fn opposite(&self) -> Self {
+        Self::from_words(|word| !self.0[word])
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.iter().all(|&word| word == 0)
     }
 }
 
@@ -113,8 +134,8 @@ impl<'a> Prover<'a> {
         let mut lanes = self.mask(active, 0)?;
         for list in self.within.into_iter().filter(|list| !list.is_empty()) {
             let any =
-                list.iter().try_fold(Lanes::NONE, |any, &it| Some(any.or(self.mask(it, 0)?)))?;
-            lanes = lanes.and(any);
+                list.iter().try_fold(Lanes::none(), |any, &it| Some(any.or(&self.mask(it, 0)?)))?;
+            lanes = lanes.and(&any);
         }
         Some(lanes)
     }
@@ -131,11 +152,11 @@ impl<'a> Prover<'a> {
         judge: &impl Fn(Value) -> Option<bool>,
         depth: u32,
     ) -> Option<()> {
-        if lanes == Lanes::NONE || value.is_none() {
+        if lanes.is_empty() || value.is_none() {
             return Some(());
         }
-        if let Some(&(_, proved)) = self.open.iter().find(|open| open.0 == value) {
-            return (lanes.without(proved) == Lanes::NONE).then_some(());
+        if let Some((_, proved)) = self.open.iter().find(|open| open.0 == value) {
+            return (lanes.without(proved).is_empty()).then_some(());
         }
         if let Some(is_accepted) = judge(value) {
             return is_accepted.then_some(());
@@ -158,16 +179,16 @@ impl<'a> Prover<'a> {
                 let exits = exits.unwrap_or_else(|| vec![Vec::new(); arms.len()]);
                 return arms.iter().zip(exits).try_for_each(|(&arm, conditions)| {
                     let narrow = |lanes: Lanes, (condition, holds)| {
-                        Some(lanes.and(self.where_it(condition, holds)?))
+                        Some(lanes.and(&self.where_it(condition, holds)?))
                     };
-                    let lanes = conditions.into_iter().try_fold(lanes, narrow)?;
+                    let lanes = conditions.into_iter().try_fold(lanes.clone(), narrow)?;
                     self.walk(arm, lanes, judge, depth + 1)
                 });
             }
             _ => return None,
         };
         arms.iter().zip([true, false]).try_for_each(|(&arm, holds)| {
-            let lanes = lanes.and(self.where_it(condition, holds)?);
+            let lanes = lanes.and(&self.where_it(condition, holds)?);
             self.walk(arm, lanes, judge, depth + 1)
         })
     }
@@ -191,17 +212,19 @@ impl<'a> Prover<'a> {
             .take(MOST_UNKNOWNS)
             .enumerate()
             .filter(|(_, value)| is_inside(value));
-        let lasting = inside.fold(lanes, |lanes, (number, _)| lanes.forgetting(number));
-        let left = self.masks.iter().find_map(|&(value, mask)| {
-            let other = function.definition(value)?;
+        let lasting = inside.fold(lanes.clone(), |lanes, (number, _)| lanes.forgetting(number));
+        let left = self.masks.iter().find_map(|(value, mask)| {
+            let other = function.definition(*value)?;
             let is_sibling = (other.op, other.partner()) == (Op::Phi, made.partner())
                 && function.operands(other).len() == function.operands(made).len();
-            (is_sibling && lanes.and(mask) == Lanes::NONE).then(|| (function.operands(other), mask))
+            (is_sibling && lanes.and(mask).is_empty())
+                .then(|| (function.operands(other), mask.clone()))
         });
-        self.open.push((phi, lasting.without(left.map_or(Lanes::NONE, |left| left.1))));
+        let (edges, gone) = left.unzip();
+        self.open.push((phi, lasting.without(&gone.unwrap_or_else(Lanes::none))));
         for (edge, &arm) in function.operands(made).iter().enumerate() {
-            let staying = left.map_or(Some(Lanes::NONE), |left| self.mask(left.0[edge], 0))?;
-            self.walk(arm, lasting.without(staying), judge, depth + 1)?;
+            let staying = edges.map_or(Some(Lanes::none()), |edges| self.mask(edges[edge], 0))?;
+            self.walk(arm, lasting.without(&staying), judge, depth + 1)?;
         }
         self.open.pop().map(drop)
     }
@@ -268,15 +291,11 @@ impl<'a> Prover<'a> {
             if let Some(own) = words.into_iter().find(|&word| self.is_mask(word, 0)) {
                 // A branch on whether a mask is empty.
                 let is_empty = holds == (op == Op::Equal);
-                return Some(if is_empty {
-                    Lanes::ALL.without(self.mask(own, 0)?)
-                } else {
-                    Lanes::ALL
-                });
+                return Some(if is_empty { self.mask(own, 0)?.opposite() } else { Lanes::all() });
             }
         }
         let lanes = self.mask(condition, 0)?;
-        Some(if holds { lanes } else { Lanes::ALL.without(lanes) })
+        Some(if holds { lanes } else { lanes.opposite() })
     }
 
     /// Whether it looks like the word in question of a mask. Only the reach of proofs depends on that.
@@ -293,7 +312,7 @@ impl<'a> Prover<'a> {
     /// The lanes in which a condition holds, or whose bit is in a word.
     fn mask(&mut self, value: Value, depth: u32) -> Option<Lanes> {
         if let Some(known) = self.masks.iter().rfind(|known| known.0 == value) {
-            return Some(known.1);
+            return Some(known.1.clone());
         }
         self.step(depth)?;
         let function = self.function;
@@ -303,23 +322,23 @@ impl<'a> Prover<'a> {
         let own = self.word;
         let mut operand = |position: usize| self.mask(operands[position], depth + 1);
         let lanes = match made.map(|made| (made.op, made.immediate as usize)) {
-            None if function.constant(value) == Some(0) => Lanes::NONE,
-            None if function.constant(value) == Some(ones) => Lanes::ALL,
+            None if function.constant(value) == Some(0) => Lanes::none(),
+            None if function.constant(value) == Some(ones) => Lanes::all(),
             Some((Op::Alias, _)) => operand(0)?,
             Some((Op::Ballot, word)) if word == own => operand(0)?,
             Some((Op::LaneBit, _)) => operand(own)?,
-            Some((Op::Not, _)) => Lanes::ALL.without(operand(0)?),
-            Some((Op::And, _)) => operand(0)?.and(operand(1)?),
-            Some((Op::Or, _)) => operand(0)?.or(operand(1)?),
-            Some((Op::Xor, _)) => operand(0)?.with(operand(1)?, |left, right| left ^ right),
+            Some((Op::Not, _)) => operand(0)?.opposite(),
+            Some((Op::And, _)) => operand(0)?.and(&operand(1)?),
+            Some((Op::Or, _)) => operand(0)?.or(&operand(1)?),
+            Some((Op::Xor, _)) => operand(0)?.with(&operand(1)?, |left, right| left ^ right),
             Some((Op::Select, _)) => {
                 let condition = operand(0)?;
-                condition.and(operand(1)?).or(operand(2)?.without(condition))
+                condition.and(&operand(1)?).or(&operand(2)?.without(&condition))
             }
             Some((Op::Phi, _)) => self.shrinking(value, operands, depth)?,
             _ => self.unknown(value)?,
         };
-        self.masks.push((value, lanes));
+        self.masks.push((value, lanes.clone()));
         Some(lanes)
     }
 
@@ -327,15 +346,14 @@ impl<'a> Prover<'a> {
     fn shrinking(&mut self, phi: Value, operands: &[Value], depth: u32) -> Option<Lanes> {
         let own = self.unknown(phi)?;
         let (known, unknowns) = (self.masks.len(), self.unknowns.len());
-        self.masks.push((phi, own));
+        self.masks.push((phi, own.clone()));
         let shrinks = operands[1..].iter().all(|&it| {
-            it.is_none()
-                || self.mask(it, depth + 1).is_some_and(|it| it.without(own) == Lanes::NONE)
+            it.is_none() || self.mask(it, depth + 1).is_some_and(|it| it.without(&own).is_empty())
         });
         self.masks.truncate(known);
         self.unknowns.truncate(unknowns);
         Some(if shrinks && operands[0].is_some() {
-            own.and(self.mask(operands[0], depth + 1)?)
+            own.and(&self.mask(operands[0], depth + 1)?)
         } else {
             own
         })
