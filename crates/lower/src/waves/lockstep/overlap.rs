@@ -35,6 +35,12 @@ impl Footprint {
     fn has_aligned_lanes(&self) -> bool {
         self.lanes.iter().all(|offset| offset % self.alignment == 0)
     }
+
+    /// How far each lane is from the one before, if that is always the same.
+    fn pitch(&self) -> Option<u32> {
+        let mut gaps = self.lanes.windows(2).map(|pair| pair[1].wrapping_sub(pair[0]));
+        gaps.next().filter(|&first| gaps.all(|gap| gap == first))
+    }
 }
 
 impl Footprints<'_> {
@@ -122,16 +128,23 @@ impl Footprints<'_> {
                 && it.common.values().all(|factor| factor % it.alignment == 0);
             if is_aligned || is_rounded_alike { 0 } else { it.alignment - 1 }
         });
+        let are_evenly_spaced = earlier.pitch().is_some_and(|pitch| later.pitch() == Some(pitch));
         let meet = |shift: u32, mask: u32, spreads: [u32; 2]| {
             let reaches =
                 [earlier.bytes + spreads[0] + slack[1], later.bytes + spreads[1] + slack[0]];
-            earlier.lanes.iter().enumerate().any(|(lane, &first)| {
-                let touches = |&second: &u32| {
-                    let distance = second.wrapping_add(shift).wrapping_sub(first);
-                    (distance & mask < reaches[0]) | (distance.wrapping_neg() & mask < reaches[1])
-                };
-                let own = later.lanes[lane..=lane].iter().filter(|it| touches(it)).count();
-                later.lanes.iter().filter(|it| touches(it)).count() > own
+            let touch = |first: u32, second: u32| {
+                let distance = second.wrapping_add(shift).wrapping_sub(first);
+                (distance & mask < reaches[0]) | (distance.wrapping_neg() & mask < reaches[1])
+            };
+            let (firsts, seconds) = (&earlier.lanes, &later.lanes);
+            if are_evenly_spaced {
+                // Then only how many lanes apart two are matters, and the first lane sees every such number.
+                return (1..firsts.len())
+                    .any(|lane| touch(firsts[0], seconds[lane]) | touch(firsts[lane], seconds[0]));
+            }
+            firsts.iter().zip(seconds).any(|(&first, &own)| {
+                let all = seconds.iter().filter(|&&second| touch(first, second)).count();
+                all > usize::from(touch(first, own))
             })
         };
         if steps.is_empty() {
