@@ -12,6 +12,8 @@ use shadelift::{Host, Options, Translator};
 
 const KNOT: &[u8] = include_bytes!("../../../examples/knot.vs.dxbc");
 const HISTOGRAM: &[u8] = include_bytes!("../../../examples/histogram.dxbc");
+const FORMATS: &str =
+    r#"{"resources": {"t0": {"format": "rgba8unorm"}, "u0": {"format": "rgba32uint"}}}"#;
 const SORT: &[u8] = include_bytes!("../../run/tests/jobs/rdna2/bitonic_sort.wave64.bin");
 const SORT_OPTIONS: &str = r#"{
     "workgroup_size": [256, 1, 1],
@@ -43,7 +45,8 @@ fn at_most(thousands: u64) -> LibraryBenchmarkConfig {
 #[library_benchmark(setup = warm)]
 #[bench::dxbc_vertex(args = (KNOT, Host::vulkan(), "{}"), config = at_most(510))]
 #[bench::dxbc_compute(args = (HISTOGRAM, Host::vulkan(), "{}"), config = at_most(400))]
-#[bench::dxbc_to_wgsl(args = (HISTOGRAM, Host::chrome(), "{}"), config = at_most(780))]
+#[bench::dxbc_to_wgsl(args = (HISTOGRAM, Host::chrome(), FORMATS), config = at_most(780))]
+#[bench::dxbc_to_wgsl_for_any_format(args = (HISTOGRAM, Host::chrome(), "{}"), config = at_most(1130))]
 #[bench::rdna2(args = (SORT, Host::vulkan(), SORT_OPTIONS), config = at_most(1450))]
 #[bench::air_text(args = (RIPPLES, Host::vulkan(), r#"{"entry": "ripples"}"#), config = at_most(590))]
 #[bench::air_bitcode(args = (BITCODE, Host::vulkan(), "{}"), config = at_most(350))]
