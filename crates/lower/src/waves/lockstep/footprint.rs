@@ -89,7 +89,7 @@ impl Footprint {
 type Table = (Rc<[u64]>, bool);
 
 pub(super) struct Footprints<'a> {
-    interface: &'a Interface,
+    pub interface: &'a Interface,
     pub function: &'a Function,
     uniformity: &'a Uniformity,
     lanes: u32,

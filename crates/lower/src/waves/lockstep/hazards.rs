@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shadelift_ir::analysis::Uniformity;
-use shadelift_ir::interface::{ResourceKind, Space};
+use shadelift_ir::interface::{Resource, ResourceKind, Space};
 use shadelift_ir::{
     AtomicOp, BarrierScope, Effect, Function, Instruction, Interface, Op, ResourceId, Value,
 };
@@ -27,15 +27,30 @@ pub(super) enum Kind {
     Accumulate(u16),
 }
 
+/// Whether pointers are taken to reach the bound buffers: in a workgroup of one wave, which needs no barrier to
+/// read through the one what it wrote through the other.
+fn has_aliases(interface: &Interface) -> bool {
+    let has = |wanted: fn(&Resource) -> bool| interface.resources.iter().any(wanted);
+    interface.modes.workgroup_threads() == interface.modes.lockstep
+        && has(|it| matches!(it.kind, ResourceKind::AddressSpace { .. }))
+        && has(|it| it.writable && is_addressable(it))
+}
+
+fn is_addressable(resource: &Resource) -> bool {
+    matches!(resource.kind, ResourceKind::AddressSpace { .. } | ResourceKind::StorageBuffer { .. })
+}
+
 /// The scope of a barrier that orders what `instruction` touches, if lanes share that and can change it.
-pub(super) fn shared_memory(
+fn shared_memory(
     interface: &Interface,
     instruction: &Instruction,
+    has_aliases: bool,
 ) -> Option<BarrierScope> {
     let touches = instruction.op.has_resource()
         && !matches!(instruction.op, Op::BufferSize | Op::QueryLod)
         && instruction.op.effect() != Effect::Pure;
-    match touches.then(|| &interface[instruction.resource()]).filter(|it| it.writable)?.kind {
+    let changes = |it: &&Resource| it.writable || (has_aliases && is_addressable(it));
+    match touches.then(|| &interface[instruction.resource()]).filter(changes)?.kind {
         ResourceKind::Memory { space: Space::Private, .. } => None,
         ResourceKind::Memory { .. } => Some(BarrierScope::SHARED_MEMORY),
         _ => Some(BarrierScope::RESOURCES),
@@ -105,13 +120,16 @@ fn members(mut classes: Classes) -> impl Iterator<Item = u32> {
 
 /// Whether anything that lanes share is written, and touched again, or in a loop.
 pub(super) fn are_possible(interface: &Interface, function: &Function) -> bool {
+    if has_aliases(interface) {
+        return true;
+    }
     // For each resource: how often it is touched, and whether it is written.
     let (mut uses, mut loops) = (vec![(0, false); interface.resources.len()], 0);
     for instruction in function.landmarks() {
         match instruction.op {
             Op::Loop => loops += 1,
             Op::EndLoop => loops -= 1,
-            _ if shared_memory(interface, instruction).is_some() => {
+            _ if shared_memory(interface, instruction, false).is_some() => {
                 let (count, is_written) = &mut uses[usize::from(instruction.resource().0)];
                 *count += 1 + loops;
                 *is_written |= instruction.op.effect() == Effect::Writes;
@@ -142,10 +160,10 @@ impl<'a> Hazards<'a> {
             in_workgroup: 0,
             answers: Vec::new(),
         };
-        let mut numbers = FxHashMap::default();
+        let (mut numbers, has_aliases) = (FxHashMap::default(), has_aliases(interface));
         for (value, instruction) in function.landmark_values() {
             let Some((memory, index)) =
-                shared_memory(interface, instruction).zip(value.instruction())
+                shared_memory(interface, instruction, has_aliases).zip(value.instruction())
             else {
                 continue;
             };
@@ -213,7 +231,9 @@ impl<'a> Hazards<'a> {
     fn is_hazard(&mut self, earlier: u32, later: u32, is_later_round: bool) -> bool {
         let [first, second] = [earlier, later].map(|class| self.classes[class as usize].0);
         if !first.is_rival(second) {
-            return false;
+            return first.kind != Kind::Read
+                && second.kind == Kind::Read
+                && self.may_alias(first, second);
         }
         // The compiler of a larger workgroup keeps its barriers, and other waves write in any order.
         let is_among_writes = !first.is_in_workgroup
@@ -232,6 +252,16 @@ impl<'a> Hazards<'a> {
             }
             Overlap::Evident => true,
         }
+    }
+
+    /// Whether one goes through a pointer, and the other to a buffer that it may reach.
+    fn may_alias(&self, first: Class, second: Class) -> bool {
+        let interface = self.footprints.interface;
+        let Some((first, second)) = first.resource.zip(second.resource) else { return false };
+        let both = [&interface[first], &interface[second]];
+        self.footprints.is_one_wave()
+            && both.iter().all(|it| is_addressable(it))
+            && both.iter().any(|it| matches!(it.kind, ResourceKind::AddressSpace { .. }))
     }
 
     fn overlap(&mut self, earlier: usize, later: usize, is_later_round: bool) -> Overlap {
