@@ -92,7 +92,8 @@ export const EXAMPLES: Example[] = [
     title: 'Histogram (DXBC compute)',
     name: 'histogram.dxbc',
     url: histogram,
-    options: '{\n  "resources": {\n    "t0": { "format": "rgba8unorm" },\n    "u0": { "format": "rgba32uint" }\n  }\n}\n',
+    options:
+      '{\n  "resources": {\n    "t0": { "format": "rgba8unorm" },\n    "u0": { "format": "rgba32uint" }\n  }\n}\n',
     caption: 'The input, and its luminance in 64 bins.',
     run: runHistogram,
   },
