@@ -172,8 +172,10 @@ fn compare(job: &mut Job, plain: Outcome, devices: &mut [Device]) -> Result<Tria
             Ok(outcome) => Ok(reference.judge(job, &outcome)?),
             Err(error) => Err(error),
         };
-        let is_numeric =
-            matches!(judgement, Ok(Judgement::Undecided(Doubt::Rounding | Doubt::NotFinite)));
+        let is_numeric = matches!(
+            judgement,
+            Ok(Judgement::Undecided(Doubt::Rounding | Doubt::NotFinite | Doubt::NanBits))
+        );
         verdict = match judgement {
             Err(error) => Verdict::of_error(&error, &place),
             Ok(Judgement::Agrees) => continue,

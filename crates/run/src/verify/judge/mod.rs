@@ -79,6 +79,7 @@ pub(super) enum Doubt {
     Order,
     Rounding,
     NotFinite,
+    NanBits,
     Approximation,
 }
 
@@ -93,6 +94,7 @@ impl Doubt {
                 "it differs, and reflection notes an approximation for this host"
             }
             Self::NotFinite => "a NaN or an infinity arises, which this host need not keep",
+            Self::NanBits => "it differs in what may be the bits of a 16-bit NaN",
         }
     }
 }
@@ -227,6 +229,10 @@ impl Reference {
                         judgement = Judgement::Undecided(Doubt::Rounding);
                         false
                     }
+                    Judgement::Differs(()) if follows_nan && differ_as_nans(actual, expected) => {
+                        judgement = Judgement::Undecided(Doubt::NanBits);
+                        false
+                    }
                     Judgement::Differs(()) => true,
                 }
             });
@@ -238,11 +244,19 @@ impl Reference {
     }
 }
 
-/// Whether two words, as pairs of 16-bit floats, differ only in the sign of a zero.
-fn differ_as_zeros(actual: u32, expected: u32) -> bool {
+/// Whether two words, as pairs of 16-bit floats, differ only in those that `is_excused` accepts.
+fn differ_in_halves(actual: u32, expected: u32, is_excused: fn(u16) -> bool) -> bool {
     let halves = |word: u32| [word as u16, (word >> 16) as u16];
     let mut pairs = halves(actual).into_iter().zip(halves(expected));
-    pairs.all(|(one, other)| one == other || (one | other) << 1 == 0)
+    pairs.all(|(one, other)| one == other || (is_excused(one) && is_excused(other)))
+}
+
+fn differ_as_zeros(actual: u32, expected: u32) -> bool {
+    differ_in_halves(actual, expected, |half| half & 0x7fff == 0)
+}
+
+fn differ_as_nans(actual: u32, expected: u32) -> bool {
+    differ_in_halves(actual, expected, |half| half & 0x7fff > 0x7c00)
 }
 
 /// What the interpreter's runs left in one word.

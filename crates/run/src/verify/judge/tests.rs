@@ -233,3 +233,10 @@ fn only_a_zero_among_halves_may_have_either_sign() {
     assert!(!super::differ_as_zeros(0x3c00_8001, 0x3c00_0001));
     assert!(!super::differ_as_zeros(0xbc00_8000, 0x3c00_0000));
 }
+
+#[test]
+fn only_a_nan_among_halves_may_have_any_bits() {
+    assert!(super::differ_as_nans(0x3ea0_7fff, 0x3ea0_7e00));
+    assert!(!super::differ_as_nans(0x3ea1_7fff, 0x3ea0_7e00));
+    assert!(!super::differ_as_nans(0x3ea0_7c00, 0x3ea0_7e00));
+}
