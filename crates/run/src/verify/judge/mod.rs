@@ -229,7 +229,7 @@ impl Reference {
                         judgement = Judgement::Undecided(Doubt::Rounding);
                         false
                     }
-                    Judgement::Differs(()) if follows_nan && differ_as_nans(actual, expected) => {
+                    Judgement::Differs(()) if differ_as_nans(actual, expected) => {
                         judgement = Judgement::Undecided(Doubt::NanBits);
                         false
                     }
@@ -255,8 +255,9 @@ fn differ_as_zeros(actual: u32, expected: u32) -> bool {
     differ_in_halves(actual, expected, |half| half & 0x7fff == 0)
 }
 
+/// Only the NaNs that devices make count, since small negative integers look like the others.
 fn differ_as_nans(actual: u32, expected: u32) -> bool {
-    differ_in_halves(actual, expected, |half| half & 0x7fff > 0x7c00)
+    differ_in_halves(actual, expected, |half| matches!(half, 0x7e00 | 0xfe00 | 0x7fff))
 }
 
 /// What the interpreter's runs left in one word.

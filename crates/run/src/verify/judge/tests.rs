@@ -239,4 +239,5 @@ fn only_a_nan_among_halves_may_have_any_bits() {
     assert!(super::differ_as_nans(0x3ea0_7fff, 0x3ea0_7e00));
     assert!(!super::differ_as_nans(0x3ea1_7fff, 0x3ea0_7e00));
     assert!(!super::differ_as_nans(0x3ea0_7c00, 0x3ea0_7e00));
+    assert!(!super::differ_as_nans(-2i32 as u32, -3i32 as u32));
 }
