@@ -36,6 +36,9 @@ impl Dawn {
         for (name, buffer) in &job.buffers {
             options.resources.entry(name.clone()).or_default().format = buffer.format;
         }
+        for (name, texture) in &job.textures {
+            options.resources.entry(name.clone()).or_default().format = Some(texture.format);
+        }
         let translation = shadelift::translate(&bytes, &self.host, &options)
             .map_err(|error| error.to_string())?;
         let Code::Wgsl(code) = translation.code else { panic!("Dawn's host is not WebGPU") };
