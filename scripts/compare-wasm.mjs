@@ -22,12 +22,11 @@ function digest(code, reflection) {
 }
 
 /** The digest and the name of each output of the command line. */
-function native(command, folder, { target, extension }) {
+function native(command, folder, { target, host, extension }) {
   const output = mkdtempSync(join(tmpdir(), 'shadelift-'));
   try {
-    const { status, error } = spawnSync(command, ['translate', folder, '--to', target, '--reflect', '-o', output], {
-      stdio: 'ignore',
-    });
+    const flags = ['--to', target, '--host', host, '--reflect', '-o', output];
+    const { status, error } = spawnSync(command, ['translate', folder, ...flags], { stdio: 'ignore' });
     // The status 1 means that some shaders were refused.
     if (status !== 0 && status !== 1) throw error ?? new Error(`${command} ended with the status ${status}`);
     const paths = filesUnder(output).filter((path) => path.endsWith(extension));

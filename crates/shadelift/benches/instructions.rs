@@ -1,6 +1,6 @@
 //! Counts the instructions that a warm translator takes, and fails on a large regression.
 //!
-//! Each limit is about a quarter above the count. Counts do not depend on the machine's load, so CI runs
+//! Each limit was set about a quarter above a count. Counts do not depend on the machine's load, so CI runs
 //! this, as `scripts/count-instructions`.
 
 use std::hint::black_box;
